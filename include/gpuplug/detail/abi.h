@@ -1,0 +1,69 @@
+// What compiled device code and the library agree on. Not for direct use. Objects that users built
+// with nvcc embed these layouts, so they only ever grow by a new record kind.
+#ifndef GPUPLUG_DETAIL_ABI_H
+#define GPUPLUG_DETAIL_ABI_H
+
+// One slot. A call reads `type` and `target` of its own entry, and the rest of the target's; a
+// rebind is therefore one 32-bit store. Entry 0 is all zeros.
+typedef struct __attribute__((aligned(16))) gpuplug_entry {
+    unsigned long long type; // the hash of the interface
+    unsigned target;         // the entry itself, except for a named slot; 0 if empty
+    unsigned unused;
+    unsigned long long call;
+    unsigned long long parameters;
+    unsigned long long loop;
+    unsigned long long loop_type;
+} gpuplug_entry;
+
+// Mapped host memory: either side sees the other's plain stores without a driver call.
+typedef struct gpuplug_signals {
+    unsigned long long bad_call; // GPUPLUG_BAD_CALL with the slot, or 0
+    unsigned park;
+} gpuplug_signals;
+
+#define GPUPLUG_BAD_CALL (1ull << 32)
+
+// The contents of `gpuplug_module`, the one such variable in a generation.
+typedef struct gpuplug_state {
+    const gpuplug_entry *table;
+    volatile gpuplug_signals *signals;
+    unsigned count;
+} gpuplug_state;
+
+// The macros of device.cuh leave records in compiled code: variables whose symbols contain
+// "gpuplug_record". Each starts with two words, which a text follows: the kind, then fields, with a
+// newline before each.
+//
+//   kind        words                  fields
+//   export      function, its loop     name, interface, loop, parameter struct
+//   slot        its number (patched)   name, interface
+//   interface                          name (may be empty), interface
+//   parameters  where in the record    the struct, then "name offset size count element" for each
+//               the defaults are, size
+//   variable    its address            "keep" or "", "count element"
+//
+// An interface is spelt like "void(Neuron{16,4}&, float)", with sizes and alignments in braces.
+#define GPUPLUG_RECORD_TEXT_OFFSET 16
+
+// FNV-1a, over an interface's spelling without the braces.
+#define GPUPLUG_HASH_START 14695981039346656037ull
+#define GPUPLUG_HASH_STEP(hash, byte) (((hash) ^ (unsigned char)(byte)) * 1099511628211ull)
+
+// A CPU twin lists its exports, slots and variables in these, from `gpuplug_twin_module`.
+typedef struct gpuplug_twin_item {
+    struct gpuplug_twin_item *next;
+    unsigned long long first; // a record's first word
+    const char *text;   // a record's text; or "storage\n" and a name, for a variable's address
+    unsigned long size; // of that variable
+} gpuplug_twin_item;
+
+// How a twin calls a slot. `acquire` returns a plugin_host_function, or records the error and
+// returns NULL.
+typedef struct gpuplug_twin_state {
+    gpuplug_twin_item *items;
+    void *context;
+    void *(*acquire)(void *context, unsigned slot, const char *interface);
+    void (*release)(void *function);
+} gpuplug_twin_state;
+
+#endif

@@ -1,0 +1,148 @@
+// The calling side: from a slot to a function, on a GPU and in a twin. Not for direct use.
+//
+// Every function in the table takes its interface's arguments and then a pointer to its parameters.
+#ifndef GPUPLUG_DETAIL_CALL_CUH
+#define GPUPLUG_DETAIL_CALL_CUH
+
+#include <gpuplug/detail/record.cuh>
+
+#ifdef __CUDACC_RDC__
+extern "C" __constant__ gpuplug_state gpuplug_module;
+#endif
+
+namespace gpuplug::detail {
+
+#ifdef GPUPLUG_CAN_CALL
+// What a bad call returns. It is all zero bytes, whatever constructors R has.
+template <class R>
+struct zero {
+    GPUPLUG_DEVICE static R value() {
+        alignas(R) unsigned char bytes[sizeof(R)] = {};
+        return static_cast<R &&>(*reinterpret_cast<R *>(bytes));
+    }
+};
+
+template <class R>
+struct zero<R &> {
+    GPUPLUG_DEVICE static R &value() {
+        alignas(R) static unsigned char gpuplug_scratch[sizeof(R)];
+        for (unsigned char &byte : gpuplug_scratch)
+            byte = 0;
+        return *reinterpret_cast<R *>(gpuplug_scratch);
+    }
+};
+
+template <>
+struct zero<void> {
+    GPUPLUG_DEVICE static void value() {}
+};
+#endif
+
+#ifdef __CUDACC__
+template <class Dependent>
+GPUPLUG_DEVICE const gpuplug_state &state() {
+#ifdef __CUDACC_RDC__
+    return gpuplug_module;
+#else
+    static_assert(sizeof(Dependent *) == 0,
+                  "code that calls plugins must be relocatable: compile it with nvcc -dc");
+    __builtin_unreachable();
+#endif
+}
+
+// The entry that a call of `slot` reaches; entry 0 unless the slot has this interface.
+template <class Signature>
+GPUPLUG_DEVICE const gpuplug_entry &entry_of(unsigned slot) {
+    GPUPLUG_RECORD(about_interface<name<0>, Signature>); // the layouts that this code expects
+    constexpr word type = measure<spelling<Signature>>().hash;
+    const gpuplug_state &module = state<Signature>();
+    __builtin_assume(__isGlobal(module.table));
+    const gpuplug_entry &own = module.table[slot < module.count ? slot : 0];
+    const unsigned target = own.target;
+    return module.table[own.type == type ? target : 0];
+}
+
+template <class Signature>
+GPUPLUG_DEVICE void record_bad_call(word slot) {
+    state<Signature>().signals->bad_call = GPUPLUG_BAD_CALL | slot;
+}
+
+template <class Signature>
+struct resolved;
+
+template <class R, class... A>
+struct resolved<R(A...)> {
+    using pointer = R (*)(A..., const void *);
+    pointer call;
+    const void *parameters;
+
+    // Stands in for a bad slot, whose number it gets as its parameters, so calls need no test.
+    __device__ static R missing(A..., const void *slot) {
+        record_bad_call<R(A...)>(word(slot));
+        return zero<R>::value();
+    }
+
+    GPUPLUG_DEVICE static resolved from(unsigned slot) {
+        const gpuplug_entry &entry = entry_of<R(A...)>(slot);
+        const word call = entry.call, parameters = entry.parameters;
+        return {call ? pointer(call) : missing, (const void *)(call ? parameters : slot)};
+    }
+
+    GPUPLUG_DEVICE R operator()(A... a) const { return call(static_cast<A &&>(a)..., parameters); }
+};
+#elif defined(GPUPLUG_TWIN)
+template <class Signature>
+struct resolved;
+
+template <class R, class... A>
+struct resolved<R(A...)> {
+    unsigned slot;
+
+    static resolved from(unsigned slot) { return {slot}; }
+
+    R operator()(A... a) const {
+        struct function {
+            R (*call)(A..., const void *);
+            const void *parameters;
+        };
+        const struct hold {
+            void *held;
+            ~hold() { gpuplug_twin_module.release(held); }
+        } acquired{gpuplug_twin_module.acquire(gpuplug_twin_module.context, slot,
+                                               stored_text<spelling<R(A...)>>.data)};
+        const auto *f = static_cast<const function *>(acquired.held);
+        if (!f)
+            return zero<R>::value();
+        return f->call(static_cast<A &&>(a)..., f->parameters);
+    }
+};
+#endif
+
+// What PLUGIN_LOOP's overloads of this name return: a speller with `signature` and `run`.
+template <class Signature>
+GPUPLUG_ANYWHERE void gpuplug_loop_of(tag<Signature>);
+
+#ifdef GPUPLUG_CAN_CALL
+template <class Loop, class Signature, class LoopSignature = typename Loop::signature>
+struct loop_caller;
+
+template <class Loop, class Signature, class R, class... B>
+struct loop_caller<Loop, Signature, R(B...)> {
+    GPUPLUG_DEVICE static R call(unsigned slot, B... b) {
+#ifdef __CUDACC__
+        constexpr word type = measure<Loop>().hash;
+        const gpuplug_entry &entry = entry_of<Signature>(slot);
+        if (entry.loop_type == type) {
+            GPUPLUG_RECORD(about_interface<name<0>, R(B...)>);
+            return resolved<R(B...)>{(R(*)(B..., const void *))entry.loop,
+                                     (const void *)entry.parameters}(static_cast<B &&>(b)...);
+        }
+#endif
+        return Loop::run(resolved<Signature>::from(slot), static_cast<B &&>(b)...);
+    }
+};
+#endif
+
+} // namespace gpuplug::detail
+
+#endif

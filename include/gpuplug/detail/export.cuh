@@ -1,0 +1,138 @@
+// The called side: turns a user's function into a table entry. Nothing here casts a function, so
+// the compiler checks every export. Not for direct use.
+#ifndef GPUPLUG_DETAIL_EXPORT_CUH
+#define GPUPLUG_DETAIL_EXPORT_CUH
+
+#include <gpuplug/detail/call.cuh>
+
+#ifdef GPUPLUG_CAN_CALL
+namespace gpuplug::detail {
+
+template <class T>
+inline constexpr bool is_void = false;
+template <>
+inline constexpr bool is_void<void> = true;
+
+template <class Signature>
+struct exporter;
+
+template <class R, class... A>
+struct exporter<R(A...)> {
+    // Choose among overloads and deduce template arguments.
+    GPUPLUG_ANYWHERE static constexpr auto pick(R (*f)(A...)) { return f; }
+    template <class P, class = decltype(gpuplug_parameters_of((P *)nullptr))>
+    GPUPLUG_ANYWHERE static constexpr auto pick(R (*f)(const P &, A...)) {
+        return f;
+    }
+
+    GPUPLUG_ANYWHERE static void parameters_of(R (*)(A...));
+    template <class P>
+    GPUPLUG_ANYWHERE static P parameters_of(R (*)(const P &, A...));
+
+    template <auto F, class P = decltype(parameters_of(F))>
+    struct direct {
+        const P *parameters;
+        GPUPLUG_DEVICE R operator()(A... a) const {
+            if constexpr (is_void<P>)
+                return F(static_cast<A &&>(a)...);
+            else
+                return F(*parameters, static_cast<A &&>(a)...);
+        }
+    };
+
+    template <auto F>
+    GPUPLUG_DEVICE static R call([[maybe_unused]] A... a, const void *parameters) {
+        using P = decltype(parameters_of(F));
+        return direct<F>{static_cast<const P *>(parameters)}(static_cast<A &&>(a)...);
+    }
+
+    template <auto F, class Loop, class LoopSignature>
+    struct looped;
+
+    template <auto F, class Loop, class S, class... B>
+    struct looped<F, Loop, S(B...)> {
+        GPUPLUG_DEVICE static S call([[maybe_unused]] B... b, const void *parameters) {
+            using P = decltype(parameters_of(F));
+            if constexpr (is_void<P>) {
+                return Loop::run(direct<F>{}, static_cast<B &&>(b)...);
+            } else {
+                const P copy = *static_cast<const P *>(parameters); // stays in registers
+                return Loop::run(direct<F>{&copy}, static_cast<B &&>(b)...);
+            }
+        }
+    };
+
+    template <auto F>
+    GPUPLUG_ANYWHERE static constexpr auto entry() {
+        return &call<F>;
+    }
+
+    template <auto F, class Loop>
+    GPUPLUG_ANYWHERE static constexpr auto loop() {
+        if constexpr (is_void<Loop>)
+            return word(0);
+        else
+            return &looped<F, Loop, typename Loop::signature>::call;
+    }
+
+    template <auto F, class Loop>
+    GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
+        using P = decltype(parameters_of(F));
+        spelling<R(A...)>::write(out);
+        out.put('\n');
+        if constexpr (!is_void<Loop>)
+            Loop::write(out);
+        out.put('\n');
+        if constexpr (!is_void<P>)
+            spelling<P>::write(out);
+    }
+};
+
+template <class... A>
+struct exporter<plugin_global<void(A...)>> {
+    GPUPLUG_ANYWHERE static constexpr auto pick(void (*f)(A...)) { return f; }
+
+    template <auto F>
+    GPUPLUG_ANYWHERE static constexpr auto entry() {
+#ifdef GPUPLUG_TWIN
+        return word(0);
+#else
+        return F;
+#endif
+    }
+
+    template <auto F, class Loop>
+    GPUPLUG_ANYWHERE static constexpr word loop() {
+        return 0;
+    }
+
+    template <auto F, class Loop>
+    GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
+        spelling<plugin_global<void(A...)>>::write(out);
+        out.put("\n\n");
+    }
+};
+
+template <class Name, class Signature, class Loop, auto F>
+struct about_export {
+    static constexpr auto first = exporter<Signature>::template entry<F>();
+    static constexpr auto second = exporter<Signature>::template loop<F, Loop>();
+
+    GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
+        out.put("export\n");
+        Name::write(out);
+        out.put('\n');
+        exporter<Signature>::template write<F, Loop>(out);
+    }
+
+#ifdef GPUPLUG_WRAPPER // lets a pin name the export, wherever in the plugin it was made
+    friend __device__ void *gpuplug_exported(Name) {
+        return (void *)first;
+    }
+#endif
+};
+
+} // namespace gpuplug::detail
+#endif
+
+#endif

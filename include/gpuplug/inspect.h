@@ -1,0 +1,89 @@
+// Snapshots of what a runtime holds. Each is immutable, owns all that it points to, and may outlive
+// the runtime. The rules in plugin.h apply.
+#ifndef GPUPLUG_INSPECT_H
+#define GPUPLUG_INSPECT_H
+
+#include <gpuplug/runtime.h>
+
+typedef enum plugin_slot_kind {
+    PLUGIN_SLOT_FUNCTION = 0,
+    PLUGIN_SLOT_NAMED = 1,
+    PLUGIN_SLOT_INSTANCE = 2,
+} plugin_slot_kind;
+
+typedef enum plugin_form {
+    PLUGIN_FORM_TABLE = 0,     // called through the table
+    PLUGIN_FORM_PROMOTING = 1, // through the table, until the inlined form takes over
+    PLUGIN_FORM_INLINED = 2,
+} plugin_form;
+
+typedef struct plugin_slot_info {
+    plugin_slot slot;
+    plugin_slot_kind kind;
+    const char *name;
+    const char *interface; // the type, such as "void(Neuron&, float)"
+    const char *target;    // what a named slot or an instance refers to; otherwise NULL
+    plugin_form form;
+    const char *reason; // why a slot marked inline stays on the table; otherwise NULL
+
+    // The rest describes the function that a call reaches, and is zero for an empty named slot.
+    const char *plugin;
+    const plugin_pair *parameters; // with their values as text; ends at a NULL name, never NULL
+    unsigned registers;
+    unsigned stack_bytes;
+    unsigned spill_bytes;
+    bool recursive;
+} plugin_slot_info;
+
+typedef struct plugin_slot_list {
+    size_t count;
+    const plugin_slot_info *const *slots; // by name
+} plugin_slot_list;
+
+typedef struct plugin_info {
+    const char *name;
+    const char *path; // NULL for source in memory
+    bool dispatcher;
+    unsigned version;          // counts up from 1 for each name; 0 if none has ever loaded
+    unsigned previous_version; // what a rollback returns to; 0 if there is none
+    const char *hash;          // of its source, headers and options; NULL for version 0
+    double compile_ms;         // what compiling it, or fetching it from the cache, took
+    bool cached;
+    bool missing;                 // its watched file is gone
+    const char *error;            // why its latest change failed; NULL after a good one
+    const plugin_pair *variables; // with their types; ends at a NULL name, never NULL
+} plugin_info;
+
+typedef struct plugin_report {
+    plugin_device device;
+    const char *device_name;
+    const char *architecture;
+    uint64_t generation; // counts commits
+    const char *hash;    // as plugin_transaction_hash(), for what is live now
+    size_t generations_loaded;
+    bool pending;           // a change waits for plugin_commit_pending()
+    const char *last_error; // of the latest change that failed; NULL if none has
+    const char *fault;      // NULL unless the device has faulted
+
+    // The stages of the latest commit. `pause_ms` is how long persistent kernels stood still.
+    double compile_ms, link_ms, trial_ms, load_ms, commit_ms, pause_ms;
+
+    size_t plugin_count;
+    const plugin_info *const *plugins; // by name
+} plugin_report;
+
+// Stores the live slots: all, or those of `interface`, which is a name or a type. The caller frees
+// the list.
+PLUGIN_API plugin_status plugin_list(plugin_runtime *runtime, const char *interface,
+                                     plugin_slot_list **list, plugin_error **error);
+
+// Accepts NULL.
+PLUGIN_API void plugin_slot_list_free(plugin_slot_list *list);
+
+// The runtime's state and its plugins. It works after a fault too. The caller frees it.
+PLUGIN_API plugin_report *plugin_inspect(plugin_runtime *runtime);
+
+// Accepts NULL.
+PLUGIN_API void plugin_report_free(plugin_report *report);
+
+#endif

@@ -1,0 +1,30 @@
+// gpuplug: gives a running CUDA program new device functions, from source.
+//
+// These rules hold for every declaration unless its own comment says otherwise:
+//   - It is thread-safe.
+//   - Inputs are copied; nothing that the caller passes is kept.
+//   - `error` may be NULL. Otherwise a failure stores an error there, which the caller frees with
+//     plugin_error_free(); success leaves it alone.
+//   - An options pointer may be NULL, and a zero field means the default. Option structs begin with
+//     their own size and grow at the end: fill them with PLUGIN_OPTIONS().
+//   - Structs that the library hands out grow at the end too, so never copy one or take its size.
+#ifndef GPUPLUG_PLUGIN_H
+#define GPUPLUG_PLUGIN_H
+
+#include <gpuplug/buffer.h>
+#include <gpuplug/control.h>
+#include <gpuplug/error.h>
+#include <gpuplug/graph.h>
+#include <gpuplug/host.h>
+#include <gpuplug/inspect.h>
+#include <gpuplug/kernel.h>
+#include <gpuplug/load.h>
+#include <gpuplug/operations.h>
+#include <gpuplug/runtime.h>
+#include <gpuplug/slot.h>
+#include <gpuplug/system.h>
+#include <gpuplug/transaction.h>
+#include <gpuplug/value.h>
+#include <gpuplug/watch.h>
+
+#endif

@@ -1,0 +1,30 @@
+project('gpuplug', 'c',
+  version: '1.0.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+python = find_program('python3')
+
+add_project_arguments('-D_GNU_SOURCE', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wshadow',
+  '-Wwrite-strings', '-Wformat=2', '-Wvla', language: 'c')
+
+glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
+yaml = dependency('yaml-0.1')
+elf = dependency('libelf')
+jansson = dependency('jansson')
+threads = dependency('threads')
+dl = cc.find_library('dl')
+libm = cc.find_library('m')
+demangler = cc.find_library('stdc++')
+
+subdir('runtime_kernels')
+subdir('include')
+subdir('src')
+if get_option('tests').allowed() and not (meson.is_subproject() and get_option('tests').auto())
+  subdir('tests')
+  if cmocka.found()
+    subdir('docs' / 'examples')
+  endif
+endif

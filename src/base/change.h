@@ -1,0 +1,59 @@
+// One item of a transaction, whichever way it came in.
+#ifndef GP_BASE_CHANGE_H
+#define GP_BASE_CHANGE_H
+
+#include "base/options.h"
+
+// In the order in which a transaction applies them. Loads, unloads and rollbacks are one step, and
+// keep their order among themselves.
+typedef enum gp_change_kind {
+    GP_CHANGE_INTERFACE,  // declares `name` as `interface`, or forgets it if that is NULL
+    GP_CHANGE_DISPATCHER, // like LOAD
+    GP_CHANGE_LOAD,       // `name` from `text`, or else from the file `path`, with `options`
+    GP_CHANGE_UNLOAD,     // `name`; if `path` is set, only if that is where it came from
+    GP_CHANGE_ROLLBACK,   // `name`
+    GP_CHANGE_INSTANCE,   // `name` calls the function `text` with `parameters`; NULL removes it
+    GP_CHANGE_BIND,       // the named slot `name` to the target `text`, or to nothing
+    GP_CHANGE_INLINE,     // marks the named slot `name`, if `wanted`
+    GP_CHANGE_SET,        // the value `name` to `text`, or to its initial value
+} gp_change_kind;
+
+typedef struct gp_change {
+    gp_change_kind kind;
+    char *name;
+    char *path; // absolute; NULL for source in memory
+    char *text;
+    plugin_load_options *options;
+    plugin_interface_options *interface;
+    plugin_pair *parameters;
+    gboolean wanted;
+    char *origin;      // "file:line:column" of the manifest entry that asked for it, or NULL
+    gboolean optional; // if it fails, the transaction goes on without it
+
+    // Preparing a transaction fills these in.
+    GError *error;  // why this change failed or was left out; NULL for one that was not to blame
+    GArray *inputs; // of gp_input: the headers that a load read or looked for, if it was compiled
+} gp_change;
+
+// Copies `name` and `text`; the latter may be NULL.
+gp_change *gp_change_new(gp_change_kind kind, const char *name, const char *text);
+
+// A LOAD or DISPATCHER, checked and with its options copied. `path` is from the working directory.
+// It is NULL for source in memory, which then needs `options->name` or `name`.
+gp_change *gp_change_new_load(gp_change_kind kind, const char *path, const char *name,
+                              const char *text, const plugin_load_options *options, GError **error);
+
+// An INTERFACE, checked and with its options copied.
+gp_change *gp_change_new_interface(const char *name, const plugin_interface_options *options,
+                                   GError **error);
+
+void gp_change_free(gp_change *change);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_change, gp_change_free)
+
+// An array that owns its gp_changes.
+GPtrArray *gp_changes_new(void);
+
+// A file's name without its directory and its last extension.
+char *gp_stem(const char *path);
+
+#endif

@@ -1,0 +1,117 @@
+#include "base/file.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+gp_digest gp_checksum_finish(GChecksum *checksum) {
+    gp_digest digest;
+    g_strlcpy(digest.text, g_checksum_get_string(checksum), sizeof digest.text);
+    return digest;
+}
+
+gp_digest gp_digest_of(const void *data, size_t size) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, data, (gssize)size);
+    return gp_checksum_finish(checksum);
+}
+
+void gp_checksum_add(GChecksum *checksum, const char *text) {
+    g_checksum_update(checksum, (const guchar *)(text ? "+" : "-"), 1);
+    if (text)
+        g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+char *gp_absolute_path(const char *path, const char *directory) {
+    g_autofree char *base = g_canonicalize_filename(directory ? directory : ".", NULL);
+    return g_canonicalize_filename(path, base);
+}
+
+static GBytes *read_descriptor(int fd, const char *path, size_t limit, GError **error) {
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s: error: this is not a regular file", path);
+        return NULL;
+    }
+    const size_t size = (size_t)status.st_size;
+    if (size > limit) {
+        gp_fail(error, PLUGIN_ERROR_LIMIT, "%s: error: it has %zu bytes, and the limit is %zu",
+                path, size, limit);
+        return NULL;
+    }
+    g_autofree char *data = g_malloc(size + 1);
+    size_t done = 0;
+    while (done < size) {
+        const ssize_t got = TEMP_FAILURE_RETRY(read(fd, data + done, size - done));
+        if (got < 0) {
+            gp_fail_errno(error, errno, "%s: error: cannot read it", path);
+            return NULL;
+        }
+        if (got == 0)
+            break;
+        done += (size_t)got;
+    }
+    data[done] = '\0';
+    return g_bytes_new_take(g_steal_pointer(&data), done);
+}
+
+GBytes *gp_read_file(const char *path, size_t limit, GError **error) {
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0) {
+        gp_fail_errno(error, errno, "%s: error: cannot open it", path);
+        return NULL;
+    }
+    GBytes *bytes = read_descriptor(fd, path, limit, error);
+    close(fd);
+    return bytes;
+}
+
+const char *gp_skip_byte_order_mark(const char *text) {
+    return g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
+}
+
+char *gp_read_text(const char *path, size_t limit, GError **error) {
+    g_autoptr(GBytes) bytes = gp_read_file(path, limit, error);
+    if (!bytes)
+        return NULL;
+    const char *text = g_bytes_get_data(bytes, NULL);
+    if (strlen(text) != g_bytes_get_size(bytes)) {
+        gp_fail(error, PLUGIN_ERROR_SOURCE,
+                "%s: error: it contains NUL bytes; save it as UTF-8 text", path);
+        return NULL;
+    }
+    return g_strdup(gp_skip_byte_order_mark(text));
+}
+
+static void clear_input(void *input) {
+    g_free(((gp_input *)input)->path);
+}
+
+GArray *gp_inputs_new(void) {
+    GArray *inputs = g_array_new(FALSE, FALSE, sizeof(gp_input));
+    g_array_set_clear_func(inputs, clear_input);
+    return inputs;
+}
+
+void gp_inputs_add(GArray *inputs, const char *path, gp_digest digest) {
+    const gp_input input = {g_strdup(path), digest};
+    g_array_append_val(inputs, input);
+}
+
+gp_digest gp_input_digest(const char *path, size_t limit) {
+    g_autofree char *text = gp_read_text(path, limit, NULL);
+    return text ? gp_digest_of(text, strlen(text)) : (gp_digest){""};
+}
+
+const char *gp_inputs_changed(const GArray *inputs, size_t limit) {
+    for (guint i = 0; i < inputs->len; i++) {
+        const gp_input *input = &g_array_index(inputs, gp_input, i);
+        if (strcmp(gp_input_digest(input->path, limit).text, input->digest.text) != 0)
+            return input->path;
+    }
+    return NULL;
+}

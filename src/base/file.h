@@ -1,0 +1,49 @@
+// Reading users' files, and remembering what was read.
+#ifndef GP_BASE_FILE_H
+#define GP_BASE_FILE_H
+
+#include <glib.h>
+
+// SHA-256 in hexadecimal, with its terminator.
+typedef struct gp_digest {
+    char text[65];
+} gp_digest;
+
+gp_digest gp_digest_of(const void *data, size_t size);
+
+// Adds a string so that neighbours cannot run together. Accepts NULL.
+void gp_checksum_add(GChecksum *checksum, const char *text);
+gp_digest gp_checksum_finish(GChecksum *checksum);
+
+// An absolute path without "." parts, from `directory` or, if that is NULL, the working directory.
+// Symbolic links stay as they are, so that the path follows one that is swapped.
+char *gp_absolute_path(const char *path, const char *directory);
+
+// Reads a regular file of at most `limit` bytes. It never blocks on a FIFO or reads a device.
+// A NUL follows the data.
+GBytes *gp_read_file(const char *path, size_t limit, GError **error);
+
+// The same for text: drops a byte order mark, and refuses NUL bytes.
+char *gp_read_text(const char *path, size_t limit, GError **error);
+
+// `text` past its byte order mark, if it has one.
+const char *gp_skip_byte_order_mark(const char *text);
+
+// A file that a compile depends on. An empty digest means that it looked there and found nothing,
+// so a file that appears there would shadow the header that it did read.
+typedef struct gp_input {
+    char *path;
+    gp_digest digest; // of what gp_read_text() gave
+} gp_input;
+
+// An array of gp_input that owns its paths.
+GArray *gp_inputs_new(void);
+void gp_inputs_add(GArray *inputs, const char *path, gp_digest digest);
+
+// The digest that an input at `path` would have now; empty if it cannot be read.
+gp_digest gp_input_digest(const char *path, size_t limit);
+
+// The path of the first input whose content is no longer what was read, or NULL.
+const char *gp_inputs_changed(const GArray *inputs, size_t limit);
+
+#endif

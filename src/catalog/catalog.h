@@ -1,0 +1,62 @@
+// Files -> changes. Reads a manifest, a directory or a lone plugin once, or follows one.
+#ifndef GP_CATALOG_CATALOG_H
+#define GP_CATALOG_CATALOG_H
+
+#include "base/change.h"
+
+#include <gpuplug/runtime.h>
+#include <gpuplug/watch.h>
+
+// Appends what plugin_transaction_load_path() adds. None of it is optional. On failure `changes` is
+// as it was.
+gboolean gp_catalog_read_path(const char *path, const plugin_load_options *options,
+                              const plugin_limits *limits, GPtrArray *changes, GError **error);
+
+// The same for plugin_transaction_load_manifest().
+gboolean gp_catalog_read_manifest(const char *text, const char *directory,
+                                  const plugin_limits *limits, GPtrArray *changes, GError **error);
+
+// One watched path, and all that it leads to. For one thread at a time.
+typedef struct gp_catalog gp_catalog;
+
+// How the files differ from what was last settled.
+typedef struct gp_batch {
+    GPtrArray *changes;  // of gp_change; may be empty
+    GPtrArray *problems; // of GError: a manifest or a file that cannot be read, each reported once
+    GPtrArray *vanished; // of char *: paths that have newly gone while their plugins keep serving
+    GPtrArray *missing;  // of char *: the names of all plugins that serve without their files
+    void *next;          // the catalog's own
+} gp_batch;
+
+typedef enum gp_outcome {
+    GP_OUTCOME_COMMITTED,  // live, apart from the optional changes that have an error
+    GP_OUTCOME_FAILED,     // none of it is live; the change to blame, if any, has an error
+    GP_OUTCOME_DROPPED,    // the program declined it: do not offer these contents again
+    GP_OUTCOME_SUPERSEDED, // it was never decided: offer it again, less the changes with errors
+} gp_outcome;
+
+// Fails if `path` does not exist. `rescan_ms` is as in plugin_runtime_options.
+gp_catalog *gp_catalog_new(const char *path, const plugin_watch_options *options,
+                           const plugin_limits *limits, unsigned rescan_ms, GError **error);
+void gp_catalog_free(gp_catalog *catalog);
+
+// Polls readable when gp_catalog_due() has something to do.
+int gp_catalog_fd(const gp_catalog *catalog);
+
+// Takes in notifications and timers without blocking. TRUE once it is time for a rescan: something
+// may have changed, and the writers have gone quiet.
+gboolean gp_catalog_due(gp_catalog *catalog);
+
+// Makes a rescan due, to try again what depends on the runtime's state, such as an unload that a
+// binding held up.
+void gp_catalog_nudge(gp_catalog *catalog);
+
+// Compares the files with what was last settled. The first batch holds everything; in it, a
+// manifest or a lone file that cannot be read sets `error` and gives NULL. One batch is out at a
+// time.
+gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error);
+
+// Learns from the batch's `error` and `inputs` fields, and frees it.
+void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome);
+
+#endif

@@ -1,0 +1,2 @@
+cli_sources = []
+cli_dependencies = []

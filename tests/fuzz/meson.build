@@ -1,0 +1,3 @@
+subdir('manifest')
+subdir('socket')
+subdir('code')

@@ -1,0 +1,6 @@
+subdir('api')
+subdir('toolchain')
+subdir('source')
+subdir('watch')
+subdir('cli')
+subdir('faults')
