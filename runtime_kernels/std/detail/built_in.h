@@ -1,0 +1,1 @@
+// Stands for a header whose contents NVRTC has without it.

@@ -1,0 +1,1 @@
+#include <detail/built_in.h>
