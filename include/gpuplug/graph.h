@@ -7,6 +7,7 @@
 
 #include <gpuplug/error.h>
 
+struct CUgraph_st;
 typedef struct plugin_graph plugin_graph;
 
 // Instantiates a copy of `captured` (a CUgraph or cudaGraph_t), which the program may then destroy.
