@@ -2,24 +2,38 @@
 #ifndef GPUPLUG_TWIN_PRELUDE_H
 #define GPUPLUG_TWIN_PRELUDE_H
 
-// libstdc++'s special functions are most of the time that <cmath> takes, and no GPU has them.
+// libstdc++'s special functions are much of the time that <cmath> takes, and no GPU has them.
 #define _GLIBCXX_BITS_SPECFUN_H 1
 
-#include <assert.h>
-#include <limits.h>
+#include <cassert>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <ctime>
 #include <math.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
+#include <new>
 #include <stdlib.h>
-#include <string.h>
+#include <utility>
 
-#define __host__
-#define __device__
-#define __global__
-#define __constant__
-#define __managed__
-#define __noinline__
-#define __forceinline__ inline
+// These are `long long` for NVRTC. The same here, so that overloads are chosen the same way, and a
+// source may declare them itself.
+#define int64_t gpuplug_int64_t
+#define uint64_t gpuplug_uint64_t
+#define intptr_t gpuplug_intptr_t
+#define uintptr_t gpuplug_uintptr_t
+typedef long long int64_t, intptr_t;
+typedef unsigned long long uint64_t, uintptr_t;
+namespace std {
+using ::int64_t, ::intptr_t, ::uint64_t, ::uintptr_t;
+}
+
+#include <twin/detail/atomics.h>
+#include <twin/detail/gpu_only.h>
+#include <twin/detail/intrinsics.h>
+#include <twin/detail/maths.h>
+#include <twin/detail/qualifiers.h>
+#include <twin/detail/vectors.h>
 
 #endif

@@ -1,0 +1,1 @@
+#include <detail/host_only.h>

@@ -1,0 +1,1 @@
+#include <twin/prelude.h>
