@@ -1,1 +1,2 @@
-catalog_sources = []
+catalog_sources = files('catalog.c', 'compare.c', 'document.c', 'fields.c', 'files.c', 'manifest.c',
+  'notifier.c', 'plan.c', 'read.c')

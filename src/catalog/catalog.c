@@ -1,0 +1,412 @@
+// Follows one path: chooses the plan to compare, and remembers what came of each batch.
+#include "catalog/catalog.h"
+
+#include "base/error.h"
+#include "base/sized.h"
+#include "catalog/compare.h"
+#include "catalog/manifest.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+// After this many scans in a row that writers disturbed, the next counts as it is.
+enum { MOST_DISCARDS = 3 };
+
+// A version of the manifest that is not in force.
+typedef struct edit {
+    gp_digest version; // empty if there is none
+    gp_plan *plan;     // NULL if it does not parse
+    GError *problem;   // why it cannot be offered
+    GArray *blamed;    // of gp_input; if set, it waits for one of these to change
+} edit;
+
+struct gp_catalog {
+    char *path;
+    gp_path_kind kind;
+    plugin_load_options *options;
+    gboolean keep_removed;
+    plugin_limits limits;
+    gp_notifier *notifier;
+    gp_files *files;
+
+    gp_plan *plan;     // in force
+    gp_digest version; // of the manifest that gave it
+    edit edit;
+    GHashTable *sources; // key -> gp_source
+    GHashTable *told;    // the keys of the last scan's notices
+    GPtrArray *missing;  // as of the last scan that counted
+    gboolean started;
+    guint64 nudges;
+    unsigned discards;
+};
+
+static void replace_inputs(GArray **field, GArray *inputs) {
+    GArray *old = *field;
+    *field = inputs ? g_array_ref(inputs) : NULL;
+    if (old)
+        g_array_unref(old);
+}
+
+static void free_source(void *data) {
+    gp_source *source = data;
+    g_free(source->name);
+    g_free(source->path);
+    replace_inputs(&source->inputs, NULL);
+    replace_inputs(&source->live_inputs, NULL);
+    g_clear_error(&source->failure);
+    gp_pairs_free(source->variables);
+    g_free(source);
+}
+
+static void clear_edit(edit *e) {
+    g_clear_pointer(&e->plan, gp_plan_free);
+    g_clear_error(&e->problem);
+    replace_inputs(&e->blamed, NULL);
+    e->version = (gp_digest){""};
+}
+
+static gboolean set_up(gp_catalog *catalog, const plugin_watch_options *given, unsigned rescan_ms,
+                       GError **error) {
+    plugin_watch_options options;
+    if (!gp_sized_read(&options, sizeof options, given, "plugin_watch_options", error))
+        return FALSE;
+    if (access(catalog->path, F_OK) != 0)
+        return gp_fail_errno(error, errno, "%s: error: cannot watch it", catalog->path);
+    catalog->kind = gp_path_kind_of(catalog->path);
+    catalog->keep_removed = options.keep_removed;
+    catalog->options = gp_options_copy(&gp_load_options, options.load, NULL, error);
+    if (!catalog->options)
+        return FALSE;
+    catalog->plan = gp_plan_new();
+    if (catalog->kind != GP_PATH_MANIFEST) {
+        catalog->edit.plan = gp_plan_of_path(catalog->kind, catalog->path, catalog->options, error);
+        if (!catalog->edit.plan)
+            return FALSE;
+    }
+    catalog->notifier = gp_notifier_new(rescan_ms, error);
+    if (!catalog->notifier)
+        return FALSE;
+    catalog->files = gp_files_new(catalog->notifier);
+    gp_notifier_wake(catalog->notifier, 0);
+    return TRUE;
+}
+
+gp_catalog *gp_catalog_new(const char *path, const plugin_watch_options *options,
+                           const plugin_limits *limits, unsigned rescan_ms, GError **error) {
+    if (!gp_check_path(path, error))
+        return NULL;
+    gp_catalog *catalog = g_new0(gp_catalog, 1);
+    catalog->path = gp_absolute_path(path, NULL);
+    catalog->limits = *limits;
+    catalog->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_source);
+    catalog->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    catalog->missing = g_ptr_array_new();
+    if (!set_up(catalog, options, rescan_ms, error))
+        g_clear_pointer(&catalog, gp_catalog_free);
+    return catalog;
+}
+
+void gp_catalog_free(gp_catalog *catalog) {
+    if (!catalog)
+        return;
+    g_ptr_array_unref(catalog->missing);
+    g_hash_table_unref(catalog->told);
+    g_hash_table_unref(catalog->sources);
+    clear_edit(&catalog->edit);
+    g_clear_pointer(&catalog->plan, gp_plan_free);
+    g_clear_pointer(&catalog->files, gp_files_free);
+    g_clear_pointer(&catalog->notifier, gp_notifier_free);
+    gp_options_free(&gp_load_options, catalog->options);
+    g_free(catalog->path);
+    g_free(catalog);
+}
+
+int gp_catalog_fd(const gp_catalog *catalog) {
+    return gp_notifier_fd(catalog->notifier);
+}
+
+gboolean gp_catalog_due(gp_catalog *catalog) {
+    return gp_notifier_due(catalog->notifier);
+}
+
+void gp_catalog_nudge(gp_catalog *catalog) {
+    catalog->nudges++;
+    gp_notifier_wake(catalog->notifier, 0);
+}
+
+// Brings the edit up to date with the manifest's file.
+static void read_manifest(gp_catalog *catalog, const gp_file *file) {
+    edit *e = &catalog->edit;
+    if (file->exists && g_str_equal(file->version.text, e->version.text))
+        return;
+    clear_edit(e);
+    if (catalog->started &&
+        (!file->exists || g_str_equal(file->version.text, catalog->version.text)))
+        return;
+    e->version = file->version;
+    g_autofree char *directory = g_path_get_dirname(catalog->path);
+    if (file->text)
+        e->plan = gp_manifest_parse(file->text, catalog->path, directory, catalog->options,
+                                    &catalog->limits, &e->problem);
+    else if (file->error)
+        e->problem = g_error_copy(file->error);
+    else
+        gp_fail(&e->problem, PLUGIN_ERROR_SOURCE, "%s: error: this is a directory", catalog->path);
+}
+
+static gp_comparison *compare_plan(gp_catalog *catalog, gp_plan *plan) {
+    return gp_compare(&(gp_comparison){
+        .files = catalog->files,
+        .sources = catalog->sources,
+        .plan = plan,
+        .previous = plan == catalog->plan ? NULL : catalog->plan,
+        .source_bytes = catalog->limits.source_bytes,
+        .nudges = catalog->nudges,
+        .keep_removed = catalog->keep_removed,
+        .lone = catalog->kind == GP_PATH_PLUGIN,
+    });
+}
+
+// NULL unless there is an edit to offer now.
+static gp_comparison *compare_edit(gp_catalog *catalog) {
+    edit *e = &catalog->edit;
+    if (!e->plan ||
+        (e->blamed && gp_files_compare(catalog->files, e->blamed, catalog->limits.source_bytes) !=
+                          GP_INPUTS_CHANGED))
+        return NULL;
+    g_autoptr(gp_comparison) c = compare_plan(catalog, e->plan);
+    g_clear_error(&e->problem);
+    replace_inputs(&e->blamed, NULL);
+    e->problem = g_steal_pointer(&c->obstacle);
+    return e->problem || c->postponed ? NULL : g_steal_pointer(&c);
+}
+
+static gp_comparison *scan(gp_catalog *catalog) {
+    const gp_file *manifest =
+        catalog->kind == GP_PATH_MANIFEST
+            ? gp_files_look(catalog->files, catalog->path, catalog->limits.manifest_bytes)
+            : NULL;
+    const gboolean busy = manifest && manifest->busy;
+    if (manifest && !busy)
+        read_manifest(catalog, manifest);
+    gp_comparison *c = busy ? NULL : compare_edit(catalog);
+    if (!c)
+        c = compare_plan(catalog, catalog->plan);
+    const GError *problem = catalog->edit.problem;
+    if (problem) {
+        g_autofree char *both = g_strconcat(catalog->edit.version.text, problem->message, NULL);
+        const gp_digest version = gp_digest_of(both, strlen(both));
+        gp_comparison_tell(c, catalog->path, &version, problem);
+    } else if (manifest && !busy && !manifest->exists) {
+        gp_comparison_tell(c, catalog->path, NULL, NULL);
+    }
+    return c;
+}
+
+static void tell_news(gp_catalog *catalog, const gp_comparison *c, gp_batch *batch) {
+    g_autoptr(GHashTable) earlier = catalog->told;
+    catalog->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < c->notices->len; i++) {
+        gp_notice *notice = c->notices->pdata[i];
+        if (!g_hash_table_add(catalog->told, g_strdup(notice->key)) ||
+            g_hash_table_contains(earlier, notice->key))
+            continue;
+        if (notice->problem)
+            g_ptr_array_add(batch->problems, g_steal_pointer(&notice->problem));
+        else
+            g_ptr_array_add(batch->vanished, g_steal_pointer(&notice->vanished));
+    }
+}
+
+gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error) {
+    gp_files_begin(catalog->files);
+    g_autoptr(gp_comparison) c = scan(catalog);
+    const gboolean undisturbed = gp_files_end(catalog->files);
+    if (!catalog->started && catalog->edit.problem) {
+        g_propagate_error(error, g_error_copy(catalog->edit.problem));
+        return NULL;
+    }
+    gp_batch *batch = g_new0(gp_batch, 1);
+    batch->problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    batch->vanished = g_ptr_array_new_with_free_func(g_free);
+    if (undisturbed || !catalog->started || ++catalog->discards > MOST_DISCARDS) {
+        catalog->discards = 0;
+        tell_news(catalog, c, batch);
+        g_ptr_array_unref(catalog->missing);
+        catalog->missing = g_ptr_array_ref(c->missing);
+        batch->changes = g_ptr_array_ref(c->changes);
+        batch->next = g_steal_pointer(&c);
+    } else {
+        batch->changes = gp_changes_new();
+    }
+    batch->missing = g_ptr_array_copy(catalog->missing, (GCopyFunc)(void (*)(void))g_strdup, NULL);
+    g_ptr_array_set_free_func(batch->missing, g_free);
+    catalog->started = TRUE;
+    return batch;
+}
+
+static void set_variables(gp_source *source, const plugin_load_options *options) {
+    gp_pairs_free(source->variables);
+    source->variables = gp_pairs_copy(options->variables);
+}
+
+// Remembers a load, so that it is not offered again. `adopted` is whether its plan is in force.
+static void record_load(gp_catalog *catalog, const gp_comparison *c, const gp_offer *offer,
+                        gboolean live, gboolean adopted) {
+    const gp_change *change = offer->change;
+    gp_source *source = g_hash_table_lookup(catalog->sources, offer->key);
+    if (!source) {
+        source = g_new0(gp_source, 1);
+        source->name = g_strdup(change->name);
+        source->path = g_strdup(change->path);
+        source->settings = offer->settings;
+        g_hash_table_insert(catalog->sources, g_strdup(offer->key), source);
+    } else if (!adopted && (!change->path || change->kind == GP_CHANGE_DISPATCHER)) {
+        return;
+    }
+    source->content = offer->content;
+    if (adopted)
+        source->settings = offer->settings;
+    g_clear_error(&source->failure);
+    source->failure = change->error ? g_error_copy(change->error) : NULL;
+    // A load that went live without a compile is the version that was live already.
+    GArray *inputs = change->inputs;
+    if (!inputs)
+        inputs = live && source->inputs != source->live_inputs ? source->live_inputs : offer->seen;
+    replace_inputs(&source->inputs, inputs);
+    if (live) {
+        replace_inputs(&source->live_inputs, inputs);
+        if (!source->live)
+            set_variables(source, g_hash_table_lookup(c->wanted, offer->key));
+        source->live = TRUE;
+    }
+}
+
+// A file that was refused a name gets another try once that name is free.
+static void free_name(gp_catalog *catalog, const char *name) {
+    GHashTableIter sources;
+    void *value;
+    for (g_hash_table_iter_init(&sources, catalog->sources);
+         g_hash_table_iter_next(&sources, NULL, &value);) {
+        const gp_source *source = value;
+        if (!source->live && g_error_matches(source->failure, GP_ERROR, PLUGIN_ERROR_CONFLICT) &&
+            g_str_equal(source->name, name))
+            g_hash_table_iter_remove(&sources);
+    }
+}
+
+static void record_unload(gp_catalog *catalog, const gp_comparison *c, const gp_offer *offer,
+                          gboolean done, gp_outcome outcome) {
+    gp_source *source = g_hash_table_lookup(catalog->sources, offer->key);
+    if (done) {
+        g_hash_table_remove(catalog->sources, offer->key);
+        free_name(catalog, offer->change->name);
+    } else if (offer->change->optional) {
+        source->removal = outcome == GP_OUTCOME_DROPPED && !offer->change->error
+                              ? GP_REMOVAL_DECLINED
+                              : GP_REMOVAL_REFUSED;
+        source->refused_at = c->nudges;
+    }
+}
+
+static void add_inputs(GArray *all, const GArray *inputs) {
+    for (guint i = 0; inputs && i < inputs->len; i++) {
+        const gp_input *input = &g_array_index(inputs, gp_input, i);
+        gp_inputs_add(all, input->path, input->digest);
+    }
+}
+
+// The files whose change may cure a failed edit: those of the load to blame, or else any of them.
+static GArray *blame(const gp_comparison *c) {
+    GArray *blamed = gp_inputs_new();
+    for (guint i = 0; i < c->changes->len; i++) {
+        const gp_change *change = c->changes->pdata[i];
+        if (!change->error || change->optional || !gp_is_load(change))
+            continue;
+        add_inputs(blamed, change->inputs);
+        for (guint j = 0; change->path && j < c->seen->len; j++) {
+            const gp_input *seen = &g_array_index(c->seen, gp_input, j);
+            if (g_str_equal(seen->path, change->path))
+                gp_inputs_add(blamed, seen->path, seen->digest);
+        }
+        return blamed;
+    }
+    add_inputs(blamed, c->seen);
+    for (guint i = 0; i < c->changes->len; i++)
+        add_inputs(blamed, ((const gp_change *)c->changes->pdata[i])->inputs);
+    return blamed;
+}
+
+static gboolean has_error(const gp_comparison *c, gboolean optional) {
+    for (guint i = 0; i < c->changes->len; i++) {
+        const gp_change *change = c->changes->pdata[i];
+        if (change->error && !change->optional == !optional)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean is_forgotten(void *key, void *value, void *wanted) {
+    return !((const gp_source *)value)->live && !g_hash_table_contains(wanted, key);
+}
+
+static void adopt_edit(gp_catalog *catalog, const gp_comparison *c) {
+    GHashTableIter sources;
+    void *key;
+    void *source;
+    for (g_hash_table_iter_init(&sources, catalog->sources);
+         g_hash_table_iter_next(&sources, &key, &source);) {
+        const plugin_load_options *options = g_hash_table_lookup(c->wanted, key);
+        if (options)
+            set_variables(source, options);
+    }
+    gp_plan_free(catalog->plan);
+    catalog->plan = g_steal_pointer(&catalog->edit.plan);
+    catalog->version = catalog->edit.version;
+    clear_edit(&catalog->edit);
+}
+
+static void learn(gp_catalog *catalog, const gp_comparison *c, gp_outcome outcome) {
+    // A directory or a lone file has the one plan, whatever comes of its first batch.
+    const gboolean edited = c->previous && catalog->kind == GP_PATH_MANIFEST;
+    const gboolean committed = outcome == GP_OUTCOME_COMMITTED;
+    const gboolean adopted = committed || !edited;
+    // With nothing to leave out, the same batch would only fail again.
+    const gboolean hopeless = outcome == GP_OUTCOME_FAILED && !edited && !has_error(c, TRUE);
+    if (adopted)
+        g_hash_table_foreach_remove(catalog->sources, is_forgotten, c->wanted);
+    for (guint i = 0; i < c->offers->len; i++) {
+        const gp_offer *offer = c->offers->pdata[i];
+        const gp_change *change = offer->change;
+        const gboolean done = committed && !change->error;
+        if (!done && !hopeless && outcome != GP_OUTCOME_DROPPED &&
+            !(change->error && change->optional))
+            continue;
+        if (gp_is_load(change))
+            record_load(catalog, c, offer, done, adopted);
+        else
+            record_unload(catalog, c, offer, done, outcome);
+    }
+    if (c->previous && adopted)
+        adopt_edit(catalog, c);
+    else if (edited && outcome == GP_OUTCOME_DROPPED)
+        catalog->edit.blamed = gp_inputs_new();
+    else if (edited && (outcome == GP_OUTCOME_FAILED || has_error(c, FALSE)))
+        catalog->edit.blamed = blame(c);
+}
+
+void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome) {
+    g_autoptr(gp_comparison) c = batch->next;
+    if (c) {
+        learn(catalog, c, outcome);
+        // The next scan offers what was left over, and starts to follow the headers that were read.
+        if (c->changes->len)
+            gp_notifier_wake(catalog->notifier, 0);
+    }
+    g_ptr_array_unref(batch->changes);
+    g_ptr_array_unref(batch->problems);
+    g_ptr_array_unref(batch->vanished);
+    g_ptr_array_unref(batch->missing);
+    g_free(batch);
+}

@@ -1,0 +1,76 @@
+// One comparison of a plan and its files with what the runtime was last offered.
+#ifndef GP_CATALOG_COMPARE_H
+#define GP_CATALOG_COMPARE_H
+
+#include "catalog/files.h"
+#include "catalog/plan.h"
+
+typedef enum gp_removal {
+    GP_REMOVAL_NONE,
+    GP_REMOVAL_REFUSED,  // by the runtime, which may think otherwise later
+    GP_REMOVAL_DECLINED, // by the program
+} gp_removal;
+
+// What is remembered of one plugin, or one part of the dispatcher.
+typedef struct gp_source {
+    char *name;
+    char *path;
+    gboolean live; // some version of it was committed
+    // The last offer, whatever came of it.
+    gp_digest content, settings;
+    GArray *inputs;
+    GError *failure;
+    // Of the live version.
+    GArray *live_inputs;
+    plugin_pair *variables;
+
+    gp_removal removal;
+    guint64 refused_at; // the count of nudges then
+} gp_source;
+
+// A load, or an unload, in a comparison's changes.
+typedef struct gp_offer {
+    gp_change *change;
+    char *key; // of its gp_source
+    gp_digest content, settings;
+    GArray *seen; // of gp_input: the source's known headers as they are now
+} gp_offer;
+
+// Something to tell once, for as long as it stays true.
+typedef struct gp_notice {
+    char *key;
+    char *vanished;  // a path, or else
+    GError *problem; // an error
+} gp_notice;
+
+typedef struct gp_comparison {
+    gp_files *files;
+    GHashTable *sources; // key -> gp_source
+    gp_plan *plan;
+    const gp_plan *previous; // the plan in force if `plan` is an edit of it, or else NULL
+    size_t source_bytes;
+    guint64 nudges;
+    gboolean keep_removed; // for every file
+    gboolean lone;         // the plan is one plugin, which goes with its file
+
+    GPtrArray *changes;
+    GPtrArray *offers;
+    GPtrArray *notices;
+    GPtrArray *missing;
+    GHashTable *wanted; // key -> the options that the plan has for it, or NULL if it is to go
+    GArray *seen;       // of gp_input: for an edit, every file and directory of the plan
+    // An edit cannot be offered while it needs a file that is being written or cannot be read.
+    gboolean postponed;
+    GError *obstacle;
+} gp_comparison;
+
+// Takes the fields down to `lone` from `request`, and fills in the rest.
+gp_comparison *gp_compare(const gp_comparison *request);
+void gp_comparison_free(gp_comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_comparison, gp_comparison_free)
+
+// Adds a notice that `path` has gone or, with `problem`, that this `version` of it is no good.
+void gp_comparison_tell(gp_comparison *comparison, const char *path, const gp_digest *version,
+                        const GError *problem);
+
+#endif
