@@ -1,0 +1,11 @@
+// The numbers that `run` and `ctl run` are given.
+#ifndef GP_CLI_INPUT_H
+#define GP_CLI_INPUT_H
+
+#include "cli/arguments.h"
+#include "control/number_list.h"
+
+// Those of --values, or else all of standard input. The caller frees them.
+gp_number_list *cli_read_numbers(const cli_arguments *arguments, json_t **failure);
+
+#endif

@@ -1,0 +1,22 @@
+// What goes to standard error. Thread-safe.
+#ifndef GP_CLI_LOG_H
+#define GP_CLI_LOG_H
+
+#include <glib.h>
+#include <gpuplug/runtime.h>
+
+// `text` with control characters and stray bytes written as escapes, and `newline` for each of its
+// own. The caller frees it.
+char *cli_escape(const char *text, const char *newline);
+
+// One entry. Only its first line starts with "gpuplug: ", and the others are indented, so no text
+// in it can pass for an entry of its own.
+void cli_log(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+// A compiler's diagnostics, which start at the margin, where editors look for them.
+void cli_log_diagnostics(const char *text);
+
+// An entry for the event; or for progress, a line that a terminal shows until the next entry.
+void cli_log_event(const plugin_event *event);
+
+#endif
