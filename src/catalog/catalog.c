@@ -138,7 +138,7 @@ void gp_catalog_nudge(gp_catalog *catalog) {
 // Brings the edit up to date with the manifest's file.
 static void read_manifest(gp_catalog *catalog, const gp_file *file) {
     edit *e = &catalog->edit;
-    if (file->exists && g_str_equal(file->version.text, e->version.text))
+    if (g_str_equal(file->version.text, e->version.text))
         return;
     clear_edit(e);
     if (catalog->started &&

@@ -45,6 +45,13 @@ static const gp_file *look(gp_comparison *c, const char *path) {
     return file;
 }
 
+static gp_freshness look_at_headers(gp_comparison *c, const gp_source *source) {
+    const GArray *inputs = source ? source->inputs : NULL;
+    for (guint i = 0; c->previous && inputs && i < inputs->len; i++)
+        look(c, g_array_index(inputs, gp_input, i).path);
+    return gp_files_compare(c->files, inputs, c->source_bytes);
+}
+
 // Stops an edit that needs `file`, which is not the `kind` of thing that it should be.
 static void obstruct(gp_comparison *c, const char *path, const gp_file *file, const char *kind,
                      const char *origin) {
@@ -134,28 +141,34 @@ static void compare_declarations(gp_comparison *c) {
     }
 }
 
+static gboolean is_dispatcher(const candidate *w) {
+    return w->entry && w->entry->kind == GP_CHANGE_DISPATCHER;
+}
+
 static const char *origin_of(const candidate *w) {
     return w->entry ? w->entry->origin : w->directory->origin;
 }
 
-static void set_variable(gp_comparison *c, const candidate *w, const char *variable,
-                         const char *value) {
-    g_autofree char *name = g_strconcat(w->source->name, "/", variable, NULL);
-    // The top-level entry for a value has the last word.
-    if (!gp_plan_find(c->plan, GP_CHANGE_SET, name))
-        add_change(c, GP_CHANGE_SET, name, value, origin_of(w));
+// The name by which the runtime knows one of a source's variables.
+static char *full_name(const candidate *w, const char *variable) {
+    return is_dispatcher(w) ? g_strdup(variable)
+                            : g_strconcat(w->source->name, "/", variable, NULL);
 }
 
+// A top-level entry for the same value has the last word, for as long as it is there.
 static void compare_variables(gp_comparison *c, const candidate *w) {
     for (const plugin_pair *old = w->source->variables; old && old->name; old++) {
-        if (!value_of(w->options->variables, old->name))
-            set_variable(c, w, old->name, NULL);
+        g_autofree char *name = full_name(w, old->name);
+        if (!value_of(w->options->variables, old->name) &&
+            !gp_plan_find(c->plan, GP_CHANGE_SET, name))
+            add_change(c, GP_CHANGE_SET, name, NULL, NULL);
     }
     for (const plugin_pair *now = w->options->variables; now && now->name; now++) {
-        g_autofree char *name = g_strconcat(w->source->name, "/", now->name, NULL);
-        if (g_strcmp0(now->value, value_of(w->source->variables, now->name)) != 0 ||
-            gp_plan_find(c->previous, GP_CHANGE_SET, name))
-            set_variable(c, w, now->name, now->value);
+        g_autofree char *name = full_name(w, now->name);
+        if (!gp_plan_find(c->plan, GP_CHANGE_SET, name) &&
+            (g_strcmp0(now->value, value_of(w->source->variables, now->name)) != 0 ||
+             gp_plan_find(c->previous, GP_CHANGE_SET, name)))
+            add_change(c, GP_CHANGE_SET, name, now->value, origin_of(w));
     }
 }
 
@@ -230,8 +243,7 @@ static gboolean keeps_removed(gp_comparison *c, const candidate *w) {
 static void compare_file(gp_comparison *c, const candidate *w, gboolean asked) {
     const gp_source *source = w->source;
     const gp_file *file = look(c, w->path);
-    const gp_freshness headers =
-        gp_files_compare(c->files, source ? source->inputs : NULL, c->source_bytes);
+    const gp_freshness headers = look_at_headers(c, source);
     if (file->busy || headers == GP_INPUTS_BUSY) {
         c->postponed |= asked;
     } else if (file->text) {
@@ -261,9 +273,7 @@ static void compare_entry(gp_comparison *c, const candidate *w, gboolean asked) 
     const gp_source *source = w->source;
     const gp_digest content = code ? gp_digest_of(code, strlen(code)) : (gp_digest){""};
     asked |= c->previous && source && !g_str_equal(content.text, source->content.text);
-    const gp_freshness headers = source && w->entry->kind == GP_CHANGE_LOAD
-                                     ? gp_files_compare(c->files, source->inputs, c->source_bytes)
-                                     : GP_INPUTS_SAME;
+    const gp_freshness headers = look_at_headers(c, is_dispatcher(w) ? NULL : source);
     if (headers == GP_INPUTS_BUSY || (asked && !code && look(c, w->path)->busy))
         c->postponed |= asked;
     else if (asked || headers == GP_INPUTS_CHANGED)
@@ -272,7 +282,7 @@ static void compare_entry(gp_comparison *c, const candidate *w, gboolean asked) 
 
 static void compare_source(gp_comparison *c, candidate w) {
     g_autofree char *stem = w.entry ? NULL : gp_stem(w.path);
-    const gboolean dispatcher = w.entry && w.entry->kind == GP_CHANGE_DISPATCHER;
+    const gboolean dispatcher = is_dispatcher(&w);
     g_autofree char *key =
         g_strconcat(dispatcher ? "d" : "p", w.entry ? w.entry->name : stem, w.path, NULL);
     if (g_hash_table_contains(c->wanted, key))

@@ -65,10 +65,6 @@ const gp_node *gp_node_get(const gp_node *map, const char *key) {
     return NULL;
 }
 
-gboolean gp_node_given(const gp_node *node) {
-    return node && node->kind != GP_NODE_NULL;
-}
-
 static void free_node(void *data) {
     gp_node *node = data;
     g_free(node->text);

@@ -35,7 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_document, gp_document_free)
 const gp_node *gp_node_get(const gp_node *map, const char *key);
 
 // Whether there is a node, and it is not null.
-gboolean gp_node_given(const gp_node *node);
+static inline gboolean gp_node_given(const gp_node *node) {
+    return node && node->kind != GP_NODE_NULL;
+}
 
 // "file:line:column", for the caller to free.
 char *gp_node_place(const gp_node *node);

@@ -126,7 +126,9 @@ static void read_again(record *r, const char *path, gboolean directory, size_t l
         file->version = gp_digest_of(file->text, strlen(file->text));
     } else if (file->plugins) {
         file->version = digest_of_listing(file->plugins);
-    } else if (file->exists) {
+    } else if (!file->exists) {
+        file->version = (gp_digest){"absent"};
+    } else {
         file->version = gp_digest_of(&r->read, sizeof r->read);
         // The system may only have been short of something.
         r->trusted &= gp_error_status(file->error) != PLUGIN_ERROR_SYSTEM;

@@ -13,7 +13,7 @@ typedef struct gp_file {
     char *text;         // for a file that could be read
     GPtrArray *plugins; // for a directory that could be read: as from gp_list_plugins()
     GError *error;      // if there is neither
-    gp_digest version;  // that of `text` if there is one, and empty if it does not exist
+    gp_digest version;  // never empty; the digest of `text` if there is one
 } gp_file;
 
 // Borrows `notifier`.
