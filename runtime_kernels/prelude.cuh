@@ -6,12 +6,13 @@
 // libcu++ defines standard macros without looking, and so do sources written for bare NVRTC.
 #pragma nv_diag_suppress 47
 
-#include <detail/constants.h>
-#include <detail/promotion.h>
+#include "std/detail/constants.h"
+#include "std/detail/promotion.h"
 
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
 
 #ifndef __CUDACC_RTC_MINIMAL__
+#include "std/detail/gnu.h"
 #include <climits>
 #include <cmath>
 #include <cstddef>

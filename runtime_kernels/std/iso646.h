@@ -1,1 +1,1 @@
-#include <detail/built_in.h>
+#include "detail/built_in.h"

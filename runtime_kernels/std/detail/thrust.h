@@ -12,7 +12,7 @@ namespace thrust {
 struct gpuplug_one_thread {};
 [[maybe_unused]] static constexpr __device__ gpuplug_one_thread seq, device;
 
-using cuda::std::max, cuda::std::min;
+using ::cuda::std::max, ::cuda::std::min, ::cuda::std::swap;
 
 #define GPUPLUG_SEQUENTIAL(name)                                                                   \
     template <class... A>                                                                          \
@@ -41,6 +41,7 @@ GPUPLUG_SEQUENTIAL(none_of)
 GPUPLUG_SEQUENTIAL(reduce)
 GPUPLUG_SEQUENTIAL(reverse)
 GPUPLUG_SEQUENTIAL(sort)
+GPUPLUG_SEQUENTIAL(swap_ranges)
 GPUPLUG_SEQUENTIAL(transform)
 GPUPLUG_SEQUENTIAL(unique)
 GPUPLUG_SEQUENTIAL(upper_bound)

@@ -1,1 +1,1 @@
-#include <detail/host_only.h>
+#include "../detail/host_only.h"

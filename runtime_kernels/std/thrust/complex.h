@@ -7,10 +7,10 @@
 #include <iosfwd>
 #include <limits>
 
-#pragma push_macro("__host__")
 #undef __host__
 #define __host__ __device__
 #include <cccl/thrust/complex.h>
-#pragma pop_macro("__host__")
+#undef __host__
+#define __host__ __location__(host)
 
 #endif

@@ -1,1 +1,1 @@
-#include <detail/thrust.h>
+#include "../detail/thrust.h"

@@ -12,6 +12,8 @@
 #define __managed__
 #define __grid_constant__
 #define __device_builtin__
+#define __NV_SILENCE_DEPRECATION_BEGIN
+#define __NV_SILENCE_DEPRECATION_END
 #define __inline_hint__
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
