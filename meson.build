@@ -10,6 +10,11 @@ python = find_program('python3')
 add_project_arguments('-D_GNU_SOURCE', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wshadow',
   '-Wwrite-strings', '-Wformat=2', '-Wvla', language: 'c')
 
+# clang takes a lock that is only held by its scope for an unused variable.
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-unused-variable', language: 'c')
+endif
+
 glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 yaml = dependency('yaml-0.1')
 elf = dependency('libelf')
@@ -19,6 +24,7 @@ dl = cc.find_library('dl')
 libm = cc.find_library('m')
 demangler = cc.find_library('stdc++')
 
+subdir('src' / 'toolkit')
 subdir('runtime_kernels')
 subdir('include')
 subdir('src')

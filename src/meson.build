@@ -1,19 +1,68 @@
-subdir('toolkit')
+private_include = include_directories('.', '../runtime_kernels')
 
 # Each folder lists its sources. The programs are all built here, beside the library, which is where
 # it looks for its helpers in a build tree.
-private_include = include_directories('.')
-subdir('base')
-subdir('catalog')
-subdir('control')
-subdir('cli')
+foreach folder : ['base', 'catalog', 'toolchain', 'worker', 'device', 'runtime', 'control', 'cli']
+  subdir(folder)
+endforeach
 
-# All of the library, with its internal symbols, for the worker and the unit tests too.
+# All of the library, with its internal symbols, for the helpers and the unit tests too.
 internal_dependencies = [glib, yaml, elf, jansson, threads, dl, libm, demangler, cuda_headers]
-internal = static_library('gpuplug-internal', base_sources, catalog_sources, control_sources,
+internal = static_library('gpuplug-internal',
+  base_sources, catalog_sources, toolchain_sources, device_sources, runtime_sources, control_sources,
   include_directories: [public_include, private_include],
   dependencies: internal_dependencies,
   gnu_symbol_visibility: 'hidden',
   pic: true)
 internal_dep = declare_dependency(link_with: internal, dependencies: internal_dependencies,
   include_directories: [public_include, private_include])
+
+# The driver may call back after the last runtime is gone, so the library is never unloaded.
+libgpuplug = shared_library('gpuplug',
+  link_whole: internal,
+  dependencies: internal_dependencies,
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
+  version: meson.project_version(),
+  install: true)
+
+# An RPATH, unlike a RUNPATH, keeps another NVRTC in LD_LIBRARY_PATH from meeting these headers.
+helper_directory = get_option('libdir') / 'gpuplug'
+helper_programs = [
+  executable('gpuplug-worker', worker_sources, embedded,
+    dependencies: [internal_dep, nvrtc, nvjitlink],
+    link_args: '-Wl,--disable-new-dtags',
+    build_rpath: cuda_lib,
+    install_rpath: cuda_lib,
+    install: true,
+    install_dir: helper_directory),
+]
+
+# Listing the helpers as sources has them built with any program that uses the library.
+helpers_built = custom_target('helpers', output: 'helpers.h', command: ['touch', '@OUTPUT@'],
+  depends: helper_programs)
+gpuplug_dep = declare_dependency(link_with: libgpuplug, include_directories: public_include,
+  sources: helpers_built)
+meson.override_dependency('gpuplug', gpuplug_dep)
+
+# Paths between installed files are relative, so that the prefix can move.
+prefix = get_option('prefix')
+relative = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+libdir = prefix / get_option('libdir')
+libdir_from_bin = run_command(relative, libdir, prefix / get_option('bindir'), check: true).stdout()
+include_from_lib = run_command(relative, prefix / get_option('includedir'), libdir, check: true).stdout()
+
+gpuplug_cli = executable('gpuplug', cli_sources,
+  include_directories: private_include,
+  dependencies: [gpuplug_dep, cli_dependencies],
+  install_rpath: '$ORIGIN' / libdir_from_bin,
+  install: true)
+meson.override_find_program('gpuplug', gpuplug_cli)
+
+package = {'VERSION': meson.project_version(), 'INCLUDE_FROM_LIB': include_from_lib}
+foreach file, directory : {'gpuplug.pc': 'pkgconfig', 'gpuplugConfig.cmake': 'cmake/gpuplug',
+                           'gpuplugConfigVersion.cmake': 'cmake/gpuplug'}
+  configure_file(input: 'package' / file + '.in', output: file, configuration: package,
+    install_dir: get_option('libdir') / directory)
+endforeach

@@ -120,8 +120,8 @@ struct plugin_ref<plugin_global<void(A...)>> {
     GPUPLUG_NAME_FITS(#name);                                                                      \
     GPUPLUG_RECORD(about_slot<GPUPLUG_NAME(#name), __VA_ARGS__>);                                  \
     GPUPLUG_DEFINE_PIN(name)                                                                       \
-    [[maybe_unused]] static constexpr GPUPLUG_ON_DEVICE ::gpuplug::detail::named_slot<             \
-        GPUPLUG_NAME(#name), __VA_ARGS__, GPUPLUG_PIN(name)>                                       \
+    GPUPLUG_CALLABLE ::gpuplug::detail::named_slot<GPUPLUG_NAME(#name), __VA_ARGS__,               \
+                                                   GPUPLUG_PIN(name)>                              \
         name {}
 #else
 #define PLUGIN_SLOT(name, ...) static_assert(true)
@@ -147,11 +147,7 @@ struct plugin_ref<plugin_global<void(A...)>> {
             return function(static_cast<B &&>(b)...);                                              \
         }                                                                                          \
     };                                                                                             \
-    template <class... B>                                                                          \
-    GPUPLUG_DEVICE decltype(auto) name(plugin_ref<interface> callee, B &&...b) {                   \
-        return ::gpuplug::detail::loop_caller<gpuplug_loop_##name, interface>::call(               \
-            callee.slot, static_cast<B &&>(b)...);                                                 \
-    }                                                                                              \
+    GPUPLUG_CALLABLE ::gpuplug::detail::loop_caller<gpuplug_loop_##name, interface> name{};        \
     GPUPLUG_ANYWHERE gpuplug_loop_##name gpuplug_loop_of(::gpuplug::detail::tag<interface>)
 #else
 #define PLUGIN_LOOP(name, interface, function, ...) static_assert(true)

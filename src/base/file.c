@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -85,6 +87,17 @@ char *gp_read_text(const char *path, size_t limit, GError **error) {
         return NULL;
     }
     return g_strdup(gp_skip_byte_order_mark(text));
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place) {
+    (void)remove(path);
+    return 0;
+}
+
+void gp_remove_tree(const char *path) {
+    enum { OPEN_DIRECTORIES = 8 };
+    nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
 }
 
 static void clear_input(void *input) {

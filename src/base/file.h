@@ -29,6 +29,9 @@ char *gp_read_text(const char *path, size_t limit, GError **error);
 // `text` past its byte order mark, if it has one.
 const char *gp_skip_byte_order_mark(const char *text);
 
+// Removes a directory of our own with all that it holds, as far as it can.
+void gp_remove_tree(const char *path);
+
 // A file that a compile depends on. An empty digest means that it looked there and found nothing,
 // so a file that appears there would shadow the header that it did read.
 typedef struct gp_input {

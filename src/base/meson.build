@@ -1,1 +1,1 @@
-base_sources = files('change.c', 'error.c', 'file.c', 'options.c', 'sized.c', 'words.c')
+base_sources = files('change.c', 'error.c', 'file.c', 'options.c', 'sized.c', 'thread.c', 'words.c')

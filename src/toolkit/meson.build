@@ -29,3 +29,9 @@ endif
 nvrtc = cc.find_library('nvrtc', dirs: cuda_lib)
 nvjitlink = cc.find_library('nvJitLink', dirs: cuda_lib)
 nvcc = find_program(cuda_root / 'bin' / 'nvcc', required: false)
+
+add_project_arguments(
+  '-DGP_VERSION="@0@"'.format(meson.project_version()),
+  '-DGP_CUDA_INCLUDE="@0@"'.format(cuda_include),
+  '-DGP_CUDA_LIB="@0@"'.format(cuda_lib),
+  language: 'c')

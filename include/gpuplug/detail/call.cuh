@@ -10,6 +10,9 @@
 extern "C" __constant__ gpuplug_state gpuplug_module;
 #endif
 
+template <class Interface>
+struct plugin_ref;
+
 namespace gpuplug::detail {
 
 #ifdef GPUPLUG_CAN_CALL
@@ -128,7 +131,8 @@ struct loop_caller;
 
 template <class Loop, class Signature, class R, class... B>
 struct loop_caller<Loop, Signature, R(B...)> {
-    GPUPLUG_DEVICE static R call(unsigned slot, B... b) {
+    GPUPLUG_DEVICE R operator()(plugin_ref<Signature> callee, B... b) const {
+        const unsigned slot = callee.slot;
 #ifdef __CUDACC__
         constexpr word type = measure<Loop>().hash;
         const gpuplug_entry &entry = entry_of<Signature>(slot);

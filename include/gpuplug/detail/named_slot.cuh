@@ -4,9 +4,6 @@
 
 #include <gpuplug/detail/call.cuh>
 
-template <class Interface>
-struct plugin_ref;
-
 // In dispatcher code a slot asks its pin first. This one folds away. To inline the slot, the
 // library links the dispatcher's LTO-IR with a strong definition that returns a constant function.
 #if defined(__CUDACC__) && !defined(GPUPLUG_PLUGIN)
@@ -20,10 +17,13 @@ struct plugin_ref;
 #define GPUPLUG_PIN(name) ::gpuplug::detail::no_pin
 #endif
 
-#ifdef __CUDACC__
-#define GPUPLUG_ON_DEVICE __device__
+// Declares an empty object to call. An inline one leaves no trace, but nvcc would need -dc for it.
+#ifdef __CUDACC_RTC__
+#define GPUPLUG_CALLABLE inline constexpr __device__
+#elif defined(__CUDACC__)
+#define GPUPLUG_CALLABLE [[maybe_unused]] static constexpr __device__
 #else
-#define GPUPLUG_ON_DEVICE
+#define GPUPLUG_CALLABLE [[maybe_unused]] static constexpr
 #endif
 
 #ifdef GPUPLUG_CAN_CALL
@@ -34,7 +34,7 @@ GPUPLUG_DEVICE void *no_pin() {
 }
 
 template <class Name, class Interface, void *(*Pin)()>
-struct named_slot {
+struct slot_access {
     GPUPLUG_DEVICE static plugin_ref<Interface> ref() {
         return {unsigned(gpuplug_record<about_slot<Name, Interface>>.first)};
     }
@@ -49,11 +49,14 @@ struct named_slot {
 #endif
         return resolved<Interface>::from(ref().slot);
     }
+};
 
-    template <class... B>
-    GPUPLUG_DEVICE decltype(auto) operator()(B &&...b) const {
-        return resolve()(static_cast<B &&>(b)...);
-    }
+template <class Name, class Interface, void *(*Pin)()>
+struct named_slot : slot_access<Name, Interface, Pin> {};
+
+template <class Name, class R, class... A, void *(*Pin)()>
+struct named_slot<Name, R(A...), Pin> : slot_access<Name, R(A...), Pin> {
+    GPUPLUG_DEVICE R operator()(A... a) const { return this->resolve()(static_cast<A &&>(a)...); }
 };
 
 } // namespace gpuplug::detail

@@ -129,6 +129,10 @@ struct twin_item : gpuplug_twin_item {
 
 template <class About>
 __attribute__((used)) twin_item gpuplug_record{word(About::first), stored_text<About>.data, 0};
+
+#define GPUPLUG_TWIN_STORAGE(number, ...)                                                          \
+    static ::gpuplug::detail::twin_item gpuplug_storage_##number(                                  \
+        ::gpuplug::detail::word(&__VA_ARGS__), "storage\n" #__VA_ARGS__, sizeof(__VA_ARGS__))
 #endif
 
 } // namespace gpuplug::detail

@@ -1,0 +1,42 @@
+#include "base/thread.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+GThread *gp_thread_new(const char *name, GThreadFunc function, void *data) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    GThread *thread = g_thread_new(name, function, data);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return thread;
+}
+
+typedef struct shared_work {
+    void (*function)(guint, void *);
+    void *data;
+    guint count;
+    atomic_uint next;
+} shared_work;
+
+static void *take_work(void *data) {
+    shared_work *work = data;
+    for (guint index = work->next++; index < work->count; index = work->next++)
+        work->function(index, work->data);
+    return NULL;
+}
+
+void gp_parallel(guint count, size_t threads, void (*function)(guint, void *), void *data) {
+    shared_work work = {function, data, count, 0};
+    g_autoptr(GPtrArray) started = g_ptr_array_new();
+    for (size_t i = 1; i < MIN(threads, count); i++)
+        g_ptr_array_add(started, gp_thread_new("gpuplug-build", take_work, &work));
+    take_work(&work);
+    for (guint i = 0; i < started->len; i++)
+        g_thread_join(started->pdata[i]);
+}
+
+double gp_ms_since(gint64 start) {
+    return (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_MILLISECOND;
+}

@@ -1,0 +1,18 @@
+// The library's own threads.
+#ifndef GP_BASE_THREAD_H
+#define GP_BASE_THREAD_H
+
+#include <glib.h>
+
+// A thread that blocks every signal, so that the program's handlers run on the program's threads.
+GThread *gp_thread_new(const char *name, GThreadFunc function, void *data);
+
+// Calls `function` for each index below `count`, on at most `threads` threads with the caller's
+// among them, and returns when all are done.
+void gp_parallel(guint count, size_t threads, void (*function)(guint index, void *data),
+                 void *data);
+
+// Milliseconds since `start`, which came from g_get_monotonic_time().
+double gp_ms_since(gint64 start);
+
+#endif

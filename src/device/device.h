@@ -1,0 +1,137 @@
+// Image -> running code, for CUDA and for the CPU behind one interface.
+//
+// Every launch and rebind holds the gate; a commit closes it. Whoever also needs the runtime's lock
+// takes the gate first.
+#ifndef GP_DEVICE_DEVICE_H
+#define GP_DEVICE_DEVICE_H
+
+#include "device/image.h"
+
+#include <gpuplug/detail/abi.h>
+#include <gpuplug/host.h>
+#include <gpuplug/runtime.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct gp_device gp_device;
+
+typedef struct gp_generation {
+    gp_image *image;
+    guint64 number; // from 1, once it is published
+} gp_generation;
+
+typedef enum gp_operation_kind {
+    GP_MAP,
+    GP_ZIP,
+    GP_MAP_EACH,
+    GP_REDUCE,
+    GP_OPERATION_KINDS,
+} gp_operation_kind;
+
+typedef struct gp_operation {
+    gp_operation_kind kind;
+    gboolean wide; // double, not float
+    plugin_slot slot;
+    const void *input;
+    const void *second; // a zip's right side, or the slots of a map_each
+    void *output;
+    size_t count;
+    double initial;
+} gp_operation;
+
+// A change to the live generation: a named slot's target, a slot's parameters, or a variable.
+typedef struct gp_patch {
+    plugin_slot slot, target;
+    gp_place place; // instead of a slot, if it has a variable
+    size_t offset;
+    GBytes *bytes; // NULL for a rebind, or for a variable's initialiser
+} gp_patch;
+
+typedef struct gp_device_ops {
+    void (*destroy)(gp_device *device);
+
+    // Persistent kernels stand still between a successful park and the resume, on the same thread.
+    // That returns for how many milliseconds.
+    gboolean (*park)(gp_device *device, GError **error);
+    double (*resume)(gp_device *device);
+
+    // Takes the image, also on failure. A generation is then either published or discarded.
+    gp_generation *(*load)(gp_device *device, gp_image *image, GError **error);
+    void (*discard)(gp_device *device, gp_generation *generation);
+    // With the gate closed. `left_behind` counts the program's graphs that keep the old generation.
+    gboolean (*publish)(gp_device *device, gp_generation *generation, const gp_handover *handover,
+                        guint *left_behind, GError **error);
+
+    // With the gate held.
+    gboolean (*patch)(gp_device *device, const gp_patch *patch, plugin_stream stream,
+                      GError **error);
+    gboolean (*operate)(gp_device *device, const gp_operation *operation, plugin_stream stream,
+                        GError **error);
+    // NULL where variables live in twins alone.
+    gboolean (*read)(gp_device *device, gp_place place, void *bytes, plugin_stream stream,
+                     GError **error);
+
+    gboolean (*allocate)(gp_device *device, size_t bytes, void **buffer, GError **error);
+    void (*free)(gp_device *device, void *buffer);
+    gboolean (*copy)(gp_device *device, void *to, const void *from, size_t bytes,
+                     plugin_stream stream, GError **error);
+    gboolean (*wait)(gp_device *device, plugin_stream stream, GError **error);
+    // The same, but a stream that is capturing is refused, and keeps its capture.
+    gboolean (*settle)(gp_device *device, plugin_stream stream, GError **error);
+} gp_device_ops;
+
+enum { GP_RECENT = 8, GP_CHANGE_LENGTH = 160 };
+
+struct gp_device {
+    const gp_device_ops *ops;
+    plugin_device kind;
+    char *name;
+    char *architecture; // NULL without a GPU
+
+    pthread_rwlock_t gate;
+    gp_generation *live;
+    atomic_size_t generations_loaded;
+    volatile gpuplug_signals *signals;
+
+    // For the message after a fault, which is set once.
+    _Atomic(char *) fault;
+    _Atomic(const char *) launches[GP_RECENT];
+    atomic_uint launch_count;
+    GMutex changes_lock;
+    char changes[GP_RECENT][GP_CHANGE_LENGTH];
+    unsigned change_count;
+};
+
+// How host code reaches a slot: gpuplug_twin_state's functions, and their context.
+typedef gpuplug_twin_state gp_host_calls;
+
+gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits *limits,
+                      GError **error);
+
+// With no `calls` it is PLUGIN_DEVICE_NONE, and runs nothing.
+gp_device *gp_cpu_new(const gp_host_calls *calls);
+
+// For the two implementations.
+void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device kind);
+void gp_device_clear(gp_device *device);
+
+void gp_device_hold(gp_device *device);
+void gp_device_close(gp_device *device);
+void gp_device_release(gp_device *device); // after either
+
+// `name` must live as long as the device.
+void gp_device_note_launch(gp_device *device, const char *name);
+void gp_device_note_change(gp_device *device, const char *text);
+void gp_device_note_bind(gp_device *device, const char *slot, const char *target);
+
+// Records the fault, if it is the first, and fails as gp_device_sound() does.
+gboolean gp_device_fault(gp_device *device, const char *cause, GError **error);
+gboolean gp_device_sound(const gp_device *device, GError **error);
+
+// Whether any work has called a bad slot since the last time, and which.
+gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot);
+
+// "float(float)", and so on.
+const char *gp_operation_interface(const gp_operation *operation);
+
+#endif

@@ -1,0 +1,34 @@
+// Orders streams against commits. The copy of state waits for the work that passed the gate before
+// it, and later work waits for the copy. A stream may be destroyed or start a capture at any
+// moment, so a commit never touches one: each pass leaves an event behind instead.
+#ifndef GP_DEVICE_GATE_H
+#define GP_DEVICE_GATE_H
+
+#include "device/capture.h"
+
+// Work on its way into a stream, by a thread that holds the gate.
+typedef struct gp_pass {
+    gp_visit visit;
+    gp_module *module;
+    CUstream stream;
+    struct lane *lane;   // NULL if the stream is capturing,
+    gp_capture *capture; // when this is set instead
+} gp_pass;
+
+gboolean gp_pass_begin(gp_pass *pass, gp_gpu *gpu, CUstream stream, GError **error);
+
+// For work that must happen now, and not whenever a graph is replayed.
+gboolean gp_pass_begin_uncaptured(gp_pass *pass, gp_gpu *gpu, CUstream stream, const char *what,
+                                  GError **error);
+
+gboolean gp_refuse_capture(const char *what, GError **error);
+
+void gp_pass_end(gp_pass *pass);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_pass, gp_pass_end)
+
+// With the gate closed: makes the GPU's own stream wait for all that has passed.
+gboolean gp_gate_drain(gp_gpu *gpu, GError **error);
+
+void gp_gate_clear(gp_gpu *gpu);
+
+#endif

@@ -1,0 +1,85 @@
+// What the files of the CUDA device share.
+#ifndef GP_DEVICE_GPU_H
+#define GP_DEVICE_GPU_H
+
+#include "device/device.h"
+#include "device/driver.h"
+
+typedef struct gp_kernel gp_kernel;
+
+// A loaded module with its table.
+typedef struct gp_module {
+    gp_generation generation;
+    CUmodule module;
+    CUdeviceptr memory;            // the table, the parameters, then room for the handover's moves
+    size_t *parameter_offsets;     // by slot, in `memory`; the last entry is where the moves start
+    CUdeviceptr *records;          // by slot: the pointer symbol of its function
+    _Atomic(plugin_slot) *targets; // by slot: what the table will hold once the streams catch up
+    GArray *moves;                 // of gp_word_move
+    GHashTable *variables;         // gp_module_variables by gp_variable
+    CUfunction move_words;
+    CUevent ready;   // the handover into this generation is complete
+    CUevent drained; // once retired: the work that passed the gate before is complete
+
+    // Under the GPU's lock.
+    GPtrArray *captures; // of gp_capture
+    GHashTable *owners;  // gp_kernels by the CUfunctions that were captured
+    guint holders;       // library graphs that point at it
+} gp_module;
+
+typedef struct gp_module_variable {
+    CUdeviceptr address;
+    guint64 pointers[]; // what the loader put at each of the variable's relocations
+} gp_module_variable;
+
+typedef struct gp_gpu {
+    gp_device device;
+    gp_driver cu;
+    plugin_limits limits;
+    CUcontext context;
+    CUdevice ordinal;
+    gboolean retained;
+    int multiprocessors;
+    CUstream stream; // for handovers
+    CUmemoryPool pool;
+    gp_kernel *operations[GP_OPERATION_KINDS][2];
+
+    GMutex lock; // never held across a call that can block
+    GHashTable *lanes;
+    guint lanes_after_pruning;
+    GPtrArray *retired; // of gp_module
+    GPtrArray *kernels; // of gp_kernel
+
+    GMutex park_lock; // held from park to resume
+    GPtrArray *persistent;
+    gint64 parked_at;
+} gp_gpu;
+
+// Calls the driver, and turns a failure into an error, or into the device's fault.
+#define GP_CU(gpu, error, function, ...)                                                           \
+    gp_gpu_check(gpu, (gpu)->cu.function(__VA_ARGS__), "cu" #function, error)
+gboolean gp_gpu_check(gp_gpu *gpu, CUresult result, const char *function, GError **error);
+
+// While in scope, the GPU's context is current on this thread.
+typedef struct gp_visit {
+    gp_gpu *gpu;
+    gboolean pushed, relaxed;
+    CUstreamCaptureMode mode;
+} gp_visit;
+
+// Anything but a launch needs `relaxed`: otherwise an allocation, an unload or a wait destroys a
+// capture that another thread has begun in global mode.
+gboolean gp_visit_begin(gp_visit *visit, gp_gpu *gpu, gboolean relaxed, GError **error);
+gboolean gp_visit_relax(gp_visit *visit, GError **error);
+void gp_visit_end(gp_visit *visit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_visit, gp_visit_end)
+
+static inline gp_module *gp_live_module(const gp_gpu *gpu) {
+    return (gp_module *)gpu->device.live;
+}
+
+static inline CUdeviceptr gp_address_of(const void *pointer) {
+    return (CUdeviceptr)(uintptr_t)pointer;
+}
+
+#endif

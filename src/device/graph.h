@@ -1,0 +1,15 @@
+// A CUDA graph whose kernel nodes follow their handles.
+#ifndef GP_DEVICE_GRAPH_H
+#define GP_DEVICE_GRAPH_H
+
+#include "device/kernel.h"
+
+typedef struct gp_graph gp_graph;
+
+gp_graph *gp_graph_new(gp_gpu *gpu, CUgraph captured, GError **error);
+void gp_graph_free(gp_graph *graph);
+
+// With the gate held.
+gboolean gp_graph_launch(gp_graph *graph, CUstream stream, GError **error);
+
+#endif

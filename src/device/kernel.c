@@ -1,0 +1,249 @@
+#include "device/kernel.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+typedef struct attribute {
+    int name, value;
+} attribute;
+
+struct gp_kernel {
+    gp_gpu *gpu;
+    char *name;
+    plugin_slot slot;
+
+    GMutex lock; // for the rest
+    GArray *attributes;
+    CUfunction function; // valid for this generation and target
+    guint64 generation;
+    plugin_slot target;
+    GArray *sizes; // of that function's arguments, or NULL
+};
+
+gp_kernel *gp_kernel_new(gp_gpu *gpu, const char *name, plugin_slot slot) {
+    gp_kernel *kernel = g_new0(gp_kernel, 1);
+    kernel->gpu = gpu;
+    kernel->name = g_strdup(name);
+    kernel->slot = slot;
+    kernel->attributes = g_array_new(FALSE, FALSE, sizeof(attribute));
+    g_mutex_init(&kernel->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    g_ptr_array_add(gpu->kernels, kernel);
+    return kernel;
+}
+
+void gp_kernel_free(gp_kernel *kernel) {
+    g_mutex_clear(&kernel->lock);
+    g_array_unref(kernel->attributes);
+    g_clear_pointer(&kernel->sizes, g_array_unref);
+    g_free(kernel->name);
+    g_free(kernel);
+}
+
+const char *gp_kernel_label(const gp_kernel *kernel) {
+    return kernel->name;
+}
+
+void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    GP_EACH(attribute, known, kernel->attributes) {
+        if (known->name == name) {
+            known->value = value;
+            return;
+        }
+    }
+    g_array_append_val(kernel->attributes, ((attribute){name, value}));
+}
+
+static char *find_symbol(const gp_kernel *kernel, const gp_image *image, plugin_slot target,
+                         GError **error) {
+    if (!kernel->slot)
+        return gp_image_find_kernel(image, kernel->name, error);
+    const gp_slot_plan *plan = &g_array_index(image->slots, gp_slot_plan, target);
+    if (plan->export && plan->export->kernel)
+        return gp_image_symbol(image, plan->part, plan->export->kernel);
+    gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "the slot '%s' holds no kernel", kernel->name);
+    return NULL;
+}
+
+static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, const char *symbol,
+                          GError **error) {
+    CUfunction function = NULL;
+    if (!GP_CU(kernel->gpu, error, ModuleGetFunction, &function, module->module, symbol))
+        return NULL;
+    GP_EACH(const attribute, each, kernel->attributes) {
+        if (!GP_CU(kernel->gpu, error, FuncSetAttribute, function, (CUfunction_attribute)each->name,
+                   each->value)) {
+            g_prefix_error(error,
+                           "the kernel '%s' cannot keep its attribute %d at %d: ", kernel->name,
+                           each->name, each->value);
+            return NULL;
+        }
+    }
+    return function;
+}
+
+static gboolean preload(gp_kernel *kernel, const gp_module *module, GError **error) {
+    g_autofree char *symbol =
+        kernel->slot ? NULL : find_symbol(kernel, module->generation.image, 0, NULL);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    return !symbol || prepare(kernel, module, symbol, error);
+}
+
+gboolean gp_kernels_preload(gp_gpu *gpu, const gp_module *module, GError **error) {
+    g_mutex_lock(&gpu->lock);
+    g_autofree gp_kernel **kernels =
+        g_memdup2(gpu->kernels->pdata, gpu->kernels->len * sizeof(void *));
+    const guint count = gpu->kernels->len;
+    g_mutex_unlock(&gpu->lock);
+    for (guint i = 0; i < count; i++) {
+        if (!preload(kernels[i], module, error))
+            return FALSE;
+    }
+    const gp_image *image = module->generation.image;
+    GP_EACH(const gp_slot_plan, plan, image->slots) {
+        g_autofree char *symbol = plan->export && plan->export->kernel
+                                      ? gp_image_symbol(image, plan->part, plan->export->kernel)
+                                      : NULL;
+        CUfunction function = NULL;
+        if (symbol && !GP_CU(gpu, error, ModuleGetFunction, &function, module->module, symbol))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static CUfunction refresh(gp_kernel *kernel, gp_visit *visit, GError **error) {
+    const gp_module *module = gp_live_module(kernel->gpu);
+    const plugin_slot target = module->targets[kernel->slot];
+    if (G_LIKELY(kernel->function && kernel->generation == module->generation.number &&
+                 kernel->target == target))
+        return kernel->function;
+    g_autofree char *symbol = find_symbol(kernel, module->generation.image, target, error);
+    g_clear_pointer(&kernel->sizes, g_array_unref);
+    kernel->function =
+        symbol && gp_visit_relax(visit, error) ? prepare(kernel, module, symbol, error) : NULL;
+    kernel->generation = module->generation.number;
+    kernel->target = target;
+    return kernel->function;
+}
+
+CUfunction gp_kernel_function(gp_kernel *kernel, gp_visit *visit, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    return refresh(kernel, visit, error);
+}
+
+static CUfunction visit_function(gp_kernel *kernel, gp_visit *visit, GError **error) {
+    return gp_visit_begin(visit, kernel->gpu, TRUE, error)
+               ? gp_kernel_function(kernel, visit, error)
+               : NULL;
+}
+
+gboolean gp_kernel_set_attribute(gp_kernel *kernel, int name, int value, GError **error) {
+    g_auto(gp_visit) visit = {0};
+    CUfunction function = visit_function(kernel, &visit, error);
+    if (!function ||
+        !GP_CU(kernel->gpu, error, FuncSetAttribute, function, (CUfunction_attribute)name, value))
+        return FALSE;
+    gp_kernel_preset_attribute(kernel, name, value);
+    return TRUE;
+}
+
+gboolean gp_kernel_get_attribute(gp_kernel *kernel, int name, int *value, GError **error) {
+    g_auto(gp_visit) visit = {0};
+    CUfunction function = visit_function(kernel, &visit, error);
+    return function &&
+           GP_CU(kernel->gpu, error, FuncGetAttribute, value, (CUfunction_attribute)name, function);
+}
+
+gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t shared_bytes,
+                             unsigned *per_multiprocessor, unsigned *per_device, GError **error) {
+    g_auto(gp_visit) visit = {0};
+    CUfunction function = visit_function(kernel, &visit, error);
+    int blocks = 0;
+    if (!function || !GP_CU(kernel->gpu, error, OccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
+                            function, (int)block_threads, shared_bytes))
+        return FALSE;
+    if (per_multiprocessor)
+        *per_multiprocessor = (unsigned)blocks;
+    if (per_device)
+        *per_device = (unsigned)(blocks * kernel->gpu->multiprocessors);
+    return TRUE;
+}
+
+GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error) {
+    g_auto(gp_visit) visit = {0};
+    if (!gp_visit_begin(&visit, kernel->gpu, FALSE, error))
+        return NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    CUfunction function = refresh(kernel, &visit, error);
+    if (function && !kernel->sizes) {
+        kernel->sizes = g_array_new(FALSE, FALSE, sizeof(size_t));
+        size_t offset = 0;
+        size_t size = 0;
+        while (kernel->gpu->cu.FuncGetParamInfo(function, kernel->sizes->len, &offset, &size) ==
+               CUDA_SUCCESS)
+            g_array_append_val(kernel->sizes, size);
+    }
+    return function ? g_array_ref(kernel->sizes) : NULL;
+}
+
+// NULL if there are none beyond the caller's own.
+static CUlaunchAttribute *gather_attributes(const plugin_launch_config *config, unsigned *count) {
+    *count = config->attribute_count;
+    if (!config->cooperative && !config->cluster[0])
+        return NULL;
+    CUlaunchAttribute *all = g_new0(CUlaunchAttribute, *count + 2);
+    if (*count)
+        memcpy(all, config->attributes, *count * sizeof *all);
+    if (config->cooperative)
+        all[(*count)++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    if (config->cluster[0])
+        all[(*count)++] = (CUlaunchAttribute){
+            .id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+            .value.clusterDim = {config->cluster[0], MAX(1, config->cluster[1]),
+                                 MAX(1, config->cluster[2])},
+        };
+    return all;
+}
+
+gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_pass *pass, const plugin_launch_config *config,
+                           void *const *arguments, GError **error) {
+    gp_gpu *gpu = kernel->gpu;
+    CUfunction function = gp_kernel_function(kernel, &pass->visit, error);
+    if (!function || !config->grid[0])
+        return function != NULL;
+    unsigned count = 0;
+    g_autofree CUlaunchAttribute *attributes = gather_attributes(config, &count);
+    const CUlaunchConfig launch = {
+        .gridDimX = config->grid[0],
+        .gridDimY = MAX(1, config->grid[1]),
+        .gridDimZ = MAX(1, config->grid[2]),
+        .blockDimX = config->block[0],
+        .blockDimY = MAX(1, config->block[1]),
+        .blockDimZ = MAX(1, config->block[2]),
+        .sharedMemBytes = config->shared_bytes,
+        .hStream = pass->stream,
+        .attrs = attributes ? attributes : (CUlaunchAttribute *)config->attributes,
+        .numAttrs = count,
+    };
+    if (pass->capture) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+        g_hash_table_insert(pass->module->owners, function, kernel);
+    }
+    gp_device_note_launch(&gpu->device, kernel->name);
+    if (G_LIKELY(GP_CU(gpu, error, LaunchKernelEx, &launch, function, (void **)arguments, NULL)))
+        return TRUE;
+    if (!gpu->device.fault)
+        g_prefix_error(error, "cannot launch '%s' with %u threads in a block: ", kernel->name,
+                       launch.blockDimX * launch.blockDimY * launch.blockDimZ);
+    return FALSE;
+}
+
+gboolean gp_kernel_launch(gp_kernel *kernel, const plugin_launch_config *config,
+                          void *const *arguments, GError **error) {
+    g_auto(gp_pass) pass = {0};
+    return gp_pass_begin(&pass, kernel->gpu, config->stream, error) &&
+           gp_kernel_enqueue(kernel, &pass, config, arguments, error);
+}

@@ -1,0 +1,40 @@
+// A kernel handle: a name or a slot, with the attributes to give it in each generation. Apart from
+// the first three, these functions need the gate held.
+#ifndef GP_DEVICE_KERNEL_H
+#define GP_DEVICE_KERNEL_H
+
+#include "device/gate.h"
+
+#include <gpuplug/kernel.h>
+
+// For the dispatcher's kernel `name`, or for what `slot` holds if that is not 0. The GPU owns it.
+gp_kernel *gp_kernel_new(gp_gpu *gpu, const char *name, plugin_slot slot);
+void gp_kernel_free(gp_kernel *kernel);
+const char *gp_kernel_label(const gp_kernel *kernel);
+
+// For a handle that no generation has yet.
+void gp_kernel_preset_attribute(gp_kernel *kernel, int attribute, int value);
+
+// The driver loads a kernel when it is first asked for, and then waits for those that are running.
+// So that is done for every handle before the module goes live.
+gboolean gp_kernels_preload(gp_gpu *gpu, const gp_module *module, GError **error);
+
+// The kernel in the live generation. The context must be current.
+CUfunction gp_kernel_function(gp_kernel *kernel, gp_visit *visit, GError **error);
+
+gboolean gp_kernel_set_attribute(gp_kernel *kernel, int attribute, int value, GError **error);
+gboolean gp_kernel_get_attribute(gp_kernel *kernel, int attribute, int *value, GError **error);
+gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t shared_bytes,
+                             unsigned *per_multiprocessor, unsigned *per_device, GError **error);
+
+// The size of each argument, as size_t.
+GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error);
+
+// Launches within a pass on the configuration's stream.
+gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_pass *pass, const plugin_launch_config *config,
+                           void *const *arguments, GError **error);
+
+gboolean gp_kernel_launch(gp_kernel *kernel, const plugin_launch_config *config,
+                          void *const *arguments, GError **error);
+
+#endif

@@ -1,0 +1,209 @@
+#include "device/module.h"
+
+#include "base/thread.h"
+#include "device/capture.h"
+#include "device/kernel.h"
+
+#include <builtin.h>
+#include <string.h>
+
+enum { PARAMETER_ALIGNMENT = 16, GRAPH_GRACE_MS = 100 };
+
+static void forget(gp_gpu *gpu, gp_module *module) {
+    gp_captures_sweep(gpu, module, TRUE);
+    gp_image_free(module->generation.image);
+    g_free(module->parameter_offsets);
+    g_free(module->records);
+    g_free(module->targets);
+    g_array_unref(module->moves);
+    g_hash_table_unref(module->variables);
+    g_ptr_array_unref(module->captures);
+    g_hash_table_unref(module->owners);
+    g_free(module);
+    gpu->device.generations_loaded--;
+}
+
+static void unload(gp_gpu *gpu, gp_module *module) {
+    if (module->module)
+        gpu->cu.ModuleUnload(module->module);
+    if (module->memory)
+        gpu->cu.MemFree(module->memory);
+    if (module->ready)
+        gpu->cu.EventDestroy(module->ready);
+    if (module->drained)
+        gpu->cu.EventDestroy(module->drained);
+    forget(gpu, module);
+}
+
+void gp_module_discard(gp_device *device, gp_generation *generation) {
+    gp_gpu *gpu = (gp_gpu *)device;
+    gp_module *module = (gp_module *)generation;
+    // An unload would wait for persistent kernels, so it is left to the next load.
+    g_mutex_lock(&gpu->lock);
+    g_ptr_array_add(gpu->retired, module);
+    g_mutex_unlock(&gpu->lock);
+}
+
+// Only the thread that loads takes modules off the list.
+static void unload_unused(gp_gpu *gpu) {
+    if (gpu->device.live)
+        gp_captures_sweep(gpu, gp_live_module(gpu), FALSE);
+    for (guint i = gpu->retired->len; i > 0; i--) {
+        gp_module *module = gpu->retired->pdata[i - 1];
+        gp_captures_sweep(gpu, module, FALSE);
+        const gboolean idle = gpu->cu.EventQuery(module->drained) == CUDA_SUCCESS;
+        g_mutex_lock(&gpu->lock);
+        const gboolean unused = idle && !module->holders && !module->captures->len;
+        if (unused)
+            g_ptr_array_remove_index(gpu->retired, i - 1);
+        g_mutex_unlock(&gpu->lock);
+        if (unused)
+            unload(gpu, module);
+    }
+}
+
+gboolean gp_modules_unload_all(gp_gpu *gpu) {
+    if (gpu->device.live)
+        g_ptr_array_add(gpu->retired, g_steal_pointer(&gpu->device.live));
+    // The driver tells of a graph's end a moment after the program has destroyed it.
+    const gint64 start = g_get_monotonic_time();
+    gboolean all = TRUE;
+    for (guint i = 0; i < gpu->retired->len; i++) {
+        gp_module *module = gpu->retired->pdata[i];
+        while (gp_captures_alive(gpu, module, FALSE) && gp_ms_since(start) < GRAPH_GRACE_MS)
+            g_usleep(G_TIME_SPAN_MILLISECOND);
+        const gboolean needed = gp_captures_alive(gpu, module, FALSE) > 0;
+        (needed ? forget : unload)(gpu, module);
+        all &= !needed;
+    }
+    return all;
+}
+
+static gboolean find_symbol(gp_gpu *gpu, const gp_module *module, guint part, const char *symbol,
+                            CUdeviceptr *address, GError **error) {
+    g_autofree char *name = gp_image_symbol(module->generation.image, part, symbol);
+    if (GP_CU(gpu, error, ModuleGetGlobal, address, NULL, module->module, name))
+        return TRUE;
+    g_prefix_error(error, "looking for %s: ", name);
+    return FALSE;
+}
+
+static gboolean find_variable(gp_gpu *gpu, gp_module *module, guint part,
+                              const gp_variable *variable, GError **error) {
+    const guint pointers = variable->pointers ? variable->pointers->len : 0;
+    gp_module_variable *found = g_malloc0(sizeof *found + pointers * sizeof(guint64));
+    g_hash_table_insert(module->variables, (void *)variable, found);
+    if (!find_symbol(gpu, module, part, variable->symbol, &found->address, error))
+        return FALSE;
+    if (!pointers)
+        return TRUE;
+    g_autofree guint8 *loaded = g_malloc(variable->shape.size);
+    if (!GP_CU(gpu, error, MemcpyAsync, gp_address_of(loaded), found->address, variable->shape.size,
+               gpu->stream) ||
+        !GP_CU(gpu, error, StreamSynchronize, gpu->stream))
+        return FALSE;
+    for (guint i = 0; i < pointers; i++)
+        memcpy(&found->pointers[i],
+               loaded + g_array_index(variable->pointers, gp_relocation, i).offset,
+               sizeof(guint64));
+    return TRUE;
+}
+
+// Also counts the words that the handover may move for them.
+static gboolean find_symbols(gp_gpu *gpu, gp_module *module, size_t *words, GError **error) {
+    const gp_image *image = module->generation.image;
+    for (guint part = 0; part < image->parts->len; part++) {
+        GP_EACH(const gp_variable, variable,
+                g_array_index(image->parts, gp_part, part).object->variables) {
+            if (!find_variable(gpu, module, part, variable, error))
+                return FALSE;
+            *words += variable->pointers ? variable->pointers->len : 0;
+        }
+    }
+    for (guint slot = 0; slot < image->slots->len; slot++) {
+        const gp_slot_plan *plan = &g_array_index(image->slots, gp_slot_plan, slot);
+        if (plan->export && !find_symbol(gpu, module, plan->part, plan->export->record,
+                                         &module->records[slot], error))
+            return FALSE;
+        *words += plan->export ? 2 : 0;
+    }
+    GP_EACH(const gp_numbering, numbering, image->numberings) {
+        gp_word_move move = {.value = numbering->slot};
+        if (!find_symbol(gpu, module, numbering->part, numbering->record, &move.to, error))
+            return FALSE;
+        g_array_append_val(module->moves, move);
+        ++*words;
+    }
+    return TRUE;
+}
+
+static gboolean make_table(gp_gpu *gpu, gp_module *module, size_t words, GError **error) {
+    const GArray *slots = module->generation.image->slots;
+    size_t size = slots->len * sizeof(gpuplug_entry);
+    for (guint slot = 0; slot < slots->len; slot++) {
+        const gp_export *export = g_array_index(slots, gp_slot_plan, slot).export;
+        module->parameter_offsets[slot] = size;
+        if (export && export->parameters)
+            size += (g_bytes_get_size(export->parameters->defaults) + PARAMETER_ALIGNMENT - 1) /
+                    PARAMETER_ALIGNMENT * PARAMETER_ALIGNMENT;
+    }
+    module->parameter_offsets[slots->len] = size;
+    CUdeviceptr address = 0;
+    if (!GP_CU(gpu, error, MemAlloc, &module->memory, size + words * sizeof(gp_word_move)) ||
+        !find_symbol(gpu, module, 0, "gpuplug_module", &address, error))
+        return FALSE;
+    gpuplug_state state = {.signals = gpu->device.signals, .count = slots->len};
+    memcpy(&state.table, &module->memory, sizeof module->memory);
+    return GP_CU(gpu, error, MemcpyAsync, address, gp_address_of(&state), sizeof state,
+                 gpu->stream);
+}
+
+// With recursion the linker cannot size a kernel's stack, and the context's limit applies instead.
+// That belongs to the program too, so it is only ever raised.
+static gboolean make_stack(gp_gpu *gpu, const gp_image *image, GError **error) {
+    gboolean unknown = FALSE;
+    for (guint i = 0; i < image->linked->count; i++)
+        unknown |= image->linked->symbols[i].stack == GP_UNKNOWN_STACK;
+    size_t limit = 0;
+    return !unknown || (GP_CU(gpu, error, CtxGetLimit, &limit, CU_LIMIT_STACK_SIZE) &&
+                        (limit >= image->stack ||
+                         GP_CU(gpu, error, CtxSetLimit, CU_LIMIT_STACK_SIZE, image->stack)));
+}
+
+static gboolean load(gp_gpu *gpu, gp_module *module, GError **error) {
+    gp_image *image = module->generation.image;
+    size_t words = 0;
+    return make_stack(gpu, image, error) &&
+           GP_CU(gpu, error, ModuleLoadData, &module->module,
+                 g_bytes_get_data(image->linked->bytes, NULL)) &&
+           GP_CU(gpu, error, EventCreate, &module->ready, CU_EVENT_DISABLE_TIMING) &&
+           GP_CU(gpu, error, EventCreate, &module->drained, CU_EVENT_DISABLE_TIMING) &&
+           GP_CU(gpu, error, ModuleGetFunction, &module->move_words, module->module,
+                 "gpuplug_move_words") &&
+           find_symbols(gpu, module, &words, error) && gp_kernels_preload(gpu, module, error) &&
+           make_table(gpu, module, words, error);
+}
+
+gp_generation *gp_module_load(gp_device *device, gp_image *image, GError **error) {
+    gp_gpu *gpu = (gp_gpu *)device;
+    gp_module *module = g_new0(gp_module, 1);
+    module->generation.image = image;
+    module->parameter_offsets = g_new0(size_t, image->slots->len + 1);
+    module->records = g_new0(CUdeviceptr, image->slots->len);
+    module->targets = g_malloc0_n(image->slots->len, sizeof *module->targets);
+    module->moves = g_array_new(FALSE, FALSE, sizeof(gp_word_move));
+    module->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    module->captures = g_ptr_array_new();
+    module->owners = g_hash_table_new(NULL, NULL);
+    device->generations_loaded++;
+
+    g_auto(gp_visit) visit = {0};
+    if (!gp_visit_begin(&visit, gpu, TRUE, error) || !load(gpu, module, error)) {
+        unload(gpu, module);
+        return NULL;
+    }
+    g_clear_pointer(&image->linked, gp_cubin_free);
+    // The load has just waited for the running kernels, so this is when an unload costs least.
+    unload_unused(gpu);
+    return &module->generation;
+}

@@ -1,0 +1,141 @@
+#include "runtime/inlining.h"
+
+#include "base/error.h"
+#include "runtime/plan.h"
+#include "toolchain/lto.h"
+#include "toolchain/nvrtc.h"
+
+static gboolean declares(const gp_unit *unit, const gp_slot *slot) {
+    GP_EACH(const gp_declaration, declared, unit->object->slots) {
+        if (g_str_equal(declared->name, slot->name))
+            return unit->source->dispatcher;
+    }
+    return FALSE;
+}
+
+static const gp_slot *target_of(const gp_model *draft, const gp_slot *slot) {
+    return gp_model_slot(draft, slot->target);
+}
+
+static const char *obstacle(const gp_model *draft, const gp_slot *slot) {
+    const gp_slot *target = target_of(draft, slot);
+    if (!target)
+        return "nothing is bound to it";
+    if (target->export->kernel)
+        return "a kernel is launched, not inlined";
+    if (target->unit->source->dispatcher)
+        return "its function is the dispatcher's own, and only plugins' are inlined";
+    const char *found = "no dispatcher code declares it with PLUGIN_SLOT";
+    for (guint i = 1; i < draft->order->len; i++) {
+        const gp_unit *unit = draft->order->pdata[i];
+        if (declares(unit, slot) &&
+            unit->source->options->fast_math != target->unit->source->options->fast_math)
+            return "its plugin and the dispatcher differ in fast_math, and one link has one "
+                   "setting";
+        found = declares(unit, slot) ? NULL : found;
+    }
+    return found;
+}
+
+static void give_up(gp_slot *slot, const char *reason) {
+    slot->pinned = FALSE;
+    gp_slot_set(&slot->reason, reason);
+}
+
+// Swaps a part's cubin for its LTO-IR, if a pinned slot needs that. Those that it fails are given
+// up.
+static void convert(const gp_toolchain *toolchain, const gp_model *draft, const GPtrArray *marked,
+                    gp_part *part, const gp_unit *unit) {
+    g_autoptr(GPtrArray) concerned = g_ptr_array_new();
+    g_autoptr(GArray) pins = g_array_new(TRUE, FALSE, sizeof(plugin_pair));
+    for (guint i = 0; i < marked->len; i++) {
+        gp_slot *slot = marked->pdata[i];
+        if (slot->pinned && (declares(unit, slot) || target_of(draft, slot)->unit == unit)) {
+            g_ptr_array_add(concerned, slot);
+            g_array_append_val(pins,
+                               ((plugin_pair){slot->name, target_of(draft, slot)->export->name}));
+        }
+    }
+    if (!concerned->len)
+        return;
+    g_autoptr(GError) failure = NULL;
+    gp_object *wrapped = NULL;
+    part->lto = unit->source->dispatcher
+                    ? gp_dispatcher_lto(toolchain, unit->source, unit->object, &failure)
+                    : gp_plugin_lto(toolchain, unit->source, unit->object,
+                                    (const plugin_pair *)(void *)pins->data, &wrapped, &failure);
+    if (wrapped) {
+        gp_object_unref(part->object);
+        part->object = wrapped;
+    }
+    for (guint i = 0; failure && i < concerned->len; i++)
+        give_up(concerned->pdata[i], failure->message);
+}
+
+static gboolean is_unique(const gp_image *image, GHashTable *linked, GHashTable *claimed,
+                          guint part, const char *symbol, GError **error) {
+    char *name = gp_image_symbol(image, part, symbol);
+    return (g_hash_table_add(claimed, name) && g_hash_table_contains(linked, name)) ||
+           gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "LTO would lose or merge %s of %s", name,
+                   g_array_index(image->parts, gp_part, part).source->name);
+}
+
+// LTO may drop or rename a file-static variable, whose state could then not be carried.
+static gboolean keeps_variables(const gp_image *image, GError **error) {
+    g_autoptr(GHashTable) linked = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < image->linked->count; i++)
+        g_hash_table_add(linked, (char *)image->linked->symbols[i].name);
+    g_autoptr(GHashTable) claimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < image->parts->len; i++) {
+        const gp_part *part = &g_array_index(image->parts, gp_part, i);
+        GP_EACH(const gp_variable, variable, part->object->variables) {
+            if (part->lto && !is_unique(image, linked, claimed, i, variable->symbol, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+// A launch that fits the table form must still fit.
+static unsigned register_cap(const gp_image *image) {
+    unsigned cap = GP_PLUGIN_REGISTERS;
+    GP_EACH(const gp_part, part, image->parts) {
+        for (guint i = 0; part->lto && i < part->object->cubin->count; i++)
+            cap = MAX(cap, part->object->cubin->symbols[i].registers);
+    }
+    return cap;
+}
+
+gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
+    g_autoptr(GPtrArray) marked = g_ptr_array_new();
+    for (guint number = 0; number < draft->numbered->len; number++) {
+        gp_slot *slot = draft->numbered->pdata[number];
+        if (slot && slot->wants_inline) {
+            gp_slot_set(&slot->reason, obstacle(draft, slot));
+            slot->pinned = !slot->reason;
+            g_ptr_array_add(marked, slot);
+        }
+    }
+    g_autoptr(gp_image) image = gp_plan_parts(draft);
+    for (guint i = 1; i < draft->order->len; i++)
+        convert(toolchain, draft, marked, &g_array_index(image->parts, gp_part, i),
+                draft->order->pdata[i]);
+    gboolean any = FALSE;
+    for (guint i = 0; i < marked->len; i++)
+        any |= ((const gp_slot *)marked->pdata[i])->pinned;
+    if (!any)
+        return NULL;
+
+    g_autoptr(GError) failure = NULL;
+    gp_link_blame ignored;
+    image->linked = gp_link(toolchain, image->parts, register_cap(image), &ignored, &failure);
+    if (image->linked && keeps_variables(image, &failure)) {
+        gp_plan_slots(image, draft);
+        return g_steal_pointer(&image);
+    }
+    for (guint i = 0; i < marked->len; i++) {
+        if (((const gp_slot *)marked->pdata[i])->pinned)
+            give_up(marked->pdata[i], failure->message);
+    }
+    return NULL;
+}

@@ -1,0 +1,127 @@
+// Finding kernels by name, with the template instances that this takes, and their attributes.
+#include "runtime/kernels.h"
+
+#include "base/error.h"
+#include "runtime/transaction.h"
+#include "toolchain/names.h"
+
+#include <string.h>
+
+static gboolean find(plugin_runtime *runtime, const char *name, plugin_slot *slot, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    g_autoptr(GError) absent = NULL;
+    g_autofree char *symbol = gp_image_find_kernel(runtime->device->live->image, name, &absent);
+    const gp_slot *holder = symbol ? NULL : gp_model_find(runtime->model, name, NULL);
+    *slot = holder && g_str_has_prefix(holder->interface, "__global__") ? holder->number : 0;
+    if (holder && !*slot)
+        return gp_fail(error, PLUGIN_ERROR_ARGUMENT, "'%s' is a device function, not a kernel",
+                       holder->name);
+    if (!symbol && !*slot)
+        g_propagate_error(error, g_steal_pointer(&absent));
+    return symbol || *slot;
+}
+
+// Copies of the dispatcher's sources, those that mention the template first.
+static GPtrArray *candidates_for(plugin_runtime *runtime, const char *name) {
+    GPtrArray *units = g_ptr_array_new_with_free_func((GDestroyNotify)gp_unit_unref);
+    g_autofree char *identifier = gp_last_identifier(name);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    for (guint i = 1; i < runtime->model->order->len; i++) {
+        const gp_unit *unit = runtime->model->order->pdata[i];
+        if (unit->source->dispatcher && unit->source->text)
+            g_ptr_array_insert(units, strstr(unit->source->text, identifier) ? 0 : -1,
+                               gp_unit_copy(unit));
+    }
+    return units;
+}
+
+// Leaves `absent` as it is if there is no source to try.
+static gboolean instantiate(plugin_runtime *runtime, const char *name, GError **absent) {
+    g_autoptr(GPtrArray) units = candidates_for(runtime, name);
+    for (guint i = 0; i < units->len; i++) {
+        gp_unit *unit = units->pdata[i];
+        plugin_load_options options = *unit->source->options;
+        g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+        for (const char *const *had = options.kernels; had && *had; had++)
+            g_ptr_array_add(kernels, (char *)*had);
+        g_ptr_array_add(kernels, (char *)name);
+        options.kernels = gp_strings_vector(kernels);
+        g_autoptr(GError) failure = NULL;
+        if (gp_unit_recompile(unit, runtime->toolchain, &options, &failure)) {
+            plugin_transaction *transaction = plugin_transaction_new(runtime);
+            g_ptr_array_add(transaction->replacements, gp_unit_ref(unit));
+            g_clear_error(absent);
+            return gp_transaction_commit(transaction, absent);
+        }
+        if (i == 0)
+            gp_error_append(absent, "%s", failure->message);
+    }
+    return FALSE;
+}
+
+static plugin_kernel *get(plugin_runtime *runtime, const char *name, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->kernel_lock);
+    plugin_slot slot = 0;
+    if (!find(runtime, name, &slot, error) &&
+        !(gp_error_status(*error) == PLUGIN_ERROR_NOT_FOUND && strchr(name, '<') &&
+          gp_check_fragment(name, NULL) && instantiate(runtime, name, error) &&
+          find(runtime, name, &slot, error)))
+        return NULL;
+    g_autofree char *key = g_strdup_printf("%u %s", slot, slot ? "" : name);
+    plugin_kernel *kernel = g_hash_table_lookup(runtime->kernels, key);
+    if (!kernel) {
+        kernel = g_new0(plugin_kernel, 1);
+        kernel->runtime = runtime;
+        if (runtime->device->kind == PLUGIN_DEVICE_GPU)
+            kernel->kernel = gp_kernel_new((gp_gpu *)runtime->device, name, slot);
+        g_hash_table_insert(runtime->kernels, g_steal_pointer(&key), kernel);
+    }
+    return kernel;
+}
+
+plugin_status plugin_kernel_get(plugin_runtime *runtime, const char *name, plugin_kernel **kernel,
+                                plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && name != NULL && kernel != NULL, error);
+    GError *failure = NULL;
+    *kernel = gp_device_sound(runtime->device, &failure) ? get(runtime, name, &failure) : NULL;
+    return gp_conclude(runtime, failure, error);
+}
+
+static gboolean enter(const plugin_kernel *kernel, GError **error) {
+    gp_device_hold(kernel->runtime->device);
+    return gp_require_gpu(kernel->runtime, "a kernel", error) != NULL;
+}
+
+static plugin_status leave(const plugin_kernel *kernel, GError *failure, plugin_error **error) {
+    gp_device_release(kernel->runtime->device);
+    return gp_conclude(kernel->runtime, failure, error);
+}
+
+plugin_status plugin_kernel_set_attribute(plugin_kernel *kernel, int attribute, int value,
+                                          plugin_error **error) {
+    GP_REQUIRE(kernel != NULL, error);
+    GError *failure = NULL;
+    if (enter(kernel, &failure))
+        gp_kernel_set_attribute(kernel->kernel, attribute, value, &failure);
+    return leave(kernel, failure, error);
+}
+
+plugin_status plugin_kernel_get_attribute(plugin_kernel *kernel, int attribute, int *value,
+                                          plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && value != NULL, error);
+    GError *failure = NULL;
+    if (enter(kernel, &failure))
+        gp_kernel_get_attribute(kernel->kernel, attribute, value, &failure);
+    return leave(kernel, failure, error);
+}
+
+plugin_status plugin_kernel_occupancy(plugin_kernel *kernel, unsigned block_threads,
+                                      size_t shared_bytes, unsigned *per_multiprocessor,
+                                      unsigned *per_device, plugin_error **error) {
+    GP_REQUIRE(kernel != NULL, error);
+    GError *failure = NULL;
+    if (enter(kernel, &failure))
+        gp_kernel_occupancy(kernel->kernel, block_threads, shared_bytes, per_multiprocessor,
+                            per_device, &failure);
+    return leave(kernel, failure, error);
+}

@@ -1,0 +1,121 @@
+// Launching kernels: once, persistently, or as a graph.
+#include "base/error.h"
+#include "base/sized.h"
+#include "device/graph.h"
+#include "device/persistent.h"
+#include "runtime/kernels.h"
+
+struct plugin_persistent {
+    plugin_runtime *runtime;
+    gp_persistent *persistent;
+};
+
+struct plugin_graph {
+    plugin_runtime *runtime;
+    gp_graph *graph;
+};
+
+static gp_gpu *begin_launch(const plugin_kernel *kernel, const plugin_launch_config *given,
+                            plugin_launch_config *config, GError **error) {
+    gp_gpu *gpu = gp_require_gpu(kernel->runtime, "launching a kernel", error);
+    return gpu && gp_sized_read(config, sizeof *config, given, "plugin_launch_config", error) &&
+                   gp_check_health(kernel->runtime, error)
+               ? gpu
+               : NULL;
+}
+
+static gboolean check_arguments(gp_kernel *kernel, const size_t *sizes, size_t count,
+                                GError **error) {
+    g_autoptr(GArray) wanted = gp_kernel_argument_sizes(kernel, error);
+    if (!wanted)
+        return FALSE;
+    if (wanted->len != count)
+        return gp_fail(error, PLUGIN_ERROR_ARGUMENT, "'%s' takes %u argument%s, not %zu",
+                       gp_kernel_label(kernel), wanted->len, wanted->len == 1 ? "" : "s", count);
+    for (size_t i = 0; i < count; i++) {
+        if (g_array_index(wanted, size_t, i) != sizes[i])
+            return gp_fail(error, PLUGIN_ERROR_ARGUMENT,
+                           "argument %zu of '%s' has %zu bytes, not %zu", i + 1,
+                           gp_kernel_label(kernel), g_array_index(wanted, size_t, i), sizes[i]);
+    }
+    return TRUE;
+}
+
+static plugin_status launch(plugin_kernel *kernel, const plugin_launch_config *given,
+                            void *const *arguments, gboolean checked, const size_t *sizes,
+                            size_t count, plugin_error **error) {
+    GError *failure = NULL;
+    plugin_launch_config config;
+    gp_gpu *gpu = begin_launch(kernel, given, &config, &failure);
+    if (gpu) {
+        gp_device_hold(&gpu->device);
+        if (!checked || check_arguments(kernel->kernel, sizes, count, &failure))
+            gp_kernel_launch(kernel->kernel, &config, arguments, &failure);
+        gp_device_release(&gpu->device);
+    }
+    return gp_conclude(kernel->runtime, failure, error);
+}
+
+plugin_status plugin_launch(plugin_kernel *kernel, const plugin_launch_config *config,
+                            void *const *arguments, plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && config != NULL, error);
+    return launch(kernel, config, arguments, FALSE, NULL, 0, error);
+}
+
+plugin_status plugin_launch_checked(plugin_kernel *kernel, const plugin_launch_config *config,
+                                    void *const *arguments, const size_t *sizes, size_t count,
+                                    plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && config != NULL && (!count || (arguments && sizes)), error);
+    return launch(kernel, config, arguments, TRUE, sizes, count, error);
+}
+
+plugin_status plugin_persistent_launch(plugin_kernel *kernel, const plugin_launch_config *config,
+                                       void *const *arguments, plugin_persistent **persistent,
+                                       plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && config != NULL && persistent != NULL, error);
+    GError *failure = NULL;
+    plugin_launch_config own;
+    gp_gpu *gpu = begin_launch(kernel, config, &own, &failure);
+    const plugin_persistent made = {
+        kernel->runtime,
+        gpu ? gp_persistent_launch(gpu, kernel->kernel, &own, arguments, &failure) : NULL};
+    *persistent = made.persistent ? g_memdup2(&made, sizeof made) : NULL;
+    return gp_conclude(kernel->runtime, failure, error);
+}
+
+plugin_status plugin_persistent_stop(plugin_persistent *persistent, plugin_error **error) {
+    if (!persistent)
+        return PLUGIN_OK;
+    plugin_runtime *runtime = persistent->runtime;
+    GError *failure = NULL;
+    gp_persistent_stop((gp_gpu *)runtime->device, persistent->persistent, &failure);
+    g_free(persistent);
+    return gp_conclude(runtime, failure, error);
+}
+
+plugin_status plugin_graph_create(plugin_runtime *runtime, struct CUgraph_st *captured,
+                                  plugin_graph **graph, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && captured != NULL && graph != NULL, error);
+    GError *failure = NULL;
+    gp_gpu *gpu = gp_require_gpu(runtime, "a graph", &failure);
+    const plugin_graph made = {runtime, gpu ? gp_graph_new(gpu, captured, &failure) : NULL};
+    *graph = made.graph ? g_memdup2(&made, sizeof made) : NULL;
+    return gp_conclude(runtime, failure, error);
+}
+
+plugin_status plugin_graph_launch(plugin_graph *graph, plugin_stream stream, plugin_error **error) {
+    GP_REQUIRE(graph != NULL, error);
+    GError *failure = NULL;
+    if (gp_check_health(graph->runtime, &failure)) {
+        gp_device_hold(graph->runtime->device);
+        gp_graph_launch(graph->graph, stream, &failure);
+        gp_device_release(graph->runtime->device);
+    }
+    return gp_conclude(graph->runtime, failure, error);
+}
+
+void plugin_graph_destroy(plugin_graph *graph) {
+    if (graph)
+        gp_graph_free(graph->graph);
+    g_free(graph);
+}

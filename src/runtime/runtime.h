@@ -1,0 +1,85 @@
+// What the files of the runtime share.
+//
+// In the order in which they are taken: the turn, of which a runtime has one, is held by a
+// transaction from prepare to its end. Then comes the device's gate, and then `lock`. Events are
+// sent with neither of the last two.
+#ifndef GP_RUNTIME_RUNTIME_H
+#define GP_RUNTIME_RUNTIME_H
+
+#include "runtime/model.h"
+
+#include <gpuplug/plugin.h>
+
+typedef struct gp_timings {
+    double compile, link, trial, load, commit, pause;
+} gp_timings;
+
+// The latest failure of a change to one plugin.
+typedef struct gp_failure {
+    char *path;
+    char *message;
+} gp_failure;
+
+struct plugin_runtime {
+    plugin_runtime_options options; // without what it points to
+    char *cache_directory;
+    gp_toolchain *toolchain;
+    gp_device *device;
+    gp_unit *builtin;
+    gp_host_calls host_calls;
+    struct gp_service *service;
+
+    GMutex event_lock;
+    atomic_bool fault_sent;
+    GMutex kernel_lock;  // held while a handle is made, which may take a compile
+    GHashTable *kernels; // plugin_kernels by name
+
+    GMutex lock; // for the rest
+    GCond changed;
+    gp_model *model;
+    GPtrArray *slot_names;    // by number, for the runtime's life
+    GHashTable *slot_numbers; // by name and type
+    GHashTable *versions;     // the latest number given to each unit's name
+    GHashTable *failures;     // gp_failures by name
+    GHashTable *missing;      // for each watch, the names of the plugins whose files are gone
+    char *last_error;
+    gp_timings timings;
+    gboolean stopping;
+    GThread *promoter; // started by the first slot that is marked inline
+
+    plugin_transaction *turn; // who has it
+    GThread *turn_thread;
+    plugin_transaction *pending; // if set, it has the turn, and waits for the program
+    int pending_fd;
+
+    guint64 revision;         // counts the changes that bear on inlining
+    guint64 settled_revision; // the latest for which there is nothing left to build
+};
+
+void gp_emit(plugin_runtime *runtime, plugin_event_kind kind, const char *subject,
+             const char *format, ...) G_GNUC_PRINTF(4, 5);
+void gp_emit_event(plugin_runtime *runtime, const plugin_event *event);
+
+// Sends the error of a change that has no caller.
+void gp_emit_error(plugin_runtime *runtime, const char *subject, const GError *error);
+
+// gp_finish(), which also sends the event for a fault.
+plugin_status gp_conclude(plugin_runtime *runtime, GError *failure, plugin_error **error);
+
+// Fails if the device has faulted, or once if earlier work has called a bad slot.
+gboolean gp_check_health(plugin_runtime *runtime, GError **error);
+
+// Why a call of `number` as `interface`, which may be NULL, reaches no function. Needs the lock.
+char *gp_explain_bad_slot(const plugin_runtime *runtime, plugin_slot number, const char *interface);
+
+// The functions through which twins call slots.
+gp_host_calls gp_host_calls_of(plugin_runtime *runtime);
+
+// As plugin_host_acquire().
+plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot slot,
+                                      const char *signature, GError **error);
+
+// Fails unless the runtime has a GPU, which `what` needs.
+struct gp_gpu *gp_require_gpu(plugin_runtime *runtime, const char *what, GError **error);
+
+#endif

@@ -1,0 +1,231 @@
+#include "runtime/service.h"
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "runtime/transaction.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { TIDY_MS = 500 };
+
+// Once it is listed, only the service's thread touches it, apart from `ended` and `outcome`.
+typedef struct watch {
+    gp_catalog *catalog;
+    gboolean due;
+    gboolean held_up; // an unload waits for a binding to go
+    gp_batch *batch;  // the one that is out
+    gp_outcome outcome;
+    atomic_bool ended;
+} watch;
+
+typedef struct gp_service {
+    GThread *thread;
+    int wake_fd;
+    atomic_bool changed, held_up;
+    // Under the runtime's lock.
+    GPtrArray *watches;
+    GQueue deferred;
+} gp_service;
+
+static void free_watch(void *data) {
+    watch *old = data;
+    if (old->batch)
+        gp_catalog_settle(old->catalog, old->batch, GP_OUTCOME_DROPPED);
+    gp_catalog_free(old->catalog);
+    g_free(old);
+}
+
+void gp_service_wake(plugin_runtime *runtime, gboolean changed) {
+    if (!runtime->service)
+        return;
+    if (changed)
+        runtime->service->changed = true;
+    if (!changed || runtime->service->held_up) // a rebind seldom pays for the system call
+        eventfd_write(runtime->service->wake_fd, 1);
+}
+
+static void on_end(plugin_transaction *transaction, gp_outcome outcome) {
+    watch *w = transaction->data;
+    w->outcome = outcome;
+    w->ended = true;
+    gp_service_wake(transaction->runtime, FALSE);
+}
+
+static void settle(plugin_runtime *runtime, watch *w) {
+    const GPtrArray *changes = w->batch->changes;
+    for (guint i = 0; i < changes->len; i++) {
+        const gp_change *change = changes->pdata[i];
+        w->held_up |= change->kind == GP_CHANGE_UNLOAD && change->error;
+    }
+    if (w->held_up)
+        runtime->service->held_up = true;
+    w->due |= w->outcome == GP_OUTCOME_SUPERSEDED;
+    w->ended = false;
+    gp_catalog_settle(w->catalog, g_steal_pointer(&w->batch), w->outcome);
+}
+
+// Reports what the rescan found, and returns the transaction for its changes, if it has any.
+static plugin_transaction *open_batch(plugin_runtime *runtime, watch *w) {
+    const gp_batch *batch = w->batch;
+    g_mutex_lock(&runtime->lock);
+    g_hash_table_insert(runtime->missing, w, g_ptr_array_ref(batch->missing));
+    for (guint i = 0; i < batch->problems->len; i++) {
+        g_free(runtime->last_error);
+        runtime->last_error = g_strdup(((const GError *)batch->problems->pdata[i])->message);
+    }
+    g_mutex_unlock(&runtime->lock);
+    for (guint i = 0; i < batch->problems->len; i++)
+        gp_emit_error(runtime, NULL, batch->problems->pdata[i]);
+    for (guint i = 0; i < batch->vanished->len; i++)
+        gp_emit(runtime, PLUGIN_EVENT_MISSING, batch->vanished->pdata[i],
+                "%s is missing; what was loaded from it keeps serving",
+                (const char *)batch->vanished->pdata[i]);
+    if (!batch->changes->len) {
+        gp_catalog_settle(w->catalog, g_steal_pointer(&w->batch), GP_OUTCOME_COMMITTED);
+        return NULL;
+    }
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    g_ptr_array_unref(transaction->changes);
+    transaction->changes = g_ptr_array_ref(batch->changes);
+    transaction->origin = GP_FROM_WATCH;
+    transaction->on_end = on_end;
+    transaction->data = w;
+    return transaction;
+}
+
+static void submit(plugin_transaction *transaction) {
+    plugin_runtime *runtime = transaction->runtime;
+    g_autoptr(GError) failure = NULL;
+    gboolean pending = FALSE;
+    transaction->background = TRUE;
+    if (!gp_transaction_submit(transaction, &pending, &failure))
+        gp_emit_error(runtime, NULL, failure);
+}
+
+// A change that waits for the program goes first; a batch made behind it would only grow stale.
+static gboolean may_prepare(const plugin_runtime *runtime) {
+    return !runtime->stopping &&
+           (!runtime->pending || runtime->pending->origin == GP_FROM_PROMOTER);
+}
+
+static void serve_watch(plugin_runtime *runtime, watch *w, gboolean changed) {
+    if (w->ended)
+        settle(runtime, w);
+    if (changed && w->held_up)
+        gp_catalog_nudge(w->catalog);
+    w->due |= gp_catalog_due(w->catalog);
+    g_mutex_lock(&runtime->lock);
+    const gboolean free_to = may_prepare(runtime);
+    g_mutex_unlock(&runtime->lock);
+    if (!w->due || w->batch || !free_to)
+        return;
+    w->due = FALSE;
+    w->batch = gp_catalog_rescan(w->catalog, NULL);
+    plugin_transaction *transaction = w->batch ? open_batch(runtime, w) : NULL;
+    if (transaction)
+        submit(transaction);
+}
+
+static void *run(void *data) {
+    plugin_runtime *runtime = data;
+    gp_service *service = runtime->service;
+    for (;;) {
+        eventfd_t ignored = 0;
+        eventfd_read(service->wake_fd, &ignored);
+        g_mutex_lock(&runtime->lock);
+        const gboolean stopping = runtime->stopping;
+        const guint count = service->watches->len;
+        g_autofree watch **watches = g_memdup2(service->watches->pdata, count * sizeof(void *));
+        plugin_transaction *deferred =
+            may_prepare(runtime) ? g_queue_pop_head(&service->deferred) : NULL;
+        g_mutex_unlock(&runtime->lock);
+        if (stopping)
+            return NULL;
+        if (deferred)
+            submit(deferred);
+
+        const gboolean changed = atomic_exchange(&service->changed, false);
+        g_autofree struct pollfd *fds = g_new(struct pollfd, count + 1);
+        fds[count] = (struct pollfd){.fd = service->wake_fd, .events = POLLIN};
+        for (guint i = 0; i < count; i++) {
+            serve_watch(runtime, watches[i], changed);
+            fds[i] = (struct pollfd){.fd = gp_catalog_fd(watches[i]->catalog), .events = POLLIN};
+        }
+        gp_cache_trim(runtime->toolchain->cache);
+        poll(fds, count + 1, gp_pool_trim(runtime->toolchain->pool) ? TIDY_MS : -1);
+    }
+}
+
+gboolean gp_service_start(plugin_runtime *runtime, GError **error) {
+    const int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake_fd < 0)
+        return gp_fail_errno(error, errno, "cannot make a descriptor");
+    gp_service *service = runtime->service = g_new0(gp_service, 1);
+    service->wake_fd = wake_fd;
+    service->watches = g_ptr_array_new_with_free_func(free_watch);
+    service->thread = gp_thread_new("gpuplug", run, runtime);
+    return TRUE;
+}
+
+void gp_service_stop(plugin_runtime *runtime) {
+    gp_service_wake(runtime, FALSE);
+    if (runtime->service)
+        g_thread_join(runtime->service->thread);
+}
+
+void gp_service_free(plugin_runtime *runtime) {
+    if (!runtime->service)
+        return;
+    g_queue_clear_full(&runtime->service->deferred, (GDestroyNotify)plugin_transaction_drop);
+    g_ptr_array_unref(runtime->service->watches);
+    close(runtime->service->wake_fd);
+    g_clear_pointer(&runtime->service, g_free);
+}
+
+void gp_service_defer(plugin_transaction *transaction, gboolean first) {
+    plugin_runtime *runtime = transaction->runtime;
+    g_mutex_lock(&runtime->lock);
+    (first ? g_queue_push_head : g_queue_push_tail)(&runtime->service->deferred, transaction);
+    g_mutex_unlock(&runtime->lock);
+    gp_service_wake(runtime, FALSE);
+}
+
+gboolean gp_service_has_deferred(plugin_runtime *runtime) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    return runtime->service->deferred.length > 0;
+}
+
+gboolean gp_service_watch(plugin_runtime *runtime, const char *path,
+                          const plugin_watch_options *options, GError **error) {
+    gp_catalog *catalog = gp_catalog_new(path, options, &runtime->toolchain->limits,
+                                         runtime->options.rescan_ms, error);
+    if (!catalog)
+        return FALSE;
+    watch *w = g_new0(watch, 1);
+    w->catalog = catalog;
+    w->batch = gp_catalog_rescan(catalog, error);
+    const gboolean readable = w->batch != NULL;
+    plugin_transaction *transaction = readable ? open_batch(runtime, w) : NULL;
+    const gboolean loaded = readable && (!transaction || gp_transaction_commit(transaction, error));
+    g_mutex_lock(&runtime->lock);
+    if (loaded)
+        g_ptr_array_add(runtime->service->watches, w);
+    else
+        g_hash_table_remove(runtime->missing, w);
+    g_mutex_unlock(&runtime->lock);
+    if (!loaded)
+        free_watch(w);
+    gp_service_wake(runtime, FALSE);
+    return loaded;
+}
+
+plugin_status plugin_watch(plugin_runtime *runtime, const char *path,
+                           const plugin_watch_options *options, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && path != NULL, error);
+    GError *failure = NULL;
+    gp_service_watch(runtime, path, options, &failure);
+    return gp_conclude(runtime, failure, error);
+}

@@ -1,0 +1,92 @@
+#include "runtime/turn.h"
+
+#include "base/error.h"
+#include "runtime/service.h"
+
+#include <sys/eventfd.h>
+
+static plugin_transaction *withdraw_pending(plugin_runtime *runtime) {
+    eventfd_t ignored = 0;
+    if (runtime->pending)
+        eventfd_read(runtime->pending_fd, &ignored);
+    runtime->turn_thread = g_thread_self();
+    return g_steal_pointer(&runtime->pending);
+}
+
+static void set_aside(plugin_transaction *displaced) {
+    displaced->has_turn = FALSE;
+    gp_transaction_unprepare(displaced);
+    if (displaced->origin == GP_FROM_OUTSIDE)
+        gp_service_defer(displaced, TRUE);
+    else
+        gp_transaction_end(displaced, GP_OUTCOME_SUPERSEDED);
+}
+
+gboolean gp_turn_take(plugin_transaction *transaction, GError **error) {
+    plugin_runtime *runtime = transaction->runtime;
+    plugin_transaction *displaced = NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    while (runtime->turn && !displaced && !runtime->stopping) {
+        if (runtime->pending &&
+            (!transaction->background || runtime->pending->origin == GP_FROM_PROMOTER))
+            displaced = withdraw_pending(runtime);
+        else if (runtime->turn_thread == g_thread_self())
+            return gp_fail(error, PLUGIN_ERROR_BUSY,
+                           "this thread has prepared a transaction; commit or drop that first");
+        else
+            g_cond_wait(&runtime->changed, &runtime->lock);
+    }
+    if (runtime->stopping && !displaced)
+        return gp_fail(error, PLUGIN_ERROR_BUSY, "the runtime is being destroyed");
+    runtime->turn = transaction;
+    runtime->turn_thread = g_thread_self();
+    transaction->has_turn = TRUE;
+    g_clear_pointer(&locker, g_mutex_locker_free);
+    if (displaced)
+        set_aside(displaced);
+    return TRUE;
+}
+
+void gp_turn_give(plugin_transaction *transaction) {
+    plugin_runtime *runtime = transaction->runtime;
+    if (!transaction->has_turn)
+        return;
+    transaction->has_turn = FALSE;
+    g_mutex_lock(&runtime->lock);
+    runtime->turn = NULL;
+    runtime->turn_thread = NULL;
+    g_cond_broadcast(&runtime->changed);
+    g_mutex_unlock(&runtime->lock);
+    gp_service_wake(runtime, FALSE);
+}
+
+void gp_turn_offer(plugin_transaction *transaction) {
+    plugin_runtime *runtime = transaction->runtime;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    runtime->pending = transaction;
+    runtime->turn_thread = NULL;
+    eventfd_write(runtime->pending_fd, 1);
+    g_cond_broadcast(&runtime->changed);
+}
+
+int plugin_pending_fd(const plugin_runtime *runtime) {
+    return runtime->pending_fd;
+}
+
+plugin_transaction *plugin_take_pending(plugin_runtime *runtime) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    return runtime->pending ? withdraw_pending(runtime) : NULL;
+}
+
+plugin_status plugin_commit_pending(plugin_runtime *runtime, bool *committed,
+                                    plugin_error **error) {
+    GP_REQUIRE(runtime != NULL, error);
+    plugin_transaction *pending = plugin_take_pending(runtime);
+    GError *failure = NULL;
+    const gboolean done = pending && gp_transaction_commit(pending, &failure);
+    if (!pending)
+        gp_device_sound(runtime->device, &failure);
+    if (committed)
+        *committed = done;
+    return gp_conclude(runtime, failure, error);
+}

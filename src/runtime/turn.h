@@ -1,0 +1,14 @@
+// A runtime has one prepared transaction at a time. With manual commits, one that waits for the
+// program keeps the turn only until a change with a caller needs it, and is then prepared again.
+#ifndef GP_RUNTIME_TURN_H
+#define GP_RUNTIME_TURN_H
+
+#include "runtime/transaction.h"
+
+gboolean gp_turn_take(plugin_transaction *transaction, GError **error);
+void gp_turn_give(plugin_transaction *transaction);
+
+// Leaves a prepared transaction for plugin_commit_pending().
+void gp_turn_offer(plugin_transaction *transaction);
+
+#endif

@@ -1,0 +1,255 @@
+#include "toolchain/compile.h"
+
+#include "base/error.h"
+#include "toolchain/diagnostics.h"
+#include "toolchain/foreign.h"
+#include "toolchain/generate.h"
+#include "toolchain/host_code.h"
+#include "toolchain/lexer.h"
+#include "toolchain/members.h"
+#include "toolchain/nvrtc.h"
+
+#include <string.h>
+
+enum { HOST_CODE_ROUNDS = 6 };
+
+// One source on its way to an object. The fields after `key` are what later attempts change.
+typedef struct build {
+    const gp_toolchain *toolchain;
+    const gp_source *source;
+    gp_digest key;
+    char *text;
+    gboolean by_default, lenient;
+    GString *probes;
+    GString *warnings;
+    GArray *inputs;
+} build;
+
+static void clear_build(build *b) {
+    g_free(b->text);
+    g_string_free(b->probes, TRUE);
+    g_string_free(b->warnings, TRUE);
+    g_clear_pointer(&b->inputs, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(build, clear_build)
+
+static void write_body(GString *unit, const gp_source *source, const char *text,
+                       gboolean by_default, const char *probes) {
+    plugin_pair *exports = gp_exports_of(source, by_default);
+    gp_generate_body(unit, source, text, exports);
+    g_string_append(unit, probes);
+    gp_pairs_free(exports);
+}
+
+void gp_regenerate_body(GString *unit, const gp_source *source, const gp_object *object,
+                        gboolean typed) {
+    const char *text = gp_get_text(object->entry, "text");
+    write_body(unit, source, text ? text : source->text,
+               gp_get_number(object->entry, "by_default") != 0,
+               typed ? gp_get_text(object->entry, "probes") : "");
+}
+
+gp_digest gp_derived_key(const gp_toolchain *toolchain, const gp_source *source,
+                         const gp_object *object, const char *form) {
+    g_autoptr(GString) whole = g_string_new(form);
+    GP_EACH(const gp_input, input, object->inputs) {
+        if (*input->digest.text)
+            g_string_append_printf(whole, "\n%s\n%s", input->path, input->digest.text);
+    }
+    return gp_toolchain_key(toolchain, source, whole->str);
+}
+
+gboolean gp_same_headers(const gp_toolchain *toolchain, const gp_source *source,
+                         const gp_object *object, const char *what, GError **error) {
+    const char *changed = gp_inputs_changed(object->inputs, toolchain->limits.source_bytes);
+    return !changed ||
+           gp_fail(error, PLUGIN_ERROR_CONFLICT,
+                   "%s: error: cannot build %s, since %s has changed since it was loaded; load it "
+                   "again first",
+                   gp_source_label(source), what, changed);
+}
+
+// NULL for a refusal that no other attempt can mend.
+static GVariant *attempt(build *b, GError **error) {
+    g_autofree char *prefix = gp_generate_prefix(b->source);
+    g_autoptr(GString) unit = g_string_new(NULL);
+    write_body(unit, b->source, b->text, b->by_default, b->probes->str);
+    const gp_nvrtc_run run = {b->source, prefix, unit->str, b->key.text, .lenient = b->lenient};
+    g_autoptr(GVariant) reply = gp_nvrtc(b->toolchain, &run, error);
+    if (!reply)
+        return NULL;
+    g_clear_pointer(&b->inputs, g_array_unref);
+    b->inputs = gp_get_inputs(reply);
+    if (gp_get_text(reply, "refusal")) {
+        gp_fail(error, (plugin_status)gp_get_number(reply, "status"),
+                "%s\n%s: note: while compiling this", gp_get_text(reply, "refusal"),
+                gp_source_label(b->source));
+        return NULL;
+    }
+    return g_steal_pointer(&reply);
+}
+
+static gboolean succeeded(GVariant *reply) {
+    return gp_get_text(reply, "output") != NULL;
+}
+
+static char *read_log(const build *b, GVariant *reply, gboolean warnings, GArray *lines) {
+    plugin_pair *exports = gp_exports_of(b->source, b->by_default);
+    char *messages =
+        gp_rewrite_compile_log(gp_get_text(reply, "log"), b->source, exports, warnings, lines);
+    gp_pairs_free(exports);
+    return messages;
+}
+
+// Leaves out the host code that NVRTC objects to, then the host code that needed it, and so on. If
+// that does not help, the errors are those of the file as it was written.
+static GVariant *attempt_without_host_code(build *b, GVariant *failed, GError **error) {
+    g_autofree char *first_errors = NULL;
+    g_autoptr(GVariant) reply = g_variant_ref(failed);
+    g_autoptr(GArray) blanked = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (int round = 0; round < HOST_CODE_ROUNDS && !succeeded(reply); round++) {
+        g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(guint));
+        g_autofree char *errors = read_log(b, reply, FALSE, lines);
+        if (!first_errors)
+            first_errors = g_steal_pointer(&errors);
+        const guint before = blanked->len;
+        gp_blank_host_code(b->text, lines, blanked);
+        if (blanked->len == before)
+            break;
+        g_clear_pointer(&reply, g_variant_unref);
+        reply = attempt(b, error);
+        if (!reply)
+            return NULL;
+    }
+    if (!succeeded(reply)) {
+        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s", first_errors);
+        return NULL;
+    }
+    GP_EACH(const guint, line, blanked)
+        g_string_append_printf(b->warnings,
+                               "%s:%u: warning: this host code does not compile for the device, "
+                               "and is left out\n",
+                               gp_source_label(b->source), *line);
+    return g_steal_pointer(&reply);
+}
+
+// Most sources compile in NVRTC's minimal mode, which is a quarter faster.
+static GVariant *attempt_each_way(build *b, GError **error) {
+    g_autoptr(GVariant) minimal = b->lenient ? NULL : attempt(b, error);
+    if (!b->lenient && (!minimal || succeeded(minimal)))
+        return g_steal_pointer(&minimal);
+    b->lenient = TRUE;
+    g_autoptr(GVariant) lenient = attempt(b, error);
+    if (!lenient || succeeded(lenient))
+        return g_steal_pointer(&lenient);
+    return attempt_without_host_code(b, lenient, error);
+}
+
+static gp_object *describe(const gp_source *source, GVariant *entry, GError **error) {
+    gp_object *object = gp_object_new(entry, source->options->kernels, error);
+    if (!object)
+        g_prefix_error(error, "%s: error: ", gp_source_label(source));
+    return object;
+}
+
+static gp_object *compile_with_exports(build *b, GError **error) {
+    g_autoptr(GArray) tokens = gp_lex(b->text);
+    g_autofree char *function = gp_default_function(b->source);
+    b->by_default = !b->source->dispatcher && gp_line_of(tokens, function) &&
+                    !gp_line_of(tokens, "PLUGIN_EXPORT") && !gp_line_of(tokens, "PLUGIN_EXPORT_AS");
+    for (;;) {
+        g_autoptr(GVariant) reply = attempt_each_way(b, error);
+        g_autoptr(gp_object) object = reply ? describe(b->source, reply, error) : NULL;
+        if (!object || object->exports->len || b->source->dispatcher || b->by_default)
+            return g_steal_pointer(&object);
+        b->by_default = TRUE; // the function may be in a header; if not, this gives the error
+    }
+}
+
+// A cubin does not tell an int from a float, so a source with variables is compiled once more with
+// a declaration of each one's type. A private member, say, fails that, and goes untyped.
+static GVariant *compile_with_types(build *b, const gp_object *object) {
+    g_autoptr(GPtrArray) probes = gp_strings_new();
+    GP_EACH(const gp_variable, variable, object->variables) {
+        if (variable->nameable && !variable->shape.element && !variable->managed)
+            gp_strings_add(probes, "PLUGIN_VARIABLE(%s);\n", variable->name);
+    }
+    for (int round = 0; probes->len && round < 2; round++) {
+        g_autofree char *joined = g_strjoinv("", (char **)gp_strings_vector(probes));
+        g_string_assign(b->probes, joined);
+        g_autoptr(GVariant) reply = attempt(b, NULL);
+        if (reply && succeeded(reply))
+            return g_steal_pointer(&reply);
+        for (guint line = probes->len; reply && line > 0; line--) {
+            g_autofree char *place = g_strdup_printf(GP_GENERATED_FILE "(%u): error", line);
+            if (strstr(gp_get_text(reply, "log"), place))
+                g_ptr_array_remove_index(probes, line - 1);
+        }
+    }
+    g_string_truncate(b->probes, 0);
+    return g_variant_ref(object->entry);
+}
+
+static void put_members(GVariantDict *entry, const build *b, const GArray *inputs) {
+    g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    GP_EACH(const gp_input, input, inputs) {
+        g_autofree char *text =
+            *input->digest.text ? gp_read_text(input->path, b->toolchain->limits.source_bytes, NULL)
+                                : NULL;
+        if (text && !g_str_equal(gp_digest_of(text, strlen(text)).text, input->digest.text))
+            gp_put_number(entry, "transient", TRUE);
+        else if (text)
+            gp_collect_members(input->path, text, members);
+    }
+    if (b->source->path)
+        gp_collect_members(b->source->path, b->text, members);
+    g_autoptr(GPtrArray) flat = gp_strings_new();
+    GHashTableIter each;
+    void *key = NULL;
+    void *value = NULL;
+    for (g_hash_table_iter_init(&each, members); g_hash_table_iter_next(&each, &key, &value);) {
+        gp_strings_add(flat, "%s", (char *)key);
+        gp_strings_add(flat, "%s", (char *)value);
+    }
+    gp_put_texts(entry, "members", gp_strings_vector(flat));
+}
+
+static GVariant *make_entry(void *data, GError **error) {
+    build *b = data;
+    if (b->source->code)
+        return gp_read_foreign(b->toolchain, b->source, error);
+    g_autoptr(gp_object) untyped = compile_with_exports(b, error);
+    if (!untyped)
+        return NULL;
+    g_autoptr(GVariant) reply = compile_with_types(b, untyped);
+    g_autofree char *warnings = read_log(b, untyped->entry, TRUE, NULL);
+    g_autoptr(GArray) inputs = gp_get_inputs(reply);
+    GVariantDict entry;
+    g_variant_dict_init(&entry, reply);
+    g_variant_dict_remove(&entry, "log");
+    gp_put_text(&entry, "warnings", g_strchomp(g_string_append(b->warnings, warnings)->str));
+    gp_put_text(&entry, "text", g_str_equal(b->text, b->source->text) ? NULL : b->text);
+    gp_put_text(&entry, "probes", b->probes->str);
+    gp_put_number(&entry, "by_default", b->by_default != FALSE);
+    gp_put_number(&entry, "lenient", b->lenient != FALSE);
+    put_members(&entry, b, inputs);
+    return gp_message_end(&entry);
+}
+
+gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gboolean *cached,
+                      GArray **inputs, GError **error) {
+    g_auto(build) b = {
+        .toolchain = toolchain,
+        .source = source,
+        .key = gp_toolchain_key(toolchain, source, "cubin"),
+        .text = g_strdup(source->text),
+        .probes = g_string_new(NULL),
+        .warnings = g_string_new(NULL),
+    };
+    g_autoptr(GVariant) entry =
+        gp_cache_get(toolchain->cache, &b.key, make_entry, &b, cached, error);
+    gp_object *object = entry ? describe(source, entry, error) : NULL;
+    if (inputs)
+        *inputs = object ? g_array_ref(object->inputs) : g_steal_pointer(&b.inputs);
+    return object;
+}

@@ -1,0 +1,28 @@
+// Source -> object, through the cache.
+#ifndef GP_TOOLCHAIN_COMPILE_H
+#define GP_TOOLCHAIN_COMPILE_H
+
+#include "toolchain/toolchain.h"
+
+// The object's entry also holds the compiler's "warnings", the "members" of the structs in its
+// headers as gp_collect_members() gives them, keys and values in turn, and what
+// gp_regenerate_body() needs. `inputs` is set whenever headers were looked for, also on failure.
+// It and `cached` may be NULL.
+gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gboolean *cached,
+                      GArray **inputs, GError **error);
+
+// Appends the body from which `object` was compiled, to build another form of it. `typed` adds
+// the declarations of its variables' types.
+void gp_regenerate_body(GString *unit, const gp_source *source, const gp_object *object,
+                        gboolean typed);
+
+// The cache key of another `form` of the object. It covers the headers as the object read them, so
+// that entry needs no inputs of its own, and also serves a version that was rolled back to.
+gp_digest gp_derived_key(const gp_toolchain *toolchain, const gp_source *source,
+                         const gp_object *object, const char *form);
+
+// Fails if a header is no longer what `object` was compiled from, so that `what` cannot be built.
+gboolean gp_same_headers(const gp_toolchain *toolchain, const gp_source *source,
+                         const gp_object *object, const char *what, GError **error);
+
+#endif

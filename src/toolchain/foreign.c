@@ -1,0 +1,68 @@
+#include "toolchain/foreign.h"
+
+#include "base/error.h"
+#include "toolchain/diagnostics.h"
+
+#include <string.h>
+
+static GBytes *lto_to_ptx(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
+    const gp_piece piece = {source->code_kind, source->name, source->code};
+    return gp_toolchain_link(toolchain, &piece, 1, GP_LINK_LTO | GP_LINK_PTX, 0, error);
+}
+
+gboolean gp_foreign_has_lto(const gp_toolchain *toolchain, const gp_source *source) {
+    g_autoptr(GBytes) ptx = lto_to_ptx(toolchain, source, NULL);
+    return ptx != NULL;
+}
+
+static GBytes *to_cubin(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
+    gp_piece piece = {source->code_kind, source->name, source->code};
+    g_autoptr(GError) direct = NULL;
+    GBytes *cubin = gp_toolchain_link(toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, &direct);
+    if (cubin)
+        return cubin;
+    if (source->code_kind != GP_CODE_LTO_IR && !strstr(direct->message, "LTO")) {
+        g_propagate_error(error, g_steal_pointer(&direct));
+        return NULL;
+    }
+    // An LTO link cannot give a relocatable cubin, but it can give PTX.
+    g_autoptr(GBytes) ptx = lto_to_ptx(toolchain, source, error);
+    piece = (gp_piece){GP_CODE_PTX, source->name, ptx};
+    return ptx ? gp_toolchain_link(toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, error) : NULL;
+}
+
+static gboolean defines_anything(const gp_cubin *cubin) {
+    for (guint i = 0; i < cubin->count; i++) {
+        if (cubin->symbols[i].defined && cubin->symbols[i].kind != GP_SYMBOL_OTHER)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
+    g_autoptr(GError) refusal = NULL;
+    // The linker trusts a cubin's offsets.
+    g_autoptr(gp_cubin) given =
+        source->code_kind == GP_CODE_CUBIN ? gp_cubin_read(source->code, &refusal) : NULL;
+    g_autoptr(GBytes) output = refusal ? NULL : to_cubin(toolchain, source, &refusal);
+    g_autoptr(gp_cubin) cubin = output ? gp_cubin_read(output, &refusal) : NULL;
+    if (!cubin) {
+        g_autofree char *said = gp_rewrite_tool_log(refusal->message);
+        gp_fail(error, gp_error_status(refusal),
+                "%s: error: cannot use this as code for %s; build it with nvcc -dc -arch=%s\n%s",
+                source->path, toolchain->architecture, toolchain->architecture, said);
+        return NULL;
+    }
+    // The linker drops code that is not relocatable, without a word.
+    if (!defines_anything(cubin)) {
+        gp_fail(error, PLUGIN_ERROR_SOURCE,
+                "%s: error: it holds no relocatable device code; build it with nvcc -dc (or "
+                "-rdc=true)",
+                source->path);
+        return NULL;
+    }
+    GVariantDict entry;
+    g_variant_dict_init(&entry, NULL);
+    gp_put_bytes(&entry, "output", output);
+    return gp_message_end(&entry);
+}

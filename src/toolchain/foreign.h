@@ -1,0 +1,14 @@
+// Dispatcher code from `nvcc -dc`, in any of its forms.
+#ifndef GP_TOOLCHAIN_FOREIGN_H
+#define GP_TOOLCHAIN_FOREIGN_H
+
+#include "toolchain/toolchain.h"
+
+// An entry whose "output" is the source's code as one relocatable cubin.
+GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source, GError **error);
+
+// Whether the code carries LTO-IR. The linker would take it into an LTO link without, and inline
+// nothing.
+gboolean gp_foreign_has_lto(const gp_toolchain *toolchain, const gp_source *source);
+
+#endif

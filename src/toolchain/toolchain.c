@@ -1,0 +1,73 @@
+#include "toolchain/toolchain.h"
+
+#include "base/error.h"
+
+gp_toolchain *gp_toolchain_new(const char *architecture, const char *cache_directory,
+                               const plugin_limits *limits, GError **warning, GError **error) {
+    if (!g_regex_match_simple("^sm_[0-9]{2,3}[af]?\\z", architecture, G_REGEX_RAW, 0)) {
+        gp_fail(error, PLUGIN_ERROR_ARGUMENT, "expected an architecture such as sm_90, found '%s'",
+                architecture);
+        return NULL;
+    }
+    gp_pool *pool = gp_pool_new(limits->workers, error);
+    if (!pool)
+        return NULL;
+    gp_toolchain *toolchain = g_new(gp_toolchain, 1);
+    *toolchain = (gp_toolchain){*limits, g_strdup(architecture), pool,
+                                gp_cache_new(cache_directory, limits, warning)};
+    return toolchain;
+}
+
+void gp_toolchain_free(gp_toolchain *toolchain) {
+    gp_cache_free(toolchain->cache);
+    gp_pool_free(toolchain->pool);
+    g_free(toolchain->architecture);
+    g_free(toolchain);
+}
+
+gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *source,
+                           const char *form) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    gp_checksum_add(checksum, GP_VERSION);
+    gp_checksum_add(checksum, gp_get_text(gp_pool_greeting(toolchain->pool), "identity"));
+    gp_checksum_add(checksum, toolchain->architecture);
+    gp_checksum_add(checksum, form);
+    gp_source_hash(source, GP_OPTION_CODE | GP_OPTION_PLACE, checksum);
+    return gp_checksum_finish(checksum);
+}
+
+GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
+                          unsigned flags, unsigned registers, GError **error) {
+    g_autoptr(GPtrArray) options = gp_strings_new();
+    gp_strings_add(options, "-arch=%s", toolchain->architecture);
+    gp_strings_add(options, "-lineinfo");
+    if (flags & GP_LINK_RELOCATABLE)
+        gp_strings_add(options, "-r");
+    if (flags & GP_LINK_LTO)
+        gp_strings_add(options, "-lto");
+    if (flags & GP_LINK_PTX)
+        gp_strings_add(options, "-ptx");
+    if (registers)
+        gp_strings_add(options, "-maxrregcount=%u", registers);
+
+    GVariantBuilder list;
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(uayay)"));
+    for (const gp_piece *piece = pieces; piece < pieces + count; piece++)
+        g_variant_builder_add(
+            &list, "(u^ay@ay)", piece->kind, piece->name,
+            g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, piece->code, TRUE));
+    GVariantDict job;
+    g_variant_dict_init(&job, NULL);
+    gp_put_text(&job, "job", "link");
+    gp_put_texts(&job, "options", gp_strings_vector(options));
+    gp_put_number(&job, "ptx", flags & GP_LINK_PTX);
+    gp_put_number(&job, "device_runtime", flags & GP_LINK_DEVICE_RUNTIME);
+    g_variant_dict_insert_value(&job, "pieces", g_variant_builder_end(&list));
+
+    g_autoptr(GVariant) reply =
+        gp_pool_run(toolchain->pool, &job, &toolchain->limits, "linking", error);
+    GBytes *output = reply ? gp_get_bytes(reply, "output") : NULL;
+    if (reply && !output)
+        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s", gp_get_text(reply, "log"));
+    return output;
+}

@@ -1,0 +1,45 @@
+// Changes -> image. This is what the other files here share, and all of it is thread-safe.
+#ifndef GP_TOOLCHAIN_TOOLCHAIN_H
+#define GP_TOOLCHAIN_TOOLCHAIN_H
+
+#include "toolchain/cache.h"
+#include "toolchain/object.h"
+#include "toolchain/pool.h"
+#include "toolchain/source.h"
+
+typedef struct gp_toolchain {
+    plugin_limits limits;
+    char *architecture; // "sm_90"
+    gp_pool *pool;
+    gp_cache *cache;
+} gp_toolchain;
+
+// `warning` is set if the cache cannot be used.
+gp_toolchain *gp_toolchain_new(const char *architecture, const char *cache_directory,
+                               const plugin_limits *limits, GError **warning, GError **error);
+void gp_toolchain_free(gp_toolchain *toolchain);
+
+// The cache key of one `form` of a source, such as "cubin".
+gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *source,
+                           const char *form);
+
+// A piece of code for the linker.
+typedef struct gp_piece {
+    gp_code_kind kind;
+    const char *name;
+    GBytes *code;
+} gp_piece;
+
+typedef enum gp_link_flags {
+    GP_LINK_RELOCATABLE = 1,
+    GP_LINK_LTO = 2,
+    GP_LINK_PTX = 4, // with LTO: stop at PTX
+    GP_LINK_DEVICE_RUNTIME = 8,
+} gp_link_flags;
+
+// Runs nvJitLink. `registers` caps what it compiles, unless 0. Its own refusal is a
+// PLUGIN_ERROR_SOURCE whose message is its log as it stands.
+GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
+                          unsigned flags, unsigned registers, GError **error);
+
+#endif

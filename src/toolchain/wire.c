@@ -1,0 +1,131 @@
+#include "toolchain/wire.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static gboolean send_all(int fd, const char *data, size_t size) {
+    while (size) {
+        const ssize_t sent = TEMP_FAILURE_RETRY(send(fd, data, size, MSG_NOSIGNAL));
+        if (sent <= 0)
+            return FALSE;
+        data += sent;
+        size -= (size_t)sent;
+    }
+    return TRUE;
+}
+
+static gboolean receive_all(int fd, char *data, size_t size) {
+    while (size) {
+        const ssize_t got = TEMP_FAILURE_RETRY(recv(fd, data, size, MSG_WAITALL));
+        if (got <= 0)
+            return FALSE;
+        data += got;
+        size -= (size_t)got;
+    }
+    return TRUE;
+}
+
+gboolean gp_wire_send(int fd, GVariant *message) {
+    const size_t size = g_variant_get_size(message);
+    return send_all(fd, (const char *)&size, sizeof size) &&
+           send_all(fd, g_variant_get_data(message), size);
+}
+
+GVariant *gp_wire_receive(int fd) {
+    size_t size = 0;
+    if (!receive_all(fd, (char *)&size, sizeof size))
+        return NULL;
+    g_autofree char *data = g_try_malloc(MAX(size, 1));
+    if (!data || !receive_all(fd, data, size))
+        return NULL;
+    g_autoptr(GBytes) bytes = g_bytes_new_take(g_steal_pointer(&data), size);
+    return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, FALSE));
+}
+
+void gp_put_text(GVariantDict *message, const char *key, const char *text) {
+    if (text)
+        g_variant_dict_insert_value(message, key, g_variant_new_bytestring(text));
+}
+
+void gp_put_texts(GVariantDict *message, const char *key, const char *const *texts) {
+    if (texts)
+        g_variant_dict_insert_value(message, key, g_variant_new_bytestring_array(texts, -1));
+}
+
+void gp_put_bytes(GVariantDict *message, const char *key, GBytes *bytes) {
+    if (bytes)
+        g_variant_dict_insert_value(
+            message, key, g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE));
+}
+
+void gp_put_number(GVariantDict *message, const char *key, guint64 number) {
+    g_variant_dict_insert_value(message, key, g_variant_new_uint64(number));
+}
+
+void gp_put_inputs(GVariantDict *message, const GArray *inputs) {
+    g_autofree const char **flat = g_new0(const char *, 2 * (size_t)inputs->len + 1);
+    for (size_t i = 0; i < inputs->len; i++) {
+        flat[2 * i] = g_array_index(inputs, gp_input, i).path;
+        flat[2 * i + 1] = g_array_index(inputs, gp_input, i).digest.text;
+    }
+    gp_put_texts(message, "inputs", flat);
+}
+
+GVariant *gp_message_end(GVariantDict *message) {
+    GVariant *ended = g_variant_ref_sink(g_variant_dict_end(message));
+    g_variant_get_data(ended); // serialises it now, so that texts taken from it never move
+    return ended;
+}
+
+const char *gp_get_text(GVariant *message, const char *key) {
+    g_autoptr(GVariant) value = g_variant_lookup_value(message, key, G_VARIANT_TYPE_BYTESTRING);
+    return value ? g_variant_get_bytestring(value) : NULL;
+}
+
+const char **gp_get_texts(GVariant *message, const char *key) {
+    g_autoptr(GVariant) value =
+        g_variant_lookup_value(message, key, G_VARIANT_TYPE_BYTESTRING_ARRAY);
+    return value ? g_variant_get_bytestring_array(value, NULL) : g_new0(const char *, 1);
+}
+
+GBytes *gp_get_bytes(GVariant *message, const char *key) {
+    g_autoptr(GVariant) value = g_variant_lookup_value(message, key, G_VARIANT_TYPE_BYTESTRING);
+    return value ? g_variant_get_data_as_bytes(value) : NULL;
+}
+
+guint64 gp_get_number(GVariant *message, const char *key) {
+    guint64 number = 0;
+    g_variant_lookup(message, key, "t", &number);
+    return number;
+}
+
+GArray *gp_get_inputs(GVariant *message) {
+    GArray *inputs = gp_inputs_new();
+    g_autofree const char **flat = gp_get_texts(message, "inputs");
+    for (const char **pair = flat; pair[0] && pair[1]; pair += 2) {
+        gp_digest digest;
+        g_strlcpy(digest.text, pair[1], sizeof digest.text);
+        gp_inputs_add(inputs, pair[0], digest);
+    }
+    return inputs;
+}
+
+GPtrArray *gp_strings_new(void) {
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+void gp_strings_add(GPtrArray *strings, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(strings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+const char *const *gp_strings_vector(GPtrArray *strings) {
+    g_ptr_array_add(strings, NULL);
+    strings->len--; // the NULL stays behind the last element
+    return (const char *const *)strings->pdata;
+}

@@ -1,0 +1,50 @@
+// Messages between the library and its helper programs, which are also what the cache stores: a
+// GVariant dictionary, preceded on a socket by its size. Text travels as byte strings, since paths
+// and sources need not be UTF-8.
+#ifndef GP_TOOLCHAIN_WIRE_H
+#define GP_TOOLCHAIN_WIRE_H
+
+#include <glib.h>
+
+// Where a helper program finds its end of the socket.
+#define GP_WIRE_FD 3
+
+// FALSE if the other end has gone. It raises no SIGPIPE.
+gboolean gp_wire_send(int fd, GVariant *message);
+
+// Blocks for a whole message. NULL if the other end has gone.
+GVariant *gp_wire_receive(int fd);
+
+// The put functions accept NULL, which leaves the key out.
+void gp_put_text(GVariantDict *message, const char *key, const char *text);
+void gp_put_texts(GVariantDict *message, const char *key, const char *const *texts);
+void gp_put_bytes(GVariantDict *message, const char *key, GBytes *bytes);
+void gp_put_number(GVariantDict *message, const char *key, guint64 number);
+void gp_put_inputs(GVariantDict *message, const GArray *inputs);
+
+// Ends the dictionary, and returns a full reference.
+GVariant *gp_message_end(GVariantDict *message);
+
+// A missing key reads as NULL, an empty list, or 0. Texts belong to the message; the caller frees
+// the list that holds them, the bytes and the inputs.
+const char *gp_get_text(GVariant *message, const char *key);
+const char **gp_get_texts(GVariant *message, const char *key);
+GBytes *gp_get_bytes(GVariant *message, const char *key);
+guint64 gp_get_number(GVariant *message, const char *key);
+GArray *gp_get_inputs(GVariant *message);
+
+// A list of owned strings, and its elements with a NULL after them.
+GPtrArray *gp_strings_new(void);
+void gp_strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *const *gp_strings_vector(GPtrArray *strings);
+
+// The kinds of input in a "link" job.
+typedef enum gp_code_kind {
+    GP_CODE_CUBIN,
+    GP_CODE_PTX,
+    GP_CODE_LTO_IR,
+    GP_CODE_FATBIN,
+    GP_CODE_OBJECT,
+} gp_code_kind;
+
+#endif

@@ -1,0 +1,145 @@
+#include "base/error.h"
+#include "toolchain/process.h"
+#include "toolchain/ptx.h"
+#include "worker/headers.h"
+#include "worker/jobs.h"
+#include "worker/precompiled.h"
+
+#include <nvrtc.h>
+#include <string.h>
+
+#define GP_BODY_SUFFIX ".gpuplug"
+
+typedef nvrtcResult (*size_getter)(nvrtcProgram, size_t *);
+typedef nvrtcResult (*data_getter)(nvrtcProgram, char *);
+
+static GBytes *fetch(nvrtcProgram program, size_getter get_size, data_getter get_data) {
+    size_t size = 0;
+    get_size(program, &size);
+    char *data = g_malloc0(size + 1);
+    get_data(program, data);
+    return g_bytes_new_take(data, size);
+}
+
+static gp_precompiled *choose_precompiled(GVariant *job, const GPtrArray *options) {
+    const char *prefix = gp_get_text(job, "prefix");
+    if (!prefix)
+        return NULL;
+    g_autofree char *directory = g_path_get_dirname(gp_get_text(job, "path"));
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    gp_checksum_add(checksum, prefix);
+    gp_checksum_add(checksum, directory);
+    for (guint i = 0; i < options->len; i++)
+        gp_checksum_add(checksum, options->pdata[i]);
+    return gp_precompiled_for(gp_checksum_finish(checksum), gp_get_number(job, "size_limit"));
+}
+
+static GPtrArray *gather_options(GVariant *job) {
+    GPtrArray *options = gp_strings_new();
+    g_autofree const char **given = gp_get_texts(job, "options");
+    for (const char **option = given; *option; option++)
+        gp_strings_add(options, "%s", *option);
+    gp_strings_add(options, "-I" GP_EMBEDDED_DIRECTORY "/std");
+    gp_strings_add(options, "-I" GP_EMBEDDED_DIRECTORY);
+    gp_strings_add(options, "-I%s", GP_CUDA_INCLUDE);
+    gp_strings_add(options, "-I%s/cccl", GP_CUDA_INCLUDE);
+    gp_strings_add(options, "-no-cache"); // which also keeps NVRTC from initialising CUDA
+    return options;
+}
+
+static void copy_inputs(GArray *to, const GArray *from, guint count) {
+    for (guint i = 0; i < MIN(count, from->len); i++) {
+        const gp_input *input = &g_array_index(from, gp_input, i);
+        gp_inputs_add(to, input->path, input->digest);
+    }
+}
+
+// A compile that uses a precompiled header depends on that header's inputs without reading them.
+static void share_inputs(nvrtcProgram program, gp_precompiled *precompiled, gp_headers *headers) {
+    if (nvrtcGetPCHCreateStatus(program) == NVRTC_SUCCESS) {
+        g_clear_pointer(&precompiled->inputs, g_array_unref);
+        precompiled->inputs = gp_inputs_new();
+        copy_inputs(precompiled->inputs, headers->inputs, headers->prefix_inputs);
+    } else if (precompiled->inputs) {
+        copy_inputs(headers->inputs, precompiled->inputs, G_MAXUINT);
+    }
+}
+
+static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *reply, GString *log) {
+    g_autoptr(GPtrArray) options = gather_options(job);
+    gp_precompiled *precompiled = choose_precompiled(job, options);
+    const gboolean reads_ours = !precompiled || !precompiled->inputs;
+    if (precompiled) {
+        gp_strings_add(options, "-pch");
+        gp_strings_add(options, "-pch-dir=%s", precompiled->key.text);
+        gp_strings_add(options, "-pch-messages=false");
+    }
+    gp_headers headers;
+    gp_headers_begin(&headers, gp_get_number(job, "size_limit"), gp_get_number(job, "depth_limit"));
+    const nvrtcResult result =
+        nvrtcCompileProgram(program, (int)options->len, gp_strings_vector(options));
+    if (precompiled)
+        share_inputs(program, precompiled, &headers);
+    gp_put_inputs(reply, headers.inputs);
+
+    g_autoptr(GBytes) said = fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog);
+    g_autofree char *printed = gp_process_take_output();
+    g_string_append_printf(log, "%s%s\n", (const char *)g_bytes_get_data(said, NULL), printed);
+    if (result == NVRTC_SUCCESS && reads_ours && !headers.saw_ours)
+        gp_fail(&headers.error, PLUGIN_ERROR_TOOLCHAIN,
+                "this NVRTC reads headers in a way that gpuplug cannot follow; update gpuplug");
+    if (result == NVRTC_ERROR_INVALID_OPTION && !headers.error)
+        gp_fail(&headers.error, PLUGIN_ERROR_ARGUMENT, "%s", g_strstrip(log->str));
+    if (headers.error) {
+        gp_put_number(reply, "status", gp_error_status(headers.error));
+        gp_put_text(reply, "refusal", headers.error->message);
+    }
+    const gboolean compiled = result == NVRTC_SUCCESS && !headers.error;
+    gp_headers_end(&headers);
+    return compiled;
+}
+
+static GBytes *isolate_and_assemble(nvrtcProgram program, GVariant *job, GVariantDict *reply,
+                                    GString *log) {
+    g_autoptr(GBytes) ptx = fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
+    gp_digest shape;
+    g_autofree char *isolated =
+        gp_ptx_isolate(g_bytes_get_data(ptx, NULL), gp_get_text(job, "suffix"),
+                       gp_get_number(job, "shared") != 0, &shape);
+    g_autofree const char **options = gp_get_texts(job, "assemble");
+    g_autofree char *report = NULL;
+    GBytes *cubin = gp_assemble(isolated, "code.ptx", options, log, &report);
+    gp_put_text(reply, "shape", shape.text);
+    gp_put_text(reply, "report", report);
+    return cubin;
+}
+
+void gp_job_compile(GVariant *job, GVariantDict *reply) {
+    // A #line directive in the main file would rule out a precompiled header, so the source follows
+    // the prefix as a header. It is named after the user's file, beside which its includes are.
+    const char *path = gp_get_text(job, "path");
+    const char *source = gp_get_text(job, "source");
+    const char *prefix = gp_get_text(job, "prefix");
+    g_autofree char *body = g_strconcat(path, GP_BODY_SUFFIX, NULL);
+    g_autofree char *main_file =
+        g_strdup_printf(strchr(body, '"') ? "%s#include <%s>\n" : "%s#include \"%s\"\n",
+                        prefix ? prefix : "", body);
+    nvrtcProgram program = NULL;
+    nvrtcCreateProgram(&program, main_file, path, 1, &source, (const char *[]){body});
+    g_autofree const char **kernels = gp_get_texts(job, "kernels");
+    for (const char **kernel = kernels; *kernel; kernel++)
+        nvrtcAddNameExpression(program, *kernel);
+
+    g_autoptr(GString) log = g_string_new(NULL);
+    if (run_nvrtc(program, job, reply, log)) {
+        for (const char **kernel = kernels; *kernel; kernel++)
+            nvrtcGetLoweredName(program, *kernel, kernel);
+        gp_put_texts(reply, "lowered", kernels);
+        g_autoptr(GBytes) output = gp_get_number(job, "lto")
+                                       ? fetch(program, nvrtcGetLTOIRSize, nvrtcGetLTOIR)
+                                       : isolate_and_assemble(program, job, reply, log);
+        gp_put_bytes(reply, "output", output);
+    }
+    gp_put_text(reply, "log", log->str);
+    nvrtcDestroyProgram(&program);
+}

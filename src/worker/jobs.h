@@ -1,0 +1,30 @@
+// What a worker does. Each job fills `reply` with a "log", and with an "output" if it succeeded.
+#ifndef GP_WORKER_JOBS_H
+#define GP_WORKER_JOBS_H
+
+#include "toolchain/wire.h"
+
+// Where the embedded files lie, from the worker's directory. Being relative, it is the same in
+// every worker's messages and line information.
+#define GP_EMBEDDED_DIRECTORY "gpuplug-include"
+
+// NVRTC. Takes "source", its "path", "options", and the template "kernels" to instantiate. Gives
+// the "inputs" that it read, and the kernels' "lowered" names.
+// With "lto" the output is LTO-IR. Otherwise the PTX is isolated by "suffix" and "shared", and
+// assembled with the options in "assemble"; that adds its "shape" and the assembler's "report".
+// A "prefix" goes before the source, and is precompiled.
+void gp_job_compile(GVariant *job, GVariantDict *reply);
+
+// nvJitLink. Takes "options", the "pieces" as (kind, name, code), and "device_runtime". The output
+// is a cubin, or PTX with "ptx".
+void gp_job_link(GVariant *job, GVariantDict *reply);
+
+// The host's C++ compiler. Takes "source" and the "command". Gives a shared library, and the
+// "headers" that it read apart from the system's and ours.
+void gp_job_twin(GVariant *job, GVariantDict *reply);
+
+// Assembles relocatable PTX for gp_job_compile(), appending errors to `log`.
+GBytes *gp_assemble(const char *ptx, const char *name, const char **options, GString *log,
+                    char **report);
+
+#endif
