@@ -37,6 +37,10 @@ helper_programs = [
     install_rpath: cuda_lib,
     install: true,
     install_dir: helper_directory),
+  executable('gpuplug-trial', 'cli/trial.c',
+    dependencies: internal_dep,
+    install: true,
+    install_dir: helper_directory),
 ]
 
 # Listing the helpers as sources has them built with any program that uses the library.

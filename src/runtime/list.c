@@ -2,13 +2,11 @@
 #include "base/error.h"
 #include "runtime/runtime.h"
 #include "runtime/snapshot.h"
-#include "toolchain/compile.h"
-#include "toolchain/generate.h"
 #include "toolchain/names.h"
+#include "toolchain/probe.h"
 
 static guint64 known_type(const gp_model *model, const char *interface) {
-    if (g_hash_table_contains(model->interfaces, interface))
-        return 0;
+
     for (guint i = 0; i < model->order->len; i++) {
         GP_EACH(const gp_declaration, declared,
                 ((const gp_unit *)model->order->pdata[i])->object->interfaces) {
@@ -24,33 +22,17 @@ static guint64 known_type(const gp_model *model, const char *interface) {
     return 0;
 }
 
-// Only the compiler knows what "int64_t(const real &)" or a header's name for a type comes to.
 static guint64 find_type(plugin_runtime *runtime, const char *interface, GError **error) {
-    g_autoptr(gp_change) change =
-        gp_change_new_load(GP_CHANGE_DISPATCHER, NULL, "interface", "",
-                           PLUGIN_OPTIONS(plugin_load_options, .interface = interface), error);
-    if (!change)
-        return 0;
     g_mutex_lock(&runtime->lock);
-    const guint64 known = known_type(runtime->model, interface);
-    g_autoptr(gp_source) source =
-        gp_source_new(change, runtime->model->interfaces, &runtime->toolchain->limits, error);
+    gp_interface *declared = g_hash_table_lookup(runtime->model->interfaces, interface);
+    guint64 type = declared ? 0 : known_type(runtime->model, interface);
+    if (declared)
+        g_atomic_rc_box_acquire(declared);
     g_mutex_unlock(&runtime->lock);
-    if (known)
-        return known;
-    g_autofree char *type = gp_interface_expression(source, interface);
-    g_free(source->text);
-    source->text =
-        g_strdup_printf("#include <stdint.h>\nPLUGIN_INTERFACE(gpuplug_wanted, %s);", type);
-    g_autoptr(gp_object) object = gp_compile(runtime->toolchain, source, NULL, NULL, NULL);
-    for (guint i = 0; object && i < object->interfaces->len; i++) {
-        const gp_declaration *declared = &g_array_index(object->interfaces, gp_declaration, i);
-        if (g_str_equal(declared->name, "gpuplug_wanted"))
-            return gp_interface_hash(declared->interface);
-    }
-    gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "'%s' is neither a declared interface nor a known type",
-            interface);
-    return 0;
+    if (!type)
+        type = gp_interface_type_of(runtime->toolchain, interface, declared, error);
+    g_clear_pointer(&declared, gp_interface_unref);
+    return type;
 }
 
 static const plugin_pair *list_parameters(plugin_slot_list *list, const gp_slot *slot) {

@@ -12,6 +12,12 @@ char *gp_parameter_key(const gp_slot *slot, const gp_field *field) {
     return g_strconcat(slot->name, "\n", field->name, NULL);
 }
 
+char *gp_setting_name(const char *key) {
+    const char *name = strchr(key, '\n');
+    return g_strdup_printf("%.*s%s%s", (int)(name - key), key, name[-1] == '/' ? "" : ".",
+                           name + 1);
+}
+
 void gp_setting_clear(gp_setting *setting) {
     g_free(setting->key);
 }
@@ -110,10 +116,9 @@ GBytes *gp_remembered(const gp_model *model, const char *key, const gp_shape *sh
     else
         bytes = gp_value_encode(value, shape, &misfit);
     if (!bytes && warnings) {
-        const char *name = strchr(key, '\n');
-        gp_strings_add(
-            warnings, "warning: '%.*s%s%s' is back at its initial value, since it now %s",
-            (int)(name - key), key, name[-1] == '/' ? "" : ".", name + 1, misfit->message);
+        g_autofree char *name = gp_setting_name(key);
+        gp_strings_add(warnings, "warning: '%s' is back at its initial value, since it now %s",
+                       name, misfit->message);
         g_hash_table_remove(model->values, key);
     }
     return bytes;

@@ -29,6 +29,9 @@ GBytes *gp_setting_encode(const gp_setting *setting, const char *name, const gp_
 char *gp_variable_key(const gp_unit *unit, const gp_variable *variable);
 char *gp_parameter_key(const gp_slot *slot, const gp_field *field);
 
+// The name by which users know the value under `key`.
+char *gp_setting_name(const char *key);
+
 // What the host has set under `key`, as bytes of that shape; NULL if nothing. A value that no
 // longer fits is forgotten, with a line added to `warnings` unless that is NULL.
 GBytes *gp_remembered(const gp_model *model, const char *key, const gp_shape *shape,

@@ -29,6 +29,7 @@ plugin_transaction *plugin_transaction_new(plugin_runtime *runtime) {
     transaction->units = g_ptr_array_new_with_free_func(unref_unit_if_any);
     transaction->authors = g_hash_table_new(g_str_hash, g_str_equal);
     transaction->bound = g_hash_table_new(g_str_hash, g_str_equal);
+    transaction->tried = g_hash_table_new(NULL, NULL);
     transaction->assignments = g_array_new(FALSE, FALSE, sizeof(gp_assignment));
     g_array_set_clear_func(transaction->assignments, clear_assignment);
     transaction->fresh_slots = g_ptr_array_new();
@@ -180,6 +181,7 @@ void gp_transaction_unprepare(plugin_transaction *transaction) {
     g_clear_pointer(&transaction->image, gp_image_free);
     g_clear_pointer(&transaction->draft, gp_model_free);
     g_ptr_array_set_size(transaction->units, 0);
+    g_hash_table_remove_all(transaction->tried);
     transaction->timings = (gp_timings){0};
     transaction->prepared = FALSE;
     gp_turn_give(transaction);
@@ -194,6 +196,7 @@ void gp_transaction_end(plugin_transaction *transaction, gp_outcome outcome) {
     g_ptr_array_unref(transaction->units);
     g_hash_table_unref(transaction->authors);
     g_hash_table_unref(transaction->bound);
+    g_hash_table_unref(transaction->tried);
     g_array_unref(transaction->assignments);
     g_ptr_array_unref(transaction->fresh_slots);
     g_free(transaction);

@@ -38,6 +38,7 @@ struct plugin_transaction {
     gboolean differs;    // from the live model; if not, there is nothing to commit
     GHashTable *authors; // by name: the change that last loaded or removed that unit
     GHashTable *bound;   // the names of the slots that it binds
+    GHashTable *tried;   // the changes that have had their trial runs
     GArray *assignments;
     GPtrArray *fresh_slots; // of gp_slot: those that get new numbers, in that order
     gp_image *image;

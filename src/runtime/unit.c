@@ -54,6 +54,10 @@ gp_unit *gp_unit_compile(const gp_toolchain *toolchain, gp_source *source, GArra
     return unit;
 }
 
+gp_digest gp_unit_code_hash(const gp_unit *unit) {
+    return hash_code(unit->source, unit->object);
+}
+
 gp_unit *gp_unit_copy(const gp_unit *unit) {
     gp_unit *copy = g_atomic_rc_box_dup(sizeof *unit, (gp_unit *)unit);
     gp_source_ref(copy->source);

@@ -24,6 +24,9 @@ typedef struct gp_unit {
 gp_unit *gp_unit_compile(const gp_toolchain *toolchain, gp_source *source, GArray **inputs,
                          GError **error);
 
+// What `hash` would be for the options that it was last compiled with.
+gp_digest gp_unit_code_hash(const gp_unit *unit);
+
 // A copy that shares the twin, and so needs the runtime's lock.
 gp_unit *gp_unit_copy(const gp_unit *unit);
 

@@ -71,9 +71,9 @@ int main(int argc, char **argv) {
     gp_wire_send(GP_WIRE_FD, greeting);
     for (;;) {
         g_autoptr(GVariant) job = gp_wire_receive(GP_WIRE_FD);
-        if (!job)
+        while (!job)
             pause(); // the watchdog cleans up and ends the process
-        const char *kind = job ? gp_get_text(job, "job") : "";
+        const char *kind = gp_get_text(job, "job");
         g_auto(GVariantDict) reply = G_VARIANT_DICT_INIT(NULL);
         g_autoptr(GError) error = NULL;
         if (g_str_equal(kind, "link")) {

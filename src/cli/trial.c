@@ -1,0 +1,77 @@
+// gpuplug-trial: the process in which the library tries a plugin. It creates a runtime, and then
+// loads manifests and calls functions as it is told, through the public API.
+#include "toolchain/process.h"
+#include "toolchain/wire.h"
+
+#include <gpuplug/plugin.h>
+#include <string.h>
+#include <unistd.h>
+
+static void create(GVariant *request, plugin_runtime **runtime, plugin_error **error) {
+    g_autoptr(GBytes) given = gp_get_bytes(request, "limits");
+    plugin_limits limits = {0};
+    memcpy(&limits, g_bytes_get_data(given, NULL), MIN(sizeof limits, g_bytes_get_size(given)));
+    limits.plugins++; // the checker
+    plugin_runtime_create(PLUGIN_OPTIONS(plugin_runtime_options,
+                                         .device = (plugin_device)gp_get_number(request, "device"),
+                                         .ordinal = (int)gp_get_number(request, "ordinal"),
+                                         .architecture = gp_get_text(request, "architecture"),
+                                         .cache_directory = gp_get_text(request, "cache"),
+                                         .limits = &limits),
+                          runtime, error);
+}
+
+static void load(plugin_runtime *runtime, GVariant *request, GVariantDict *reply,
+                 plugin_error **error) {
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    if (plugin_transaction_load_manifest(transaction, gp_get_text(request, "manifest"), "/",
+                                         error)) {
+        plugin_transaction_drop(transaction);
+        return;
+    }
+    plugin_transaction_commit(transaction, error);
+    plugin_report *report = plugin_inspect(runtime);
+    for (size_t i = 0; i < report->plugin_count; i++) {
+        if (g_str_equal(report->plugins[i]->name, gp_get_text(request, "plugin")))
+            gp_put_text(reply, "hash", report->plugins[i]->hash);
+    }
+    plugin_report_free(report);
+}
+
+static void call(plugin_runtime *runtime, GVariant *request, GVariantDict *reply,
+                 plugin_error **error) {
+    double value = plugin_find(runtime, gp_get_text(request, "function"));
+    const plugin_slot checker = plugin_find(runtime, gp_get_text(request, "checker"));
+    void *buffer = NULL;
+    if (!plugin_allocate(runtime, sizeof value, &buffer, error) &&
+        !plugin_copy(runtime, buffer, &value, sizeof value, NULL, error) &&
+        !plugin_map_double(runtime, checker, buffer, buffer, 1, NULL, error) &&
+        !plugin_copy(runtime, &value, buffer, sizeof value, NULL, error) &&
+        !plugin_wait(runtime, NULL, error))
+        g_variant_dict_insert(reply, "result", "d", value);
+    plugin_free(runtime, buffer);
+}
+
+int main(int argc, char **argv) {
+    gp_process_settle_in(argc, argv);
+    plugin_runtime *runtime = NULL;
+    for (;;) {
+        g_autoptr(GVariant) request = gp_wire_receive(GP_WIRE_FD);
+        while (!request)
+            pause(); // the watchdog cleans up and ends the process
+        GVariantDict reply;
+        g_variant_dict_init(&reply, NULL);
+        plugin_error *error = NULL;
+        if (!runtime)
+            create(request, &runtime, &error);
+        else if (gp_get_text(request, "manifest"))
+            load(runtime, request, &reply, &error);
+        else
+            call(runtime, request, &reply, &error);
+        gp_put_number(&reply, "status", plugin_error_status(error));
+        gp_put_text(&reply, "message", plugin_error_message(error));
+        plugin_error_free(error);
+        g_autoptr(GVariant) answer = gp_message_end(&reply);
+        gp_wire_send(GP_WIRE_FD, answer);
+    }
+}
