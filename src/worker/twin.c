@@ -45,6 +45,7 @@ void gp_job_twin(GVariant *job, GVariantDict *reply) {
     // The source has a directory of its own, where no quoted include can find one of our files.
     g_mkdir_with_parents("twin", 0700);
     unlink("twin.d");
+    unlink("twin/twin.cpp"); // some versions of GLib do not truncate a file that they write over
     rlim_t memory = gp_get_number(job, "memory_limit");
     g_autofree char *log = NULL;
     g_autoptr(GError) error = NULL;
