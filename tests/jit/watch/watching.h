@@ -1,0 +1,37 @@
+// What the tests of watched files share.
+#ifndef TEST_WATCHING_H
+#define TEST_WATCHING_H
+
+#include "support.h"
+
+// Saves `file`, whose function is named like it and returns `expression`, in which it has `x`.
+void save_plugin(test_fixture *fixture, const char *file, const char *expression);
+
+// Saves plugins.yaml with `body` after its version.
+const char *save_manifest(test_fixture *fixture, const char *body);
+
+typedef struct standing {
+    unsigned version; // 0 if it is not loaded
+    bool missing;
+} standing;
+
+standing standing_of(test_fixture *fixture, const char *plugin);
+uint64_t generation_of(test_fixture *fixture);
+
+// Saves a new plugin in `directory` and waits until it is live, by which time every earlier change
+// there has been dealt with.
+void catch_up(test_fixture *fixture, const char *directory);
+
+// The function `name` of 1.
+#define VALUE(fixture, name) test_apply((fixture)->runtime, name, 1)
+#define ASSERT_VALUE(fixture, name, value) assert_float_equal(VALUE(fixture, name), value, 0)
+
+#define AWAIT(condition)                                                                           \
+    for (const gint64 start = g_get_monotonic_time(); !(condition); g_usleep(2000))                \
+        if (g_get_monotonic_time() - start > 60 * G_TIME_SPAN_SECOND)                              \
+    fail_msg("never true: %s", #condition)
+
+#define AWAIT_VALUE(fixture, name, value)                                                          \
+    AWAIT(plugin_find((fixture)->runtime, name) && VALUE(fixture, name) == (value))
+
+#endif
