@@ -1,0 +1,28 @@
+# Tests that need a device. With GPUPLUG_TEST_SANITIZER set they shrink to suit compute-sanitizer,
+# under which the suite faulting, whose errors are on purpose, is to be left out.
+gpu_test_dep = declare_dependency(
+  link_with: static_library('gpu-helpers', 'gpu.c', dependencies: [api_test_dep, cuda_headers]),
+  dependencies: [api_test_dep, cuda_headers, cc.find_library('cudart_static', dirs: cuda_lib), dl,
+                 demangler, cc.find_library('rt')])
+
+gpu_programs = {}
+foreach topic : ['contexts', 'fault', 'features', 'graphs', 'huge_counts', 'inlining',
+                 'kernel_slots', 'launching', 'loops', 'ordering', 'persistent', 'soak',
+                 'device_code']
+  gpu_programs += {topic: executable('gpu-' + topic, topic + '.c', dependencies: gpu_test_dep)}
+endforeach
+
+foreach topic, program : gpu_programs
+  needs = [helper_programs, topic == 'inlining' ? nvcc_inputs : []]
+  if topic in ['device_code', 'inlining']
+    test('twin-' + topic, program, suite: 'jit', env: cpu_environment, depends: needs, timeout: 300)
+  endif
+  if topic == 'soak'
+    # It measures the whole device's memory, and ends itself if a generation stalls.
+    test('gpu-soak', program, suite: ['gpu', 'soak'], env: gpu_environment, depends: needs,
+      is_parallel: false, timeout: 300)
+  elif topic != 'device_code'
+    test('gpu-' + topic, program, suite: topic == 'fault' ? ['gpu', 'faulting'] : ['gpu'],
+      env: gpu_environment, depends: needs, timeout: 60)
+  endif
+endforeach

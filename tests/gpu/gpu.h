@@ -1,0 +1,33 @@
+// What the tests that need a device share. They use the CUDA runtime, as most programs do.
+#ifndef TEST_GPU_H
+#define TEST_GPU_H
+
+#include "helpers.h"
+
+#include <cuda_runtime_api.h>
+
+#define ASSERT_CUDA(call) test_expect_cuda((call), #call, __FILE__, __LINE__)
+#define CHECK_CUDA(call) test_check_cuda((call), #call, __FILE__, __LINE__)
+void test_expect_cuda(cudaError_t status, const char *call, const char *file, int line);
+bool test_check_cuda(cudaError_t status, const char *call, const char *file, int line);
+
+// The path of a file or folder in tests/gpu/inputs. Static.
+const char *test_gpu_input(const char *name);
+
+// Loads a folder of tests/gpu/inputs in one transaction: the files whose names end in "kernels.cu"
+// as the dispatcher, and the other .cu files as plugins.
+void test_load_folder(plugin_runtime *runtime, const char *folder);
+
+// A non-blocking stream, which lasts as long as the process.
+cudaStream_t test_stream(void);
+
+// Zeroed host memory that kernels can use, which lasts as long as the process. Freeing it would
+// wait for every kernel.
+void *test_mapped(size_t bytes);
+
+int test_device_attribute(enum cudaDeviceAttr attribute);
+
+// Waits until no more than `count` generations are loaded, and fails after a generous time.
+void test_await_generations(plugin_runtime *runtime, size_t count);
+
+#endif

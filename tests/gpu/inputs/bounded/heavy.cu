@@ -1,0 +1,1 @@
+#include "../launching/heavy.cu"

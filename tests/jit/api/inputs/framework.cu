@@ -1,0 +1,21 @@
+// Dispatcher code for nvcc to compile.
+#include <gpuplug/device.cuh>
+
+PLUGIN_SLOT(rule, float(float));
+
+__constant__ float box = 100;
+PLUGIN_VARIABLE(box);
+__device__ int steps;
+PLUGIN_VARIABLE(steps);
+
+__device__ float doubled(float x) {
+    return 2 * x;
+}
+PLUGIN_EXPORT(float(float), doubled);
+
+namespace physics {
+__global__ void step(float *value) {
+    ++steps;
+    *value = rule(*value) + box;
+}
+} // namespace physics

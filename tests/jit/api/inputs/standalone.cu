@@ -1,0 +1,4 @@
+// For nvcc to compile without -dc.
+__global__ void clear(float *value) {
+    *value = 0;
+}

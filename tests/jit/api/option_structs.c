@@ -1,0 +1,93 @@
+// Option structs from programs that were built against an older or a newer header.
+#include "helpers.h"
+
+// The first `size` bytes of `options` and no more, so that a sanitizer sees a read past them.
+static void *shortened(const void *options, size_t size) {
+    size_t *copy = g_memdup2(options, size);
+    *copy = size;
+    return copy;
+}
+
+static void fields_past_a_shorter_struct_have_their_defaults(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    plugin_load_options options = {.size = offsetof(plugin_load_options, include_paths),
+                                   .defines = PLUGIN_PAIRS({"VERSION", "2"}),
+                                   .standard = "not read",
+                                   .variables = PLUGIN_PAIRS({"calls", "40"})};
+    ASSERT_OK(plugin_load(runtime, test_input("counter.cu"), &options, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "counter", 0), 2001);
+
+    g_autofree plugin_load_options *cut = shortened(&options, options.size);
+    ASSERT_OK(plugin_load(runtime, test_input("counter.cu"), cut, ERROR));
+    g_autofree plugin_interface_options *interface =
+        shortened(&(plugin_interface_options){.signature = "float(float)"},
+                  offsetof(plugin_interface_options, header));
+    ASSERT_OK(plugin_declare_interface(runtime, "rule", interface, ERROR));
+    g_autoptr(plugin_slot_list) list = test_list(runtime, "rule");
+    assert_int_equal(list->count, 1);
+}
+
+static void a_runtime_takes_shorter_options_and_limits(void **state) {
+    g_autofree plugin_limits *limits =
+        shortened(&(plugin_limits){.source_bytes = 100}, offsetof(plugin_limits, object_bytes));
+    g_autofree plugin_runtime_options *options =
+        shortened(&(plugin_runtime_options){.device = test_device(), .limits = limits},
+                  offsetof(plugin_runtime_options, on_event));
+    test_fixture *fixture = *state;
+    g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
+    ASSERT_OK(plugin_runtime_create(options, &fixture->runtime, ERROR));
+    test_load_adder(fixture->runtime, "f", 1);
+    ASSERT_FAILS(PLUGIN_ERROR_LIMIT,
+                 plugin_load(fixture->runtime, test_input("types.cu"), NULL, ERROR), "types.cu");
+}
+
+static void a_longer_struct_must_end_in_zeros(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    struct {
+        plugin_load_options known;
+        uint64_t future[2];
+    } load = {.known.size = sizeof load};
+    ASSERT_OK(plugin_load_source(runtime, "f", test_adder("f", 1), &load.known, ERROR));
+    load.future[1] = 1;
+    ASSERT_FAILS(PLUGIN_ERROR_UNSUPPORTED,
+                 plugin_load_source(runtime, "f", test_adder("f", 2), &load.known, ERROR),
+                 "plugin_load_options");
+    ASSERT_EQUAL(test_apply(runtime, "f", 0), 1);
+
+    struct {
+        plugin_runtime_options known;
+        uint64_t future;
+    } create = {{.size = sizeof create, .device = test_device()}, 1};
+    ASSERT_FAILS(PLUGIN_ERROR_UNSUPPORTED, plugin_runtime_create(&create.known, &runtime, ERROR),
+                 "plugin_runtime_options");
+}
+
+static void a_forgotten_size_is_refused(void **state) {
+    ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT,
+                 plugin_load_source(test_runtime(state), "f", test_adder("f", 1),
+                                    &(plugin_load_options){.fast_math = true}, ERROR),
+                 "size");
+}
+
+static void options_are_copied(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    char version[] = "1";
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_load(transaction, test_input("counter.cu"), NULL,
+                                      LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"VERSION", version})),
+                                      ERROR));
+    version[0] = '2';
+    ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "counter", 0), 1001);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(fields_past_a_shorter_struct_have_their_defaults),
+        TEST(a_runtime_takes_shorter_options_and_limits),
+        TEST(a_longer_struct_must_end_in_zeros),
+        TEST(a_forgotten_size_is_refused),
+        TEST(options_are_copied),
+    };
+    return RUN_TESTS(tests);
+}

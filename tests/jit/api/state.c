@@ -1,0 +1,139 @@
+// Promise 5: which variables keep their contents across which changes.
+#include "helpers.h"
+
+static const char *const initialised[] = {"add_plain", "add_in_file", "add_nested", "add_local"};
+
+static void add_to_each(plugin_runtime *runtime, float amount, float expected) {
+    for (size_t i = 0; i < G_N_ELEMENTS(initialised); i++) {
+        const float found = test_apply(runtime, initialised[i], amount);
+        if (found != expected)
+            fail_msg("%s gave %g, not %g", initialised[i], found, expected);
+    }
+}
+
+// Two generations, so that the one that was live before is gone, and cannot be pointed into.
+static void change_something_else(plugin_runtime *runtime) {
+    test_load_adder(runtime, "f", 1);
+    ASSERT_OK(plugin_unload(runtime, "f", ERROR));
+}
+
+static void other_changes_leave_variables_alone(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_version(runtime, "memory.cu", 1);
+    add_to_each(runtime, 1, 11);
+    ASSERT_EQUAL(test_apply(runtime, "add_zeroed", 5), 5);
+    ASSERT_OK(plugin_set(runtime, "constant", "77", NULL, ERROR));
+    change_something_else(runtime);
+    add_to_each(runtime, 1, 12);
+    ASSERT_EQUAL(test_apply(runtime, "add_zeroed", 5), 10);
+    ASSERT_EQUAL(test_apply(runtime, "read_constant", 0), 77);
+}
+
+static void pointers_in_initialisers_stay_valid(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_version(runtime, "memory.cu", 1);
+    for (int round = 1; round <= 3; round++) {
+        ASSERT_EQUAL(test_apply(runtime, "add_pointed", 1), 3 + round);
+        ASSERT_EQUAL(test_apply(runtime, "add_mixed", 1), 4 + round + 100 * round);
+        test_load_adder(runtime, "f", round);
+    }
+}
+
+static void an_edit_and_a_rollback_start_from_initialisers(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_version(runtime, "memory.cu", 1);
+    add_to_each(runtime, 1, 11);
+    ASSERT_EQUAL(test_apply(runtime, "add_zeroed", 5), 5);
+    test_load_version(runtime, "memory.cu", 2);
+    add_to_each(runtime, 2, 22);
+    ASSERT_EQUAL(test_apply(runtime, "add_zeroed", 1), 1);
+    ASSERT_EQUAL(test_apply(runtime, "read_constant", 0), 20);
+    ASSERT_OK(plugin_rollback(runtime, "memory", ERROR));
+    add_to_each(runtime, 3, 13);
+}
+
+static void marked_variables_survive_while_their_type_does(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_version(runtime, "memory.cu", 1);
+    ASSERT_EQUAL(test_apply(runtime, "add_marked", 1), 11);
+    ASSERT_EQUAL(test_apply(runtime, "add_retyped", 1), 11);
+    test_load_version(runtime, "memory.cu", 2);
+    ASSERT_EQUAL(test_apply(runtime, "add_marked", 1), 12);
+    ASSERT_EQUAL(test_apply(runtime, "add_retyped", 1), 21);
+    ASSERT_OK(plugin_rollback(runtime, "memory", ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "add_marked", 1), 13);
+}
+
+static void the_keep_option_marks_a_variable(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    for (int version = 1; version <= 2; version++) {
+        ASSERT_OK(
+            plugin_load(runtime, test_input("counter.cu"),
+                        LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"VERSION", version == 1 ? "1" : "2"}),
+                                     .keep = PLUGIN_STRINGS("calls")),
+                        ERROR));
+        ASSERT_EQUAL(test_apply(runtime, "counter", 0), 1000 * version + version);
+    }
+}
+
+static void what_the_host_set_is_set_again(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_version(runtime, "memory.cu", 1);
+    ASSERT_OK(plugin_set(runtime, "plain", "50", NULL, ERROR));
+    ASSERT_OK(plugin_set(runtime, "memory/constant", "60", NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "add_plain", 1), 51);
+    change_something_else(runtime);
+    ASSERT_EQUAL(test_apply(runtime, "add_plain", 1), 52);
+
+    test_load_version(runtime, "memory.cu", 2);
+    ASSERT_EQUAL(test_apply(runtime, "add_plain", 1), 51);
+    ASSERT_EQUAL(test_apply(runtime, "read_constant", 0), 60);
+    ASSERT_OK(plugin_set(runtime, "constant", NULL, NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "read_constant", 0), 20);
+    ASSERT_OK(plugin_rollback(runtime, "memory", ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "add_plain", 1), 51);
+    ASSERT_EQUAL(test_apply(runtime, "read_constant", 0), 10);
+}
+
+static void a_set_value_is_converted_to_a_new_type(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_version(runtime, "memory.cu", 1);
+    ASSERT_OK(plugin_set(runtime, "retyped", "42", NULL, ERROR));
+    test_load_version(runtime, "memory.cu", 2);
+    ASSERT_EQUAL(test_apply(runtime, "add_retyped", 0.5F), 42.5);
+}
+
+static void load_options_set_variables_before_the_first_call(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(plugin_load(runtime, test_input("counter.cu"),
+                          LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"VERSION", "1"}),
+                                       .variables = PLUGIN_PAIRS({"calls", "40"})),
+                          ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "counter", 0), 1041);
+    change_something_else(runtime);
+    ASSERT_EQUAL(test_apply(runtime, "counter", 0), 1042);
+}
+
+static void an_unloaded_plugin_starts_afresh(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_version(runtime, "memory.cu", 1);
+    ASSERT_EQUAL(test_apply(runtime, "add_marked", 1), 11);
+    ASSERT_OK(plugin_unload(runtime, "memory", ERROR));
+    test_load_version(runtime, "memory.cu", 1);
+    ASSERT_EQUAL(test_apply(runtime, "add_marked", 1), 11);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(other_changes_leave_variables_alone),
+        TEST(pointers_in_initialisers_stay_valid),
+        TEST(an_edit_and_a_rollback_start_from_initialisers),
+        TEST(marked_variables_survive_while_their_type_does),
+        TEST(the_keep_option_marks_a_variable),
+        TEST(what_the_host_set_is_set_again),
+        TEST(a_set_value_is_converted_to_a_new_type),
+        TEST(load_options_set_variables_before_the_first_call),
+        TEST(an_unloaded_plugin_starts_afresh),
+    };
+    return RUN_TESTS(tests);
+}
