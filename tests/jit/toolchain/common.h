@@ -1,0 +1,21 @@
+// Sources and small steps that the toolchain's suites share.
+#ifndef TEST_TOOLCHAIN_COMMON_H
+#define TEST_TOOLCHAIN_COMMON_H
+
+#include "support.h"
+
+#define TWICE "__device__ float twice(float x) { return 2 * x; }\n"
+
+// Keeps the compiler busy for days, in little memory: 2^40 macro expansions that come to nothing.
+char *endless_source(void);
+
+// The path of a cache that only this test uses.
+const char *own_cache(test_fixture *fixture);
+
+// Replaces the fixture's runtime with one on `device` that uses own_cache().
+void restart(test_fixture *fixture, plugin_device device);
+
+// Whether the live version of a plugin came from the cache.
+bool was_cached(plugin_runtime *runtime, const char *name);
+
+#endif

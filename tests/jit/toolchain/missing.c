@@ -1,0 +1,83 @@
+// When a part of the toolchain is missing, the error says which.
+#include "common.h"
+
+#include <sys/stat.h>
+
+// Either the runtime or its first load may be the one to notice.
+static plugin_status create_and_load(plugin_device device) {
+    plugin_runtime *runtime = NULL;
+    plugin_status status = plugin_runtime_create(
+        PLUGIN_OPTIONS(plugin_runtime_options, .device = device, .cache_directory = ""), &runtime,
+        ERROR);
+    if (status == PLUGIN_OK)
+        status = plugin_load_source(runtime, "twice", TWICE, NULL, ERROR);
+    plugin_runtime_destroy(runtime);
+    return status;
+}
+
+static void expect_toolkit_problem(const char *words) {
+    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, create_and_load(PLUGIN_DEVICE_NONE), words);
+    plugin_system *system = plugin_system_inspect();
+    ASSERT_CONTAINS(system->toolkit_problem, words);
+    assert_null(system->toolkit_path);
+    plugin_system_free(system);
+}
+
+static void use_as_worker(test_fixture *fixture, const char *script) {
+    assert_int_equal(chmod(test_write(fixture, "gpuplug-worker", script), 0700), 0);
+    g_setenv("GPUPLUG_PROGRAM_DIR", fixture->directory, TRUE);
+}
+
+static void all_is_found(G_GNUC_UNUSED void **state) {
+    plugin_system *system = plugin_system_inspect();
+    assert_null(system->toolkit_problem);
+    assert_null(system->host_compiler_problem);
+    assert_true(system->toolkit_version >= 13000);
+    assert_true(g_file_test(system->toolkit_path, G_FILE_TEST_IS_DIR));
+    assert_true(g_file_test(system->worker_path, G_FILE_TEST_IS_EXECUTABLE));
+    plugin_system_free(system);
+}
+
+static void no_worker(void **state) {
+    const test_fixture *fixture = *state;
+    g_setenv("GPUPLUG_PROGRAM_DIR", fixture->directory, TRUE);
+    expect_toolkit_problem("gpuplug-worker");
+    expect_toolkit_problem(fixture->directory);
+}
+
+// The dynamic loader ends a worker like this when the toolkit has been removed.
+static void no_toolkit(void **state) {
+    use_as_worker(*state, "#!/bin/sh\n"
+                          "echo \"$0: error while loading shared libraries: libnvrtc.so.13:\" \\\n"
+                          "     'cannot open shared object file: No such file or directory' >&2\n"
+                          "exit 127\n");
+    expect_toolkit_problem("libnvrtc.so.13");
+    expect_toolkit_problem("CUDA");
+}
+
+static void no_host_compiler(void **state) {
+    const char *compiler = test_path(*state, "no-such-c++");
+    g_setenv("GPUPLUG_CXX", compiler, TRUE);
+    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, create_and_load(PLUGIN_DEVICE_CPU), compiler);
+    ASSERT_OK(create_and_load(PLUGIN_DEVICE_NONE));
+    plugin_system *system = plugin_system_inspect();
+    ASSERT_CONTAINS(system->host_compiler_problem, compiler);
+    assert_null(system->host_compiler);
+    assert_null(system->toolkit_problem);
+    plugin_system_free(system);
+}
+
+static int tear_down(void **state) {
+    g_unsetenv("GPUPLUG_PROGRAM_DIR");
+    g_unsetenv("GPUPLUG_CXX");
+    return test_tear_down(state);
+}
+
+#define CASE(function)                                                                             \
+    cmocka_unit_test_setup_teardown(function, test_set_up_without_runtime, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {CASE(no_worker), CASE(no_toolkit), CASE(no_host_compiler),
+                                       CASE(all_is_found)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,136 @@
+// The life of the worker processes.
+#include "common.h"
+#include "processes.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+// No compile but an endless one takes this much processor time.
+#define STUCK_SECONDS 3.0
+
+static void start_with_workers(test_fixture *fixture, size_t workers) {
+    test_start(fixture,
+               PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE,
+                              .cache_directory = "",
+                              .limits = PLUGIN_OPTIONS(plugin_limits, .workers = workers)));
+}
+
+static void load_many(plugin_runtime *runtime) {
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    for (int i = 0; i < 12; i++) {
+        g_autofree char *name = g_strdup_printf("add%d", i);
+        g_autofree char *source =
+            g_strdup_printf("__device__ float %s(float x) { return x + %d; }", name, i);
+        ASSERT_OK(plugin_transaction_load(transaction, name, source, NULL, ERROR));
+    }
+    ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
+}
+
+static void the_pool_grows_to_its_limit_and_shrinks_to_one(void **state) {
+    test_fixture *fixture = *state;
+    start_with_workers(fixture, 3);
+    load_many(fixture->runtime);
+    assert_in_range(count_workers(getpid()), 2, 3);
+    AWAIT(count_workers(getpid()) <= 1);
+    g_usleep(G_TIME_SPAN_SECOND);
+    const GPid warm = busy_worker(getpid(), 0);
+    assert_int_not_equal(warm, 0);
+    ASSERT_OK(plugin_load_source(fixture->runtime, "twice", TWICE, NULL, ERROR));
+    assert_true(is_alive(warm));
+}
+
+static void one_worker_is_enough(void **state) {
+    test_fixture *fixture = *state;
+    start_with_workers(fixture, 1);
+    load_many(fixture->runtime);
+    assert_int_equal(count_workers(getpid()), 1);
+    g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
+    assert_int_equal(count_workers(getpid()), 0);
+}
+
+static gpointer load_on_thread(gpointer runtime) {
+    return GINT_TO_POINTER(plugin_load_source(runtime, "twice", TWICE, NULL, NULL));
+}
+
+static void the_thread_that_started_a_worker_may_end(void **state) {
+    test_fixture *fixture = *state;
+    start_with_workers(fixture, 1);
+    const gpointer status = g_thread_join(g_thread_new("load", load_on_thread, fixture->runtime));
+    assert_int_equal(GPOINTER_TO_INT(status), PLUGIN_OK);
+    const GPid worker = busy_worker(getpid(), 0);
+    load_many(fixture->runtime);
+    assert_true(is_alive(worker));
+}
+
+static void a_worker_killed_while_idle_costs_nothing(void **state) {
+    test_fixture *fixture = *state;
+    start_with_workers(fixture, 1);
+    ASSERT_OK(plugin_load_source(fixture->runtime, "twice", TWICE, NULL, ERROR));
+    const GPid worker = busy_worker(getpid(), 0);
+    assert_int_not_equal(worker, 0);
+    assert_int_equal(kill(worker, SIGKILL), 0);
+    AWAIT(!is_alive(worker));
+    ASSERT_OK(plugin_load_source(fixture->runtime, "twice", "// edited\n" TWICE, NULL, ERROR));
+}
+
+static gpointer kill_stuck_worker(G_GNUC_UNUSED gpointer unused) {
+    GPid worker = 0;
+    AWAIT((worker = busy_worker(getpid(), STUCK_SECONDS)));
+    kill(worker, SIGKILL);
+    return NULL;
+}
+
+static void a_worker_killed_in_a_job_costs_one_load(void **state) {
+    test_fixture *fixture = *state;
+    plugin_runtime *runtime = fixture->runtime;
+    ASSERT_OK(plugin_load_source(runtime, "twice", TWICE, NULL, ERROR));
+    g_autofree char *source = endless_source();
+    GThread *killer = g_thread_new("killer", kill_stuck_worker, NULL);
+    const plugin_status status = plugin_load_source(runtime, "endless", source, NULL, ERROR);
+    g_thread_join(killer);
+    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, status, "endless");
+    assert_float_equal(test_apply(runtime, "twice", 4), 8, 0);
+    ASSERT_OK(plugin_load_source(runtime, "endless",
+                                 "__device__ float endless(float x) { return -x; }", NULL, ERROR));
+    assert_float_equal(test_apply(runtime, "endless", 4), -4, 0);
+}
+
+static void workers_do_not_outlive_a_killed_program(void **state) {
+    test_fixture *fixture = *state;
+    g_autofree char *source = endless_source();
+    const loader process = loader_start(NULL, "", test_write(fixture, "endless.cu", source));
+    AWAIT(busy_worker(process.pid, STUCK_SECONDS));
+    g_autoptr(GArray) workers = workers_of(process.pid);
+    assert_int_equal(kill(process.pid, SIGKILL), 0);
+    g_free(loader_finish(process));
+    for (guint i = 0; i < workers->len; i++)
+        AWAIT(!is_alive(g_array_index(workers, GPid, i)));
+}
+
+static void an_interrupt_to_the_group_does_not_end_a_compile(void **state) {
+    test_fixture *fixture = *state;
+    const loader process = loader_start(
+        NULL, "", test_write(fixture, "twice.cu", "#include <cuda/std/cmath>\n" TWICE));
+    AWAIT(busy_worker(process.pid, 0.1));
+    unsigned interrupts = 0;
+    for (; is_alive(process.pid); interrupts++) {
+        kill(-process.pid, SIGINT);
+        g_usleep(20 * G_TIME_SPAN_MILLISECOND);
+    }
+    g_autofree char *result = loader_finish(process);
+    assert_string_equal(result, "compiled");
+    assert_true(interrupts > 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_WITHOUT_RUNTIME(the_pool_grows_to_its_limit_and_shrinks_to_one),
+        TEST_WITHOUT_RUNTIME(one_worker_is_enough),
+        TEST_WITHOUT_RUNTIME(the_thread_that_started_a_worker_may_end),
+        TEST_WITHOUT_RUNTIME(a_worker_killed_while_idle_costs_nothing),
+        TEST(a_worker_killed_in_a_job_costs_one_load),
+        TEST_WITHOUT_RUNTIME(workers_do_not_outlive_a_killed_program),
+        TEST_WITHOUT_RUNTIME(an_interrupt_to_the_group_does_not_end_a_compile),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
