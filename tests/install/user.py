@@ -1,0 +1,87 @@
+"""The steps that a user takes: installing, building a program, and running it."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(os.environ["GPUPLUG_TEST_SOURCE"])
+BUILD = Path(os.environ["GPUPLUG_TEST_BUILD"])
+VERSION = os.environ["GPUPLUG_TEST_VERSION"]
+STRICT = ("-Wall", "-Wextra", "-Werror")
+
+
+def run(*command: str | Path, cwd: Path | None = None, **environment: str) -> str:
+    """Returns the command's standard output, and fails with all it printed unless it succeeds."""
+    result = subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if result.returncode:
+        shown = shlex.join(map(str, command))
+        raise AssertionError(f"{shown} gave {result.returncode}:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
+def code_blocks(page: Path, language: str = r"\w*") -> list[str]:
+    text = page.read_text(encoding="utf-8")
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    return [code for tag, code in blocks if re.fullmatch(language, tag)]
+
+
+def first_example() -> str:
+    return code_blocks(SOURCE / "README.md", "c")[0]
+
+
+class Installation:
+    """An installed gpuplug, somewhere below `root`."""
+
+    def __init__(self, root: Path) -> None:
+        (description,) = root.rglob("gpuplug.pc")
+        (self.program,) = root.rglob("bin/gpuplug")
+        self.prefix = self.program.parent.parent
+        self.libraries = description.parent.parent
+
+    def pkg_config(self, *options: str) -> list[str]:
+        path = str(self.libraries / "pkgconfig")
+        return shlex.split(run("pkg-config", *options, "gpuplug", PKG_CONFIG_PATH=path))
+
+    def build(self, code: str, directory: Path) -> Path:
+        source, program = directory / "example.c", directory / "example"
+        source.write_text(code, encoding="utf-8")
+        flags = [*self.pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{self.libraries}"]
+        run("cc", *STRICT, source, "-o", program, *flags)
+        return program
+
+
+class UserTest(unittest.TestCase):
+    def new_directory(self) -> Path:
+        directory = tempfile.TemporaryDirectory(prefix="gpuplug-install-")
+        self.addCleanup(directory.cleanup)
+        return Path(directory.name)
+
+    def directory_with_plugins(self) -> Path:
+        directory = self.new_directory()
+        shutil.copytree(SOURCE / "plugins", directory / "plugins")
+        return directory
+
+    def install(self) -> Installation:
+        """Installs the build under test, away from the prefix that it was configured for."""
+        root = self.new_directory()
+        run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root)
+        return Installation(root)
+
+    def check_first_example(self, program: Path) -> None:
+        """Runs it with an empty cache, so that it must find its compilers."""
+        directory = self.directory_with_plugins()
+        output = run(program, cwd=directory, GPUPLUG_CACHE_DIR=str(directory / "cache"))
+        self.assertIn("0.841", output, "GELU(1) is missing")
