@@ -1,0 +1,15 @@
+# A program that links the fake has a libcuda.so.1 already, so the library's dlopen() finds that one,
+# on a machine with a real driver too. Nothing else is given its directory.
+fake_driver = shared_library('cuda', 'fake_driver.c', 'fake_functions.c', soversion: '1',
+  dependencies: [glib, elf, cuda_headers])
+
+foreach name, suites : {'failures': 'jit', 'manners': 'jit', 'threads': ['jit', 'threads']}
+  test('driver-' + name,
+    executable('driver-' + name, name + '.c', 'scene.c',
+      link_with: fake_driver, dependencies: [gpuplug_dep, support_dep, cuda_headers]),
+    env: cpu_environment, depends: helper_programs, suite: suites, timeout: 600)
+endforeach
+
+test('driver-absent', executable('driver-absent', 'absent.c', dependencies: [gpuplug_dep, support_dep]),
+  env: cpu_environment + {'LD_LIBRARY_PATH': meson.current_source_dir() / 'inputs'},
+  depends: helper_programs, suite: 'jit', timeout: 120)

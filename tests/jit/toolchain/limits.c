@@ -107,7 +107,7 @@ static void compile_ms(void **state) {
     plugin_runtime *runtime = start(fixture, PLUGIN_OPTIONS(plugin_limits, .compile_ms = 15000));
     g_autofree char *source = endless_source();
     ASSERT_FAILS(PLUGIN_ERROR_LIMIT, plugin_load_source(runtime, "endless", source, NULL, ERROR),
-                 "endless", "compile_ms");
+                 "endless", "15000");
     expect_unharmed(fixture);
 }
 
@@ -118,7 +118,7 @@ static void compile_bytes(void **state) {
     const char *source = "__device__ char table[2000000000] = {1};\n"
                          "__device__ float huge(float x) { return table[(int)x]; }\n";
     ASSERT_FAILS(PLUGIN_ERROR_LIMIT, plugin_load_source(runtime, "huge", source, NULL, ERROR),
-                 "huge", "compile_bytes");
+                 "huge", "memory");
     expect_unharmed(fixture);
 }
 

@@ -1,0 +1,54 @@
+// What the fake driver's functions use of its bookkeeping. Each is called with the lock held.
+#ifndef TEST_FAKE_BOOKS_H
+#define TEST_FAKE_BOOKS_H
+
+#include "fake_driver.h"
+
+#include <glib.h>
+
+// A handle is one of these. They last until fake_reset(), so that a late use can be recognised.
+typedef struct fake_object {
+    fake_kind kind;
+    bool live;
+    bool recorded;              // an event
+    struct fake_object *module; // a symbol's
+    char *name;                 // a symbol's
+    char *bytes;                // memory, a variable, or a module's image
+    size_t size;
+} fake_object;
+
+typedef struct fake_thread {
+    CUcontext contexts[8];
+    unsigned depth;
+    CUstreamCaptureMode mode;
+} fake_thread;
+
+typedef enum fake_needs {
+    FAKE_NEEDS_NOTHING,
+    FAKE_NEEDS_CONTEXT,
+    FAKE_NEEDS_RELAXED, // also, since the call would destroy another thread's graph capture
+} fake_needs;
+
+extern _Thread_local fake_thread fake_this_thread;
+extern GMutex fake_lock;
+extern CUmodule fake_latest_module;
+
+// Counts a call, and returns the failure that is due for it, if any.
+CUresult fake_call(const char *name, fake_needs needs);
+
+G_GNUC_PRINTF(1, 2) void fake_complain(const char *format, ...);
+
+fake_object *fake_make(fake_kind kind, size_t size);
+
+// These complain unless the handle is a live object of that kind.
+fake_object *fake_use(const void *handle, fake_kind kind);
+void fake_release(const void *handle, fake_kind kind);
+
+fake_object *fake_find_symbol(const fake_object *module, const char *name);
+fake_object *fake_find_context(void);
+
+// The memory or variable that holds this address, or NULL for the host's own. It complains if that
+// is gone, or ends before `size` bytes.
+fake_object *fake_touch(const void *address, size_t size);
+
+#endif

@@ -1,0 +1,54 @@
+// A libcuda.so.1 that keeps books and fails on request. Its memory is the host's and its kernels
+// never run, so it says nothing about what a GPU computes.
+#ifndef TEST_FAKE_DRIVER_H
+#define TEST_FAKE_DRIVER_H
+
+#include <cuda.h>
+#include <stdbool.h>
+
+typedef enum fake_kind {
+    FAKE_MODULE,
+    FAKE_MEMORY,
+    FAKE_EVENT,
+    FAKE_STREAM,
+    FAKE_POOL,
+    FAKE_CONTEXT, // one for each retain of the primary context
+    FAKE_OWNED_KINDS,
+    FAKE_SYMBOL = FAKE_OWNED_KINDS, // a variable or kernel, which goes with its module
+} fake_kind;
+
+// Set these only while no call to the library is under way.
+typedef struct fake_settings {
+    int version;
+    int gpus;
+    bool busy; // events stay pending, as behind a kernel that is still running
+} fake_settings;
+extern fake_settings fake;
+
+// Forgets everything, and becomes a working driver with one idle GPU.
+void fake_reset(void);
+
+// The `nth` call from now, counted from 1, returns `result`; so do all after it if `sticky`.
+// A call that only releases something still does, as the real driver's would.
+void fake_fail(unsigned nth, CUresult result, bool sticky);
+
+// Ends that, and returns the name of the call that failed first, or NULL if none did.
+const char *fake_stop_failing(void);
+
+unsigned fake_live(fake_kind kind);
+
+// The module of the latest launch.
+CUmodule fake_launched_module(void);
+
+// The first thing that the real driver would have refused or a good guest would not do, or "".
+const char *fake_misuse(void);
+
+// The calling thread's stack of contexts, and whether its capture mode is still the default.
+CUcontext fake_current_context(void);
+unsigned fake_context_depth(void);
+bool fake_default_capture_mode(void);
+
+// Makes a context of the program's own current in this thread, until fake_reset().
+CUcontext fake_enter_own_context(void);
+
+#endif

@@ -1,0 +1,48 @@
+// Launches, rebinds and reloads from several threads, for ThreadSanitizer, which cannot see into
+// the real driver. No launch may reach a module that has been unloaded.
+#include "scene.h"
+
+#include <stdatomic.h>
+
+static atomic_bool finished;
+static atomic_uint failures, launches;
+
+static gpointer keep_launching(gpointer data) {
+    const scene *stage = data;
+    plugin_runtime *runtime = stage->runtime;
+    for (unsigned round = 0; !finished; round++, launches++) {
+        const plugin_slot target = plugin_find(runtime, round % 2 ? "scale" : "edited");
+        if (scene_launch(stage) ||
+            plugin_bind(runtime, plugin_find(runtime, "rule"), target, NULL, ERROR) ||
+            plugin_map(runtime, target, stage->buffer, stage->buffer, 1, NULL, ERROR) ||
+            plugin_set(runtime, "gain", "8", NULL, ERROR) || plugin_wait(runtime, NULL, ERROR)) {
+            print_error("%s\n", plugin_error_message(test_error));
+            g_clear_pointer(&test_error, plugin_error_free);
+            failures++;
+        }
+        g_usleep(100);
+    }
+    return NULL;
+}
+
+static void launches_meet_reloads(G_GNUC_UNUSED void **state) {
+    fake_reset();
+    scene stage = scene_open();
+    GThread *threads[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        threads[i] = g_thread_new("launcher", keep_launching, &stage);
+    plugin_status status = PLUGIN_OK;
+    for (int round = 0; status == PLUGIN_OK && (round < 50 || launches < 100); round++)
+        status = scene_edit(&stage, 2 + round % 2);
+    finished = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        g_thread_join(threads[i]);
+    ASSERT_OK(status);
+    assert_int_equal(failures, 0);
+    scene_close(&stage);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(launches_meet_reloads)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
