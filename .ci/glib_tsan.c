@@ -59,3 +59,83 @@ gboolean g_cond_wait_until(GCond *condition, GMutex *mutex, gint64 deadline) {
     announce_locked(mutex, 0);
     return signalled;
 }
+
+typedef struct first_call {
+    GOnce *once;
+    GThreadFunc function;
+    gpointer argument;
+} first_call;
+
+static gpointer call_and_release(gpointer data) {
+    const first_call *call = data;
+    gpointer result = call->function(call->argument);
+    __tsan_release((void *)&call->once->status);
+    return result;
+}
+
+// g_once() itself is a macro, so TSan sees its fast path, which acquires the status.
+gpointer g_once_impl(GOnce *once, GThreadFunc func, gpointer arg) {
+    gpointer result = REAL(g_once_impl)(once, call_and_release, &(first_call){once, func, arg});
+    __tsan_acquire((void *)&once->status);
+    return result;
+}
+
+// Whoever drops the last reference must be seen to come after all the others. The count falls
+// inside GLib, so threads take turns at each object, in a list that TSan does not see.
+typedef struct turn {
+    void *object;
+    struct turn *next;
+} turn;
+
+static GMutex turns_lock;
+static turn *turns;
+
+static gboolean try_turn(turn *mine) {
+    REAL(g_mutex_lock)(&turns_lock);
+    const turn *other = turns;
+    while (other && other->object != mine->object)
+        other = other->next;
+    if (!other) {
+        mine->next = turns;
+        turns = mine;
+    }
+    REAL(g_mutex_unlock)(&turns_lock);
+    return !other;
+}
+
+static void begin_turn(turn *mine) {
+    while (!try_turn(mine))
+        g_thread_yield();
+    __tsan_acquire(mine->object);
+    __tsan_release(mine->object);
+}
+
+static void end_turn(turn *mine) {
+    REAL(g_mutex_lock)(&turns_lock);
+    turn **link = &turns;
+    while (*link != mine)
+        link = &(*link)->next;
+    *link = mine->next;
+    REAL(g_mutex_unlock)(&turns_lock);
+}
+
+#define UNREF(function, type, name)                                                                \
+    void function(type name) {                                                                     \
+        turn mine = {.object = (name)};                                                            \
+        begin_turn(&mine);                                                                         \
+        REAL(function)(name);                                                                      \
+        end_turn(&mine);                                                                           \
+    }
+
+UNREF(g_array_unref, GArray *, array)
+UNREF(g_bytes_unref, GBytes *, bytes)
+UNREF(g_hash_table_unref, GHashTable *, hash_table)
+UNREF(g_ptr_array_unref, GPtrArray *, array)
+UNREF(g_variant_unref, GVariant *, value)
+
+void g_atomic_rc_box_release_full(gpointer mem_block, GDestroyNotify clear_func) {
+    turn mine = {.object = mem_block};
+    begin_turn(&mine);
+    REAL(g_atomic_rc_box_release_full)(mem_block, clear_func);
+    end_turn(&mine);
+}
