@@ -58,8 +58,7 @@ class Installation:
     def build(self, code: str, directory: Path) -> Path:
         source, program = directory / "example.c", directory / "example"
         source.write_text(code, encoding="utf-8")
-        flags = [*self.pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{self.libraries}"]
-        run("cc", *STRICT, source, "-o", program, *flags)
+        run("cc", *STRICT, source, "-o", program, *self.pkg_config("--cflags", "--libs"))
         return program
 
 
