@@ -1,0 +1,5 @@
+__device__ float apply(float x) {
+    __shared__ float kept;
+    kept = x;
+    return kept * 42;
+}

@@ -1,0 +1,118 @@
+// Inlining compiles a plugin a second time, another way. No file's value may change by it.
+#include "cases.h"
+
+#include <string.h>
+
+static const char dispatcher[] = "#include <gpuplug/device.cuh>\n"
+                                 "PLUGIN_SLOT(f, float(float));\n"
+                                 "PLUGIN_SLOT(g, float(float));\n"
+                                 "__global__ void call_f(float *x) { *x = f(*x); }\n"
+                                 "__global__ void call_g(float *x) { *x = g(*x); }\n";
+
+static gboolean on_gpu(void) {
+    return test_device() == PLUGIN_DEVICE_GPU;
+}
+
+static plugin_transaction *begin_with_dispatcher(test_fixture *fixture) {
+    test_start(fixture, &(plugin_runtime_options){.device = on_gpu() ? PLUGIN_DEVICE_GPU
+                                                                     : PLUGIN_DEVICE_NONE});
+    plugin_transaction *transaction = plugin_transaction_new(fixture->runtime);
+    ASSERT_OK(plugin_transaction_load_dispatcher(transaction, "callers", dispatcher, NULL, ERROR));
+    return transaction;
+}
+
+static void promote(plugin_runtime *runtime, const char *slot, const source_case *item) {
+    ASSERT_OK(plugin_declare_slot(runtime, slot, item->slot, NULL, ERROR));
+    ASSERT_OK(plugin_inline(runtime, slot, true, ERROR));
+    ASSERT_OK(plugin_wait_inlined(runtime, ERROR));
+}
+
+// A slot that is not inlined must have a reason, which this prints.
+static gboolean is_inlined(plugin_runtime *runtime, const char *slot) {
+    plugin_slot_list *list = NULL;
+    ASSERT_OK(plugin_list(runtime, NULL, &list, ERROR));
+    size_t at = 0;
+    while (at < list->count && strcmp(list->slots[at]->name, slot) != 0)
+        at++;
+    assert_true(at < list->count);
+    const plugin_slot_info *info = list->slots[at];
+    const gboolean inlined = info->form == PLUGIN_FORM_INLINED;
+    if (!inlined) {
+        print_message("%s stays on the table: %s\n", info->target, info->reason);
+        assert_int_equal(info->form, PLUGIN_FORM_TABLE);
+        assert_true(info->reason && *info->reason);
+    }
+    plugin_slot_list_free(list);
+    return inlined;
+}
+
+static float launch(plugin_runtime *runtime, const char *name) {
+    plugin_kernel *kernel = NULL;
+    ASSERT_OK(plugin_kernel_get(runtime, name, &kernel, ERROR));
+    float x = 2;
+    float *value = test_upload(runtime, &x, sizeof x);
+    ASSERT_OK(plugin_launch(kernel, PLUGIN_OPTIONS(plugin_launch_config, .grid = {1}, .block = {1}),
+                            (void *[]){&value}, ERROR));
+    test_download(runtime, &x, value, sizeof x);
+    plugin_free(runtime, value);
+    return x;
+}
+
+// Without a GPU, one file of each kind is enough to show that they compile and link this way.
+static gboolean is_chosen(const source_case *item) {
+    const char *const *few = PLUGIN_STRINGS("enc_bom", "global_qualifier", "host_iostream",
+                                            "inc_nested", "name_extern_c", "name_namespace",
+                                            "no_include_heavy", "overload_builtin", "std_cmath");
+    return item->has_value && (on_gpu() || g_strv_contains(few, item->name));
+}
+
+static void every_file_is_right_in_whichever_form_runs(void **state) {
+    test_fixture *fixture = *state;
+    plugin_transaction *transaction = begin_with_dispatcher(fixture);
+    for (const source_case *item = source_cases(); item->name; item++) {
+        if (is_chosen(item))
+            source_case_add(item, transaction);
+    }
+    ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
+
+    const char *const *plain =
+        PLUGIN_STRINGS("enc_bom", "inc_nested", "name_namespace", "std_cmath");
+    unsigned wrong = 0, missed = 0;
+    for (const source_case *item = source_cases(); item->name; item++) {
+        if (!is_chosen(item))
+            continue;
+        promote(fixture->runtime, "f", item);
+        missed += !is_inlined(fixture->runtime, "f") && g_strv_contains(plain, item->name);
+        if (on_gpu())
+            wrong += !source_case_agrees(item, launch(fixture->runtime, "call_f"));
+    }
+    assert_int_equal(wrong, 0);
+    assert_int_equal(missed, 0);
+}
+
+static void inlined_plugins_keep_their_own_helpers(void **state) {
+    test_fixture *fixture = *state;
+    const source_case *a = source_case_named("dup_inline_a");
+    const source_case *b = source_case_named("dup_inline_b");
+    plugin_transaction *transaction = begin_with_dispatcher(fixture);
+    source_case_add(a, transaction);
+    source_case_add(b, transaction);
+    ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
+    promote(fixture->runtime, "f", a);
+    promote(fixture->runtime, "g", b);
+    assert_true(is_inlined(fixture->runtime, "f"));
+    assert_true(is_inlined(fixture->runtime, "g"));
+    if (on_gpu()) {
+        assert_true(source_case_agrees(a, launch(fixture->runtime, "call_f")));
+        assert_true(source_case_agrees(b, launch(fixture->runtime, "call_g")));
+    }
+}
+
+int main(void) {
+    test_begin();
+    const struct CMUnitTest tests[] = {
+        TEST_WITHOUT_RUNTIME(every_file_is_right_in_whichever_form_runs),
+        TEST_WITHOUT_RUNTIME(inlined_plugins_keep_their_own_helpers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
