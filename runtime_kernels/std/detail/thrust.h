@@ -15,8 +15,8 @@ struct gpuplug_one_thread {};
 using ::cuda::std::max, ::cuda::std::min, ::cuda::std::swap;
 
 #define GPUPLUG_SEQUENTIAL(name)                                                                   \
-    template <class... A>                                                                          \
-    __device__ auto name(gpuplug_one_thread, A... a) {                                             \
+    template <class... Argument>                                                                   \
+    __device__ auto name(gpuplug_one_thread, Argument... a) {                                      \
         return ::std::name(a...);                                                                  \
     }
 GPUPLUG_SEQUENTIAL(all_of)
@@ -53,9 +53,9 @@ __device__ Iterator for_each(gpuplug_one_thread, Iterator first, Iterator last, 
     return last;
 }
 
-template <class Iterator, class Transform, class T, class Reduce>
-__device__ T transform_reduce(gpuplug_one_thread, Iterator first, Iterator last,
-                              Transform transform, T start, Reduce reduce) {
+template <class Iterator, class Transform, class Type, class Reduce>
+__device__ Type transform_reduce(gpuplug_one_thread, Iterator first, Iterator last,
+                                 Transform transform, Type start, Reduce reduce) {
     return ::std::transform_reduce(first, last, start, reduce, transform);
 }
 
