@@ -1,0 +1,3 @@
+__device__ float activation(float x) {
+    return fmaxf(x, 0.0f);
+}

@@ -1,0 +1,3 @@
+__device__ void add(int &a, int &b) {
+    a += b;
+}

@@ -1,0 +1,3 @@
+__device__ void multiply(int &a, int &b) {
+    a *= b;
+}

@@ -1,0 +1,3 @@
+__device__ void subtract(int &a, int &b) {
+    a -= b;
+}

@@ -1,0 +1,3 @@
+__device__ float response(float x) {
+    return x * x + OFFSET;
+}

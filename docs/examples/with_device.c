@@ -1,0 +1,17 @@
+// Runs its arguments as a command, unless this test run is for a GPU and there is none. It keeps
+// the rules for skipping a test out of the examples.
+#include "support.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        fputs("usage: with_device COMMAND...\n", stderr);
+        return 2;
+    }
+    test_begin();
+    execvp(argv[1], argv + 1);
+    perror(argv[1]);
+    return 1;
+}
