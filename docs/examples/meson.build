@@ -6,6 +6,7 @@ on_cpu = {'suite': ['jit', 'examples'], 'env': cpu_environment, 'timeout': 300}
 devices = {'gpu': on_gpu, 'cpu': on_cpu}
 
 subdir('demo')
+subdir('errors')
 subdir('neurons')
 subdir('mpi')
 subdir('python')

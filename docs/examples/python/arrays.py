@@ -73,7 +73,7 @@ def square_then_negate(runtime: Runtime, address: int, stream: int) -> None:
 
 
 # Each of these gives 1 - (x + 1)^2 for x = 0, 1, 2... The framework adds the ones, with a kernel
-# from its own NVRTC, before the library is opened and after it has run. Only the stream orders them.
+# from its own NVRTC, before the library is opened and after it has run. The stream orders them.
 
 
 def with_torch(library: str) -> list[float]:
