@@ -1,0 +1,51 @@
+# The baselines need nvcc.
+if not nvcc.found()
+  subdir_done()
+endif
+
+bench_neurons = meson.project_source_root() / 'docs' / 'examples' / 'neurons'
+bench_paths = configuration_data()
+bench_paths.set_quoted('BENCH_SOURCE', meson.current_source_dir())
+bench_paths.set_quoted('BENCH_NEURONS', bench_neurons)
+bench_paths.set_quoted('BENCH_CUDA_INCLUDE', cuda_include)
+configure_file(output: 'paths.h', configuration: bench_paths)
+
+# A fair baseline is compiled for the card that runs it.
+bench_architecture = 'sm_90'
+nvidia_smi = find_program('nvidia-smi', required: false)
+if nvidia_smi.found()
+  capability = run_command(nvidia_smi, '--id=0', '--query-gpu=compute_cap', '--format=csv,noheader',
+    check: false)
+  if capability.returncode() == 0
+    bench_architecture = 'sm_' + capability.stdout().strip().replace('.', '')
+  endif
+endif
+
+bench_baselines = []
+foreach name : ['data', 'inlined', 'reduce']
+  bench_baselines += custom_target('bench-' + name,
+    input: 'baselines' / name + '.cu',
+    output: name + '.o',
+    depfile: name + '.d',
+    command: [nvcc, '-O3', '-std=c++17', '-arch=' + bench_architecture, '-Xcompiler=-fPIC',
+              '-I', meson.current_source_dir(), '-I', bench_neurons,
+              '-I', meson.project_source_root() / 'include',
+              '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+endforeach
+
+bench = executable('bench', 'main.cpp', 'baselines/nvrtc.cpp', bench_baselines,
+  'harness/child.cpp', 'harness/gpu.cpp', 'harness/measure.cpp', 'harness/results.cpp',
+  'harness/rig.cpp',
+  'groups/headers.cpp', 'groups/launch.cpp', 'groups/load.cpp', 'groups/loops.cpp',
+  'groups/operations.cpp', 'groups/persistent.cpp', 'groups/scale.cpp', 'groups/watch.cpp',
+  link_depends: helper_programs,
+  dependencies: [gpuplug_dep, glib, jansson, threads, dl, cuda_headers, nvrtc,
+                 cc.find_library('cudart_static', dirs: cuda_lib), cc.find_library('rt')])
+
+# With no GPU in sight, these groups compile and link their device code, and time nothing.
+test('bench-device-code', bench,
+  args: ['--only', 'operations,loops,launch,persistent'],
+  env: common_environment + {'CUDA_VISIBLE_DEVICES': '', 'GPUPLUG_REQUIRE_GPU': ''},
+  depends: helper_programs,
+  suite: 'jit',
+  timeout: 300)
