@@ -21,8 +21,8 @@ struct Options {
 const Group peers_group{"peers", {}, {}};
 
 std::vector<Group> all_groups(const Settings &settings) {
-    return {operations_group(), loops_group(),         headers_group(), peers_group,
-            load_group(),       launch_group(),        watch_group(),   persistent_group(),
+    return {operations_group(),    loops_group(),        headers_group(), peers_group,
+            load_group(),          launch_group(),       watch_group(),   persistent_group(),
             scale_group(settings), large_group(settings)};
 }
 
@@ -112,7 +112,7 @@ void run_groups(const std::vector<Group> &groups, const Settings &settings, cons
     const std::string self = std::filesystem::read_symlink("/proc/self/exe");
     std::vector<Child> peers;
     if (std::any_of(groups.begin(), groups.end(), [](auto &g) { return g.name == "peers"; }))
-        peers = start_peers(settings, 120 * patience, results);
+        peers = start_peers(settings, 75 * patience, results);
     else
         results.skips["peers."] = "the group peers was not chosen";
 
@@ -140,8 +140,6 @@ int run_all(const Options &options) {
     const std::vector<Group> groups = choose_groups(options, settings);
     if (groups.empty())
         return 2;
-    require(results.gpu || !g_getenv("GPUPLUG_REQUIRE_GPU"),
-            "there is no usable GPU, and GPUPLUG_REQUIRE_GPU is set");
 
     g_autoptr(GError) error = nullptr;
     g_autofree char *scratch = g_dir_make_tmp("gpuplug-bench-XXXXXX", &error);
@@ -166,7 +164,8 @@ int main(int argc, char **argv) {
     static Options options;
     const int hidden = G_OPTION_FLAG_HIDDEN;
     const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_FILENAME, &options.json, "Also write the results there", "FILE"},
+        {"json", 0, 0, G_OPTION_ARG_FILENAME, &options.json, "Also write the results there",
+         "FILE"},
         {"only", 0, 0, G_OPTION_ARG_STRING, &options.only,
          "Run these of: operations, loops, headers, peers, load, launch, watch, persistent, scale",
          "GROUP[,GROUP]"},

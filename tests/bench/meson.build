@@ -38,14 +38,13 @@ bench = executable('bench', 'main.cpp', 'baselines/nvrtc.cpp', bench_baselines,
   'harness/rig.cpp',
   'groups/headers.cpp', 'groups/launch.cpp', 'groups/load.cpp', 'groups/loops.cpp',
   'groups/operations.cpp', 'groups/persistent.cpp', 'groups/scale.cpp', 'groups/watch.cpp',
-  link_depends: helper_programs,
   dependencies: [gpuplug_dep, glib, jansson, threads, dl, cuda_headers, nvrtc,
                  cc.find_library('cudart_static', dirs: cuda_lib), cc.find_library('rt')])
 
 # With no GPU in sight, these groups compile and link their device code, and time nothing.
 test('bench-device-code', bench,
   args: ['--only', 'operations,loops,launch,persistent'],
-  env: common_environment + {'CUDA_VISIBLE_DEVICES': '', 'GPUPLUG_REQUIRE_GPU': ''},
+  env: {'CUDA_VISIBLE_DEVICES': ''},
   depends: helper_programs,
   suite: 'jit',
   timeout: 300)

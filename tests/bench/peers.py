@@ -163,7 +163,7 @@ def main(name: str, scratch: str) -> None:
         for figure, measure in list(measures.items()):
             try:
                 figures[figure] = measure(count)
-            except Exception as problem:  # the other figures still count
+            except Exception as problem:  # noqa: BLE001 - the other figures still count
                 send(problem=f"{figure}: {problem!r}")
                 del measures[figure]
         return figures

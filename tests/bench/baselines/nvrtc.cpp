@@ -38,8 +38,8 @@ double time_bare_compiles(const Settings &settings, const std::vector<Gelu> &gel
     struct Progress {
         std::atomic<size_t> taken{0}, done{0};
     };
-    void *shared = mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *shared =
+        mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     require(shared != MAP_FAILED, "there is no memory to share");
     Progress &progress = *new (shared) Progress;
 

@@ -23,8 +23,8 @@ __global__ void serve(volatile Lane *lanes, plugin_ref<float(float)> task, float
         lane.result = result;
     }
 
-    while (!__syncthreads_or(leader &&
-                             (plugin_should_park() || now_ns() - resumed_at > lifetime_ns)))
+    while (
+        !__syncthreads_or(leader && (plugin_should_park() || now_ns() - resumed_at > lifetime_ns)))
         task(x);
     if (leader)
         lane.parked_at = now_ns();

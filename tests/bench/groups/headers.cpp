@@ -51,7 +51,8 @@ void run_heavy(const Settings &settings) {
         stages.add(rig);
     }
     record("headers.libcudacxx", edits,
-           stages.medians() + format("; first load %.0f ms, first edit %.0f ms", first_ms, edits[0]));
+           stages.medians() +
+               format("; first load %.0f ms, first edit %.0f ms", first_ms, edits[0]));
 
     time_bare_compile(settings, {"warm_up"});
     for (const Stopwatch clock; bare.size() < 3 && clock.ms() < 1500;)
@@ -64,9 +65,17 @@ void run_heavy(const Settings &settings) {
 Group headers_group() {
     Group group{"headers", {{"light", run_light}, {"heavy", run_heavy}}, {}};
     for (const char *header : light_headers)
-        group.rows.push_back({format("Compile with `<%s>`", header), format("headers.%s", header),
-                              "ms", {1.2}, "headers.none", "no header"});
-    group.rows.push_back({"Edit to first result, with `<cuda/std/cmath>`", "headers.libcudacxx", "ms",
-                          {0.15}, "headers.libcudacxx.bare", "bare NVRTC"});
+        group.rows.push_back({format("Compile with `<%s>`", header),
+                              format("headers.%s", header),
+                              "ms",
+                              {1.2},
+                              "headers.none",
+                              "no header"});
+    group.rows.push_back({"Edit to first result, with `<cuda/std/cmath>`",
+                          "headers.libcudacxx",
+                          "ms",
+                          {0.15},
+                          "headers.libcudacxx.bare",
+                          "bare NVRTC"});
     return group;
 }

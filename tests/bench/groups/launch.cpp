@@ -163,9 +163,18 @@ Group launch_group() {
             {{"all", run}},
             {
                 {"Launch", "launch.call", "us", {1, 0.5}, "launch.call.bare", "cuLaunchKernel"},
-                {"Longest launch while another thread loads", "launch.longest", "ms", {0.5},
-                 "launch.longest.compile", "one compile"},
+                {"Longest launch while another thread loads",
+                 "launch.longest",
+                 "ms",
+                 {0.5},
+                 "launch.longest.compile",
+                 "one compile"},
                 {"Rebind", "launch.rebind", "us", {1.2}, "launch.rebind.bare", write},
-                {"Rebind and wait", "launch.rebind_wait", "us", {1.2}, "launch.rebind_wait.bare", write},
+                {"Rebind and wait",
+                 "launch.rebind_wait",
+                 "us",
+                 {1.2},
+                 "launch.rebind_wait.bare",
+                 write},
             }};
 }

@@ -23,7 +23,7 @@ struct Loop {
 constexpr double spike_tolerance = 0.005;
 
 void load_code(const Rig &rig) {
-    plugin_interface_options interface{};
+    plugin_interface_options interface {};
     interface.size = sizeof interface;
     interface.header = BENCH_NEURONS "/neuron.h";
     plugin_declare_interface(rig.runtime(), "neuron_model", &interface, OrThrow());
@@ -52,7 +52,8 @@ void promote(const Rig &rig, const std::string &name) {
     }
 }
 
-void compare(const std::vector<float> &found, const std::vector<float> &expected, double tolerance) {
+void compare(const std::vector<float> &found, const std::vector<float> &expected,
+             double tolerance) {
     double difference = 0, total = 0;
     for (size_t i = 0; i < found.size(); i++) {
         difference += std::abs(found[i] - expected[i]);
@@ -84,7 +85,8 @@ void measure(const Rig &rig, const Loop &loop, const std::string &figure, int ro
     };
     const Work ahead_of_time = [&] {
         void *arguments[] = {&in, &theirs[0], &steps, &theirs[1]};
-        check(cudaLaunchKernel(loop.baseline, count / threads, threads, arguments, 0, rig.stream()));
+        check(
+            cudaLaunchKernel(loop.baseline, count / threads, threads, arguments, 0, rig.stream()));
     };
     const auto times = time_on_device(rig.stream(), {dynamic, ahead_of_time}, rounds);
     plugin_wait(rig.runtime(), rig.stream(), OrThrow());
@@ -130,14 +132,15 @@ Row loop_row(const std::string &label, const std::string &figure, Target target,
 } // namespace
 
 Group loops_group() {
-    return {"loops",
-            {{"all", run}},
-            {
-                loop_row("`inline` slot: one multiply-add", "loops.passes.inline", {1.03}),
-                loop_row("`inline` slot: a neuron step", "loops.cells.inline", {1.03}),
-                loop_row("eight models in data: `PLUGIN_LOOP`", "loops.models.loop", {1.15}, "switch"),
-                loop_row("table calls: one multiply-add", "loops.passes.table", {}),
-                loop_row("table calls: a neuron step", "loops.cells.table", {}),
-                loop_row("table calls: eight models in data", "loops.models.table", {}, "switch"),
-            }};
+    return {
+        "loops",
+        {{"all", run}},
+        {
+            loop_row("`inline` slot: one multiply-add", "loops.passes.inline", {1.03}),
+            loop_row("`inline` slot: a neuron step", "loops.cells.inline", {1.03}),
+            loop_row("eight models in data: `PLUGIN_LOOP`", "loops.models.loop", {1.15}, "switch"),
+            loop_row("table calls: one multiply-add", "loops.passes.table", {}),
+            loop_row("table calls: a neuron step", "loops.cells.table", {}),
+            loop_row("table calls: eight models in data", "loops.models.table", {}, "switch"),
+        }};
 }

@@ -83,7 +83,10 @@ Group persistent_group() {
     return {"persistent",
             {{"all", run}},
             {
-                {"Pause of a persistent kernel at p99, on the device", "persistent.pause", "ms", {0, 1}},
+                {"Pause of a persistent kernel at p99, on the device",
+                 "persistent.pause",
+                 "ms",
+                 {0, 1}},
                 {"The same by `plugin_report.pause_ms`", "persistent.reported", "ms"},
             }};
 }

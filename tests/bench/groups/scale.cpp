@@ -151,10 +151,18 @@ Group scale_group(const Settings &settings) {
             {
                 {many + ", cold", "scale.cold", "ms", {1.25}, "scale.bare", "bare NVRTC"},
                 {many + ", cached", "scale.cached", "ms", {0, 400}},
-                {many + ", cached", "scale.cached", "ms", {15}, "scale.tenth",
+                {many + ", cached",
+                 "scale.cached",
+                 "ms",
+                 {15},
+                 "scale.tenth",
                  format("%zu plugins", crowd.gelus.size() / 10)},
                 {many + ", cached: more host memory", "scale.memory", "MB", {0, 200}},
-                {"One edit among " + many, "scale.edit", "ms", {1, 150}, "scale.edit.compile",
+                {"One edit among " + many,
+                 "scale.edit",
+                 "ms",
+                 {1, 150},
+                 "scale.edit.compile",
                  "its compile"},
             }};
 }
@@ -162,13 +170,14 @@ Group scale_group(const Settings &settings) {
 Group large_group(const Settings &settings) {
     const Crowd crowd(settings, "large", settings.gpu ? 4000 : 200);
     const std::string many = with_comma(crowd.gelus.size()) + " plugins";
-    return {"large",
-            {{"cold", [=](const Settings &s) { run_cold(s, crowd); }, 120},
-             {"cached", [=](const Settings &s) { run_cached(s, crowd, 1); }, 60}},
-            {
-                {many + ", cold", "large.cold", "ms"},
-                {many + ", cached", "large.cached", "ms"},
-                {many + ", cached: more host memory", "large.memory", "MB"},
-                {"One edit among " + many, "large.edit", "ms", {}, "large.edit.compile", "its compile"},
-            }};
+    return {
+        "large",
+        {{"cold", [=](const Settings &s) { run_cold(s, crowd); }, 120},
+         {"cached", [=](const Settings &s) { run_cached(s, crowd, 1); }, 60}},
+        {
+            {many + ", cold", "large.cold", "ms"},
+            {many + ", cached", "large.cached", "ms"},
+            {many + ", cached: more host memory", "large.memory", "MB"},
+            {"One edit among " + many, "large.edit", "ms", {}, "large.edit.compile", "its compile"},
+        }};
 }

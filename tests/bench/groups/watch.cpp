@@ -51,9 +51,17 @@ Group watch_group() {
     return {"watch",
             {{"all", run}},
             {
-                {"Save by rename to next launch", "watch.rename", "ms", {1, 50},
-                 "watch.rename.compile", "its compile"},
-                {"Save in place to next launch", "watch.in_place", "ms", {1, 50},
-                 "watch.in_place.compile", "its compile"},
+                {"Save by rename to next launch",
+                 "watch.rename",
+                 "ms",
+                 {1, 50},
+                 "watch.rename.compile",
+                 "its compile"},
+                {"Save in place to next launch",
+                 "watch.in_place",
+                 "ms",
+                 {1, 50},
+                 "watch.in_place.compile",
+                 "its compile"},
             }};
 }

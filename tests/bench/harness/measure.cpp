@@ -35,7 +35,8 @@ void record(const std::string &figure, const Samples &samples, const std::string
     json_t *values = json_array();
     for (const double sample : samples)
         json_array_append_new(values, json_real(sample));
-    send(json_pack("{ss so ss}", "figure", figure.c_str(), "samples", values, "note", note.c_str()));
+    send(
+        json_pack("{ss so ss}", "figure", figure.c_str(), "samples", values, "note", note.c_str()));
 }
 
 void skip(const std::string &prefix, const std::string &reason) {

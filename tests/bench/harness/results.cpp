@@ -101,9 +101,10 @@ json_t *row_json(const Row &row, const Outcome &outcome) {
 } // namespace
 
 std::string as_markdown(const Results &results) {
-    std::string text = format("Card: %s. Driver: %s. Toolkit: %s. Cores: %u. The run took %.0f s.\n\n",
-                              results.card.c_str(), results.driver.c_str(), results.toolkit.c_str(),
-                              results.cores, results.seconds);
+    std::string text =
+        format("Card: %s. Driver: %s. Toolkit: %s. Cores: %u. The run took %.0f s.\n\n",
+               results.card.c_str(), results.driver.c_str(), results.toolkit.c_str(), results.cores,
+               results.seconds);
     if (!results.gpu)
         text += "**No GPU: plugins were compiled and linked, in smaller numbers, and nothing was "
                 "loaded or run. These figures are for debugging only.**\n\n";

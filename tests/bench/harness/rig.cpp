@@ -93,7 +93,8 @@ void Rig::load_plugin(const std::string &file, std::vector<plugin_pair> function
 
 void Rig::load_dispatcher(const std::string &file) const {
     const plugin_load_options options = device_file_options();
-    plugin_load_dispatcher(runtime(), (BENCH_SOURCE "/device/" + file).c_str(), &options, OrThrow());
+    plugin_load_dispatcher(runtime(), (BENCH_SOURCE "/device/" + file).c_str(), &options,
+                           OrThrow());
 }
 
 plugin_slot Rig::slot(const std::string &name) const {
