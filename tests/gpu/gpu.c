@@ -50,15 +50,16 @@ int test_device_attribute(enum cudaDeviceAttr attribute) {
     return value;
 }
 
-void test_await_generations(plugin_runtime *runtime, size_t count) {
+void test_await_unloading(plugin_runtime *runtime, size_t held) {
     const gint64 deadline = g_get_monotonic_time() + 5 * G_TIME_SPAN_SECOND;
     for (;;) {
-        ASSERT_OK(plugin_wait(runtime, NULL, ERROR));
+        test_load_adder(runtime, "h", 1);
+        ASSERT_OK(plugin_unload(runtime, "h", ERROR));
         g_autoptr(plugin_report) report = plugin_inspect(runtime);
-        if (report->generations_loaded <= count)
+        if (report->generations_loaded <= held + 2)
             return;
         if (g_get_monotonic_time() > deadline)
-            fail_msg("%zu generations stay loaded, not %zu", report->generations_loaded, count);
+            fail_msg("%zu generations stay loaded, not %zu", report->generations_loaded, held + 2);
         g_usleep(5 * G_TIME_SPAN_MILLISECOND);
     }
 }

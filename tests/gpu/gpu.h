@@ -27,7 +27,8 @@ void *test_mapped(size_t bytes);
 
 int test_device_attribute(enum cudaDeviceAttr attribute);
 
-// Waits until no more than `count` generations are loaded, and fails after a generous time.
-void test_await_generations(plugin_runtime *runtime, size_t count);
+// Unused generations are unloaded by a later load. This makes unrelated ones until only the last
+// two and `held` others are loaded, and fails after a generous time.
+void test_await_unloading(plugin_runtime *runtime, size_t held);
 
 #endif

@@ -82,8 +82,7 @@ static void a_library_graph_follows_rebinds_and_new_code(void **state) {
     ASSERT_EQUAL(test_number(b.runtime, "total"), 5);
     assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "graph"), 0);
     plugin_graph_destroy(graph);
-    test_load_adder(b.runtime, "f", 1);
-    test_await_generations(b.runtime, 1);
+    test_await_unloading(b.runtime, 0);
 }
 
 static void nodes_in_a_child_graph_follow_too(void **state) {
@@ -137,12 +136,11 @@ static void a_replayed_graph_keeps_its_generation_with_a_warning(void **state) {
     test_load_adder(b.runtime, "f", 3);
     ASSERT_OK(plugin_set(b.runtime, "bias", "20", NULL, ERROR));
     ASSERT_EQUAL(test_run_kernel(b.runtime, "apply_rule", 0), 3 + 20);
-    test_await_generations(b.runtime, 2);
+    test_await_unloading(b.runtime, 1);
     ASSERT_EQUAL(replay(&b, graph), 2 * 1 + 10);
 
     ASSERT_CUDA(cudaGraphExecDestroy(graph));
-    test_load_adder(b.runtime, "f", 1);
-    test_await_generations(b.runtime, 1);
+    test_await_unloading(b.runtime, 0);
 }
 
 static void a_replayed_graph_outlives_the_runtime(void **state) {
@@ -207,8 +205,8 @@ static void a_rebind_or_a_value_cannot_be_captured(void **state) {
     const plugin_status set = plugin_set(b.runtime, "bias", "10", b.stream, NULL);
     ASSERT_CUDA(cudaStreamEndCapture(b.stream, &graph));
     ASSERT_CUDA(cudaGraphDestroy(graph));
-    assert_int_equal(bound, PLUGIN_ERROR_ARGUMENT);
-    assert_int_equal(set, PLUGIN_ERROR_ARGUMENT);
+    assert_int_equal(bound, PLUGIN_ERROR_UNSUPPORTED);
+    assert_int_equal(set, PLUGIN_ERROR_UNSUPPORTED);
     test_load_adder(b.runtime, "g", 3);
     ASSERT_EQUAL(test_run_kernel(b.runtime, "apply_rule", 0), 1);
 }

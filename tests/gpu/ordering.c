@@ -66,7 +66,7 @@ static void queued_work_keeps_its_generation_and_its_effects_are_carried(void **
     ASSERT_EQUAL(b.results[0], 1);
     ASSERT_EQUAL(b.results[1], 13);
     ASSERT_EQUAL(test_number(b.runtime, "total"), 3);
-    test_await_generations(b.runtime, 1);
+    test_await_unloading(b.runtime, 0);
 }
 
 static void a_queued_rebind_is_not_lost_to_a_commit(void **state) {

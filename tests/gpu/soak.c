@@ -177,7 +177,7 @@ static void results_are_whole_and_resources_are_flat(void **state) {
     plugin_free(s.runtime, (void *)s.input);
     ASSERT_CHECKS_PASSED();
     assert_int_equal(s.live, generations);
-    test_await_generations(s.runtime, 2);
+    test_await_unloading(s.runtime, 0);
 }
 
 int main(void) {
