@@ -25,5 +25,7 @@ gp_number_list *cli_read_numbers(const cli_arguments *arguments, json_t **failur
         gp_number_list_new(values ? GP_NUMBERS_OPTION : GP_NUMBERS_STDIN);
     const gboolean done = values ? gp_number_list_split(list, values, strlen(values), failure)
                                  : read_standard_input(list, failure);
+    if (done && !list->words->len)
+        cli_log("warning: the input has no numbers");
     return done ? g_steal_pointer(&list) : NULL;
 }

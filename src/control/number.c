@@ -34,6 +34,8 @@ const char *gp_number_parse(const char *text, gp_precision precision, double *nu
 
     const gboolean suffixed = end != plain->str && g_ascii_strcasecmp(end, "f") == 0 &&
                               (g_ascii_isdigit(end[-1]) || end[-1] == '.');
+    if (*end == ',')
+        return "has a comma; write decimals with a point, and digits without grouping";
     if (end == plain->str || (*end && !suffixed))
         return "is not a number; write one like -1.5, 2e-3, inf or nan";
     if (overflowed)

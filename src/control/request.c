@@ -260,6 +260,20 @@ static const command *find_command(const json_t *request, json_t **failure) {
     return NULL;
 }
 
+// Places in the manifest that add_load() writes mean nothing to the client. Takes `error`.
+static plugin_error *without_manifest_places(plugin_error *error) {
+    if (!error)
+        return NULL;
+    g_autoptr(GRegex) places =
+        g_regex_new("\\n<manifest>[:\\d]+ note: .*|^<manifest>[:\\d]+ (error: )?", 0, 0, NULL);
+    g_autofree char *message =
+        g_regex_replace_literal(places, plugin_error_message(error), -1, 0, "", 0, NULL);
+    g_autoptr(GError) plain =
+        g_error_new_literal(GP_ERROR, (int)plugin_error_status(error), message);
+    plugin_error_free(error);
+    return gp_error_export(plain);
+}
+
 static json_t *change(plugin_runtime *runtime, const command *chosen, const json_t *request,
                       json_t **failure) {
     plugin_error *error = NULL;
@@ -267,7 +281,9 @@ static json_t *change(plugin_runtime *runtime, const command *chosen, const json
     g_autoptr(plugin_transaction) transaction = plugin_transaction_new(runtime);
     if (chosen->add(transaction, request, &error) == PLUGIN_OK)
         plugin_transaction_submit(g_steal_pointer(&transaction), &pending, &error);
-    return gp_relay(error, failure) ? gp_reply(json_pack("{sb}", "pending", pending)) : NULL;
+    if (!gp_relay(without_manifest_places(error), failure))
+        return NULL;
+    return gp_reply(json_pack("{sb}", "pending", pending));
 }
 
 json_t *gp_request_answer(plugin_runtime *runtime, const char *text, size_t size) {

@@ -56,13 +56,13 @@ static void failure_is_json_too(void **state) {
     ASSERT_CONTAINS(json_string_value(json_object_get(absent, "error")), "caf\ufffd/absent.cu");
 }
 
-static void runs_checks_or_says_that_it_could_not(void **state) {
+static void runs_a_manifests_checks(void **state) {
     test_write(*state, "twice.cu", "__device__ float twice(float x) { return 2 * x; }\n");
     test_write(*state, "wrong.yaml",
                "version: 1\n"
                "plugins: [{source: twice.cu, checks: [{call: twice, with: [2], expect: 5}]}]\n");
     // The CPU twin is always at hand in this suite.
-    ASSERT_CONTAINS(GPUPLUG(1, "check", "wrong.yaml").err, "twice");
+    ASSERT_CONTAINS(GPUPLUG(1, "check", "wrong.yaml", "--json").out, "\"status\":\"check\"");
 }
 
 static void shows_progress_on_a_terminal_only(void **state) {
@@ -120,7 +120,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(shows_each_function),
         TEST_WITHOUT_RUNTIME(warns_of_recursion),
         TEST_WITHOUT_RUNTIME(failure_is_json_too),
-        TEST_WITHOUT_RUNTIME(runs_checks_or_says_that_it_could_not),
+        TEST_WITHOUT_RUNTIME(runs_a_manifests_checks),
         TEST_WITHOUT_RUNTIME(shows_progress_on_a_terminal_only),
         TEST_WITHOUT_RUNTIME(fills_the_cache_which_can_be_cleared),
         TEST_WITHOUT_RUNTIME(info_says_what_was_found),

@@ -55,7 +55,7 @@ static void refuses_rather_than_guesses(G_GNUC_UNUSED void **state) {
         {"1 000", "'1 000' could be"},
         {"1\u202f234.5", "is not a number"},
         {"1'234", "'1'234' is not a number"},
-        {"\"1,5\"", "'1,5' is not a number"},
+        {"\"1,5\"", "'1,5' has a comma"},
         {"1,,2", "'2' follows an empty field"},
         {"x\n1\n", "line 1: 'x' is not a number"},
         {"1\n\n#N/A\n", "line 3: '#N/A' is not a number"},

@@ -1,6 +1,8 @@
 // What the control socket's commands do and refuse.
 #include "client.h"
 
+#include <string.h>
+
 #define ASK(...) client_ask(*state, __VA_ARGS__)
 #define ASSERT_LIVE(reply) assert_string_equal(reply, "{\"ok\":true,\"pending\":false}")
 
@@ -17,6 +19,15 @@ static void load_takes_a_manifests_options(void **state) {
     assert_true(test_apply(runtime_of(state), "x/f", 2) == 3);
     ASSERT_CONTAINS(ASK("{'command':'load','plugins':[{'source':'%s','defnies':{}}]}", path),
                     "did you mean 'defines'");
+}
+
+static void errors_show_no_place_that_the_client_never_wrote(void **state) {
+    ASSERT_CONTAINS(ASK("{'command':'load','plugins':[{'source':'x.cu','standard':'c++98'}]}"),
+                    "\"error\":\"expected the standard");
+    const char *reply =
+        ASK("{'command':'load','plugins':[{'source':'%s'}]}", test_path(*state, "absent.cu"));
+    ASSERT_CONTAINS(reply, "absent.cu");
+    assert_null(strstr(reply, "manifest"));
 }
 
 static void a_load_is_all_or_nothing(void **state) {
@@ -94,6 +105,7 @@ static void bad_requests_are_explained(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_WITH_CONTROL(load_takes_a_manifests_options),
+        TEST_WITH_CONTROL(errors_show_no_place_that_the_client_never_wrote),
         TEST_WITH_CONTROL(a_load_is_all_or_nothing),
         TEST_WITH_CONTROL(numbers_survive_json),
         TEST_WITH_CONTROL(set_takes_any_json_value),

@@ -19,7 +19,9 @@ static void reads_standard_input(void **state) {
     test_write(*state, "twice.cu", TWICE);
     assert_string_equal(GPUPLUG_FED(0, "\ufeff1\r\n\r\n2, 3", "run", "twice.cu", DEVICE).out,
                         "2\n4\n6\n");
-    assert_string_equal(GPUPLUG_FED(0, "", "run", "twice.cu", DEVICE).out, "");
+    const command_result empty = GPUPLUG_FED(0, "", "run", "twice.cu", DEVICE);
+    assert_string_equal(empty.out, "");
+    ASSERT_CONTAINS(empty.err, "no numbers");
     const command_result result = GPUPLUG_FED(1, "1\n2,5\n", "run", "twice.cu", DEVICE);
     assert_string_equal(result.out, "");
     ASSERT_CONTAINS(result.err, "line 2: '2,5'");
@@ -106,7 +108,7 @@ static void shipped_plugins_match_their_formulas(void **state) {
         {"softplus", log(1 + exp(x)), 1e-6},
         {"leaky_relu", x / 100, 1e-6},
         {"very_leaky", x / 4, 0},
-        {"sinc", sin(x) / x, 1e-15},
+        {"softsign", -0.6, 1e-15},
     };
     const char *manifest = command_source_path(*state, "plugins/plugins.yaml");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
