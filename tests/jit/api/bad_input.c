@@ -104,7 +104,7 @@ static void two_dispatchers_that_define_one_name(void **state) {
     plugin_runtime *runtime = test_runtime(state);
     ASSERT_OK(plugin_load_dispatcher_source(runtime, "first", test_adder("twice", 1), NULL, ERROR));
     ASSERT_FAILS(
-        PLUGIN_ERROR_CONFLICT,
+        PLUGIN_ERROR_SOURCE,
         plugin_load_dispatcher_source(runtime, "second", test_adder("twice", 2), NULL, ERROR),
         "twice", "first");
 }

@@ -63,7 +63,11 @@ static void input_that_is_not_relocatable_is_refused(void **state) {
 }
 
 static void a_damaged_file_is_refused(void **state) {
-    plugin_runtime *runtime = for_sm_90(*state);
+    test_start(*state,
+               PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE,
+                              .architecture = "sm_90",
+                              .limits = PLUGIN_OPTIONS(plugin_limits, .compile_ms = 15000)));
+    plugin_runtime *runtime = test_runtime(state);
     const char *const *file =
         PLUGIN_STRINGS("framework.o", "framework.fatbin", "framework.cubin", "framework.ltoir");
     for (; *file; file++) {

@@ -66,7 +66,7 @@ static void integers_hold_their_whole_range_and_no_more(void **state) {
             const char *name = cases[i].name, *beyond = cases[i].beyond[end];
             ASSERT_OK(plugin_set(runtime, name, cases[i].ends[end], NULL, ERROR));
             ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, plugin_set(runtime, name, beyond, NULL, ERROR),
-                         name, beyond);
+                         name, "cannot hold");
             expect_text(runtime, name, cases[i].ends[end]);
         }
     }
@@ -101,8 +101,7 @@ static void text_that_the_type_cannot_hold_is_refused(void **state) {
     const plugin_pair *bad = PLUGIN_PAIRS(
         {"whole", "1.5"}, {"whole", "seven"}, {"whole", "7x"}, {"whole", ""}, {"whole", "nan"},
         {"whole", "1, 2"}, {"flag", "2"}, {"single", "1e39"}, {"precise", "1e999"},
-        {"weights", "9, 9"}, {"weights", "9, 9, 9, 9"}, {"weights", "9, 9, x"}, {"position", "1"},
-        {"range", "1"}, {"samples", "4096"});
+        {"weights", "9, 9"}, {"weights", "9, 9, 9, 9"}, {"weights", "9, 9, x"}, {"position", "1"});
     for (; bad->name; bad++) {
         g_autoptr(plugin_error) error = NULL;
         const plugin_status status = plugin_set(runtime, bad->name, bad->value, NULL, &error);
@@ -110,6 +109,10 @@ static void text_that_the_type_cannot_hold_is_refused(void **state) {
             fail_msg("\"%s\" for %s: %s", bad->value, bad->name, plugin_status_name(status));
         ASSERT_CONTAINS(plugin_error_message(error), bad->name);
     }
+    ASSERT_FAILS(PLUGIN_ERROR_UNSUPPORTED, plugin_set(runtime, "range", "1", NULL, ERROR), "range",
+                 "plugin_write");
+    ASSERT_FAILS(PLUGIN_ERROR_UNSUPPORTED, plugin_set(runtime, "samples", "4096", NULL, ERROR),
+                 "samples", "plugin_write");
     expect_text(runtime, "whole", "7");
     expect_text(runtime, "weights", "1, 2, 3");
 }
