@@ -15,10 +15,27 @@ gboolean gp_foreign_has_lto(const gp_toolchain *toolchain, const gp_source *sour
     return ptx != NULL;
 }
 
-static GBytes *to_cubin(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
-    gp_piece piece = {source->code_kind, source->name, source->code};
+static GBytes *assemble(const gp_toolchain *toolchain, const gp_source *source, GBytes *ptx,
+                        GError **error) {
+    g_autofree char *text = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    g_autofree char *architecture = g_strconcat("-arch=", toolchain->architecture, NULL);
+    GVariantDict job;
+    g_variant_dict_init(&job, NULL);
+    gp_put_text(&job, "job", "assemble");
+    gp_put_text(&job, "source", text);
+    gp_put_texts(&job, "assemble", PLUGIN_STRINGS(architecture));
+    return gp_toolchain_output(toolchain, &job, source->path, error);
+}
+
+// What the linker's -r makes has the right symbols but cannot be linked again: see assemble.c.
+static GBytes *to_cubin(const gp_toolchain *toolchain, const gp_source *source, gboolean *as_given,
+                        GError **error) {
+    if (source->code_kind == GP_CODE_PTX)
+        return assemble(toolchain, source, source->code, error);
+    const gp_piece piece = {source->code_kind, source->name, source->code};
     g_autoptr(GError) direct = NULL;
     GBytes *cubin = gp_toolchain_link(toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, &direct);
+    *as_given = cubin != NULL;
     if (cubin)
         return cubin;
     if (source->code_kind != GP_CODE_LTO_IR && !strstr(direct->message, "LTO")) {
@@ -27,8 +44,7 @@ static GBytes *to_cubin(const gp_toolchain *toolchain, const gp_source *source, 
     }
     // An LTO link cannot give a relocatable cubin, but it can give PTX.
     g_autoptr(GBytes) ptx = lto_to_ptx(toolchain, source, error);
-    piece = (gp_piece){GP_CODE_PTX, source->name, ptx};
-    return ptx ? gp_toolchain_link(toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, error) : NULL;
+    return ptx ? assemble(toolchain, source, ptx, error) : NULL;
 }
 
 static gboolean defines_anything(const gp_cubin *cubin) {
@@ -44,7 +60,8 @@ GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source
     // The linker trusts a cubin's offsets.
     g_autoptr(gp_cubin) given =
         source->code_kind == GP_CODE_CUBIN ? gp_cubin_read(source->code, &refusal) : NULL;
-    g_autoptr(GBytes) output = refusal ? NULL : to_cubin(toolchain, source, &refusal);
+    gboolean as_given = FALSE;
+    g_autoptr(GBytes) output = refusal ? NULL : to_cubin(toolchain, source, &as_given, &refusal);
     g_autoptr(gp_cubin) cubin = output ? gp_cubin_read(output, &refusal) : NULL;
     if (!cubin) {
         g_autofree char *said = gp_rewrite_tool_log(refusal->message);
@@ -64,5 +81,6 @@ GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source
     GVariantDict entry;
     g_variant_dict_init(&entry, NULL);
     gp_put_bytes(&entry, "output", output);
+    gp_put_number(&entry, "as_given", as_given != FALSE);
     return gp_message_end(&entry);
 }

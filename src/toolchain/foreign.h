@@ -4,7 +4,8 @@
 
 #include "toolchain/toolchain.h"
 
-// An entry whose "output" is the source's code as one relocatable cubin.
+// An entry whose "output" is the source's code as one relocatable cubin. With "as_given" that only
+// describes the code, which is linked in the form that it came in.
 GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source, GError **error);
 
 // Whether the code carries LTO-IR. The linker would take it into an LTO link without, and inline

@@ -161,11 +161,11 @@ gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, unsigned r
     g_autoptr(GArray) pieces = g_array_sized_new(FALSE, FALSE, sizeof(gp_piece), parts->len);
     GP_EACH(const gp_part, part, parts) {
         gp_piece piece = {GP_CODE_CUBIN, part->source->name, part->object->cubin->bytes};
-        if (part->lto) {
-            piece.kind = part->source->code ? part->source->code_kind : GP_CODE_LTO_IR;
-            piece.code = part->lto;
-            flags |= GP_LINK_LTO;
-        }
+        if (part->source->code && (part->lto || gp_get_number(part->object->entry, "as_given")))
+            piece = (gp_piece){part->source->code_kind, piece.name, part->source->code};
+        else if (part->lto)
+            piece = (gp_piece){GP_CODE_LTO_IR, piece.name, part->lto};
+        flags |= part->lto ? GP_LINK_LTO : 0;
         g_array_append_val(pieces, piece);
     }
     g_autoptr(GError) refusal = NULL;

@@ -26,15 +26,13 @@ static void put_assemble_options(GVariantDict *job, const gp_toolchain *toolchai
                                  const gp_source *source) {
     g_autoptr(GPtrArray) options = gp_strings_new();
     gp_strings_add(options, "-arch=%s", toolchain->architecture);
-    gp_strings_add(options, "-r");
-    gp_strings_add(options, "-lineinfo");
-    gp_strings_add(options, "-Xptxas=-v");
+
     const unsigned cap = source->options->max_registers;
     if (cap || !source->dispatcher)
         gp_strings_add(options, "-maxrregcount=%u", cap ? cap : GP_PLUGIN_REGISTERS);
     // The assembler's own constants would use up the bank that all plugins share.
     if (!source->dispatcher)
-        gp_strings_add(options, "-Xptxas=--disable-optimizer-constants");
+        gp_strings_add(options, "--disable-optimizer-constants");
     gp_put_texts(job, "assemble", gp_strings_vector(options));
 }
 

@@ -36,6 +36,16 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
     return gp_checksum_finish(checksum);
 }
 
+GBytes *gp_toolchain_output(const gp_toolchain *toolchain, GVariantDict *job, const char *subject,
+                            GError **error) {
+    g_autoptr(GVariant) reply =
+        gp_pool_run(toolchain->pool, job, &toolchain->limits, subject, error);
+    GBytes *output = reply ? gp_get_bytes(reply, "output") : NULL;
+    if (reply && !output)
+        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s", gp_get_text(reply, "log"));
+    return output;
+}
+
 GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
                           unsigned flags, unsigned registers, GError **error) {
     g_autoptr(GPtrArray) options = gp_strings_new();
@@ -64,10 +74,5 @@ GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces,
     gp_put_number(&job, "device_runtime", flags & GP_LINK_DEVICE_RUNTIME);
     g_variant_dict_insert_value(&job, "pieces", g_variant_builder_end(&list));
 
-    g_autoptr(GVariant) reply =
-        gp_pool_run(toolchain->pool, &job, &toolchain->limits, "linking", error);
-    GBytes *output = reply ? gp_get_bytes(reply, "output") : NULL;
-    if (reply && !output)
-        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s", gp_get_text(reply, "log"));
-    return output;
+    return gp_toolchain_output(toolchain, &job, "linking", error);
 }

@@ -23,6 +23,11 @@ void gp_toolchain_free(gp_toolchain *toolchain);
 gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *source,
                            const char *form);
 
+// Runs a job for its output. The tool's own refusal is a PLUGIN_ERROR_SOURCE whose message is its
+// log as it stands.
+GBytes *gp_toolchain_output(const gp_toolchain *toolchain, GVariantDict *job, const char *subject,
+                            GError **error);
+
 // A piece of code for the linker.
 typedef struct gp_piece {
     gp_code_kind kind;
@@ -37,8 +42,7 @@ typedef enum gp_link_flags {
     GP_LINK_DEVICE_RUNTIME = 8,
 } gp_link_flags;
 
-// Runs nvJitLink. `registers` caps what it compiles, unless 0. Its own refusal is a
-// PLUGIN_ERROR_SOURCE whose message is its log as it stands.
+// Runs nvJitLink. `registers` caps what it compiles, unless 0. It fails as a job does.
 GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
                           unsigned flags, unsigned registers, GError **error);
 

@@ -23,15 +23,17 @@ endif
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_include])
 cuda_version = cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependencies: cuda_headers)
 if cuda_version.to_int() < 13000
-  error('gpuplug needs CUDA 13: an older nvJitLink cannot assemble relocatable code, which keeps ' +
-        'plugins\' names apart. ' + cuda_root + ' has version ' + cuda_version + '.')
+  error('gpuplug needs CUDA 13: an older nvJitLink cannot show the symbols of objects from ' +
+        'nvcc. ' + cuda_root + ' has version ' + cuda_version + '.')
 endif
 nvrtc = cc.find_library('nvrtc', dirs: cuda_lib)
 nvjitlink = cc.find_library('nvJitLink', dirs: cuda_lib)
+assembler = find_program(cuda_root / 'bin' / 'ptxas')
 nvcc = find_program(cuda_root / 'bin' / 'nvcc', required: false)
 
 add_project_arguments(
   '-DGP_VERSION="@0@"'.format(meson.project_version()),
   '-DGP_CUDA_INCLUDE="@0@"'.format(cuda_include),
   '-DGP_CUDA_LIB="@0@"'.format(cuda_lib),
+  '-DGP_CUDA_ASSEMBLER="@0@"'.format(assembler.full_path()),
   language: 'c')

@@ -108,7 +108,7 @@ static GBytes *isolate_and_assemble(nvrtcProgram program, GVariant *job, GVarian
                        gp_get_number(job, "shared") != 0, &shape);
     g_autofree const char **options = gp_get_texts(job, "assemble");
     g_autofree char *report = NULL;
-    GBytes *cubin = gp_assemble(isolated, "code.ptx", options, log, &report);
+    GBytes *cubin = gp_assemble(isolated, options, log, &report);
     gp_put_text(reply, "shape", shape.text);
     gp_put_text(reply, "report", report);
     return cubin;

@@ -94,13 +94,18 @@ static FILE *open_users(const char *path) {
 }
 
 static FILE *open_any(const char *path, const char *mode) {
+    static gboolean inside; // GLib opens files of its own while it words an error
     if (watching && g_str_has_suffix(path, ".pch")) {
         if (mode[0] == 'w')
             watching->prefix_inputs = watching->inputs->len;
-    } else if (watching && mode[0] == 'r') {
+    } else if (watching && !inside && mode[0] == 'r') {
         watching->saw_ours |= g_str_has_prefix(path, GP_EMBEDDED_DIRECTORY "/");
-        if (g_path_is_absolute(path) && !g_str_has_prefix(path, GP_CUDA_INCLUDE "/"))
-            return open_users(path);
+        if (g_path_is_absolute(path) && !g_str_has_prefix(path, GP_CUDA_INCLUDE "/")) {
+            inside = TRUE;
+            FILE *file = open_users(path);
+            inside = FALSE;
+            return file;
+        }
     }
     FILE *(*real)(const char *, const char *) = NULL;
     *(void **)&real = dlsym(RTLD_NEXT, "fopen");

@@ -37,15 +37,13 @@ static void add(linker *link, gp_code_kind kind, const char *name, const void *c
                                         size + (kind == GP_CODE_PTX), name);
 }
 
-static char *fetch_log(nvJitLinkHandle handle,
-                       nvJitLinkResult (*get_size)(nvJitLinkHandle, size_t *),
-                       nvJitLinkResult (*get_text)(nvJitLinkHandle, char *)) {
+static char *fetch_log(nvJitLinkHandle handle) {
     size_t size = 0;
     if (handle)
-        get_size(handle, &size);
+        nvJitLinkGetErrorLogSize(handle, &size);
     char *text = g_malloc0(size + 1);
     if (size)
-        get_text(handle, text);
+        nvJitLinkGetErrorLog(handle, text);
     return text;
 }
 
@@ -61,27 +59,17 @@ static GBytes *fetch_output(nvJitLinkHandle handle, gboolean ptx) {
     return g_bytes_new_take(data, size);
 }
 
-static GBytes *finish(linker *link, gboolean ptx, GString *log, char **report) {
+static GBytes *finish(linker *link, gboolean ptx, GString *log) {
     if (link->result == NVJITLINK_SUCCESS)
         link->result = nvJitLinkComplete(link->handle);
     GBytes *output = link->result == NVJITLINK_SUCCESS ? fetch_output(link->handle, ptx) : NULL;
-    g_autofree char *errors =
-        fetch_log(link->handle, nvJitLinkGetErrorLogSize, nvJitLinkGetErrorLog);
+    g_autofree char *errors = fetch_log(link->handle);
     g_autofree char *printed = gp_process_take_output(); // some errors go only to stderr
     g_string_append_printf(log, "%s%s\n", errors, printed);
-    if (report)
-        *report = fetch_log(link->handle, nvJitLinkGetInfoLogSize, nvJitLinkGetInfoLog);
     if (link->handle)
         nvJitLinkDestroy(&link->handle);
     g_ptr_array_unref(link->code);
     return output;
-}
-
-GBytes *gp_assemble(const char *ptx, const char *name, const char **options, GString *log,
-                    char **report) {
-    linker link = begin(options);
-    add(&link, GP_CODE_PTX, name, ptx, strlen(ptx));
-    return finish(&link, FALSE, log, report);
 }
 
 void gp_job_link(GVariant *job, GVariantDict *reply) {
@@ -101,7 +89,7 @@ void gp_job_link(GVariant *job, GVariantDict *reply) {
             nvJitLinkAddFile(link.handle, NVJITLINK_INPUT_LIBRARY, GP_CUDA_LIB "/libcudadevrt.a");
 
     g_autoptr(GString) log = g_string_new(NULL);
-    g_autoptr(GBytes) output = finish(&link, gp_get_number(job, "ptx") != 0, log, NULL);
+    g_autoptr(GBytes) output = finish(&link, gp_get_number(job, "ptx") != 0, log);
     gp_put_bytes(reply, "output", output);
     gp_put_text(reply, "log", log->str);
 }

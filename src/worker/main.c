@@ -34,6 +34,7 @@ static GVariant *greet(void) {
     gp_checksum_add(checksum, gp_embedded_digest);
     add_library_identity(checksum, "nvrtcVersion");
     add_library_identity(checksum, "nvJitLinkVersion");
+    add_file_identity(checksum, GP_CUDA_ASSEMBLER);
     add_file_identity(checksum, GP_CUDA_INCLUDE "/cuda.h");
     add_file_identity(checksum, GP_CUDA_INCLUDE "/cccl/cuda/std/version");
 
@@ -45,26 +46,29 @@ static GVariant *greet(void) {
     return gp_message_end(&greeting);
 }
 
+gboolean gp_write_scratch(const char *path, const char *text, GError **error) {
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_mkdir_with_parents(parent, 0700);
+    unlink(path); // some versions of GLib do not truncate a file that they write over
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
 static gboolean unpack_embedded(GError **error) {
-    static gboolean unpacked;
+
     // A cleaner of temporary files may have removed them from under a worker that ran for days.
     for (const gp_embedded_file *file = gp_embedded_files; file->path; file++) {
         g_autofree char *path = g_build_filename(GP_EMBEDDED_DIRECTORY, file->path, NULL);
-        if (unpacked && access(path, R_OK) == 0)
-            continue;
-        g_autofree char *parent = g_path_get_dirname(path);
-        g_mkdir_with_parents(parent, 0700);
-        if (!g_file_set_contents_full(path, file->text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
+        if (access(path, R_OK) != 0 && !gp_write_scratch(path, file->text, error))
             return FALSE;
     }
-    unpacked = TRUE;
+
     return TRUE;
 }
 
 int main(int argc, char **argv) {
     gp_process_settle_in(argc, argv);
-    if (access(GP_CUDA_INCLUDE "/cuda.h", R_OK) != 0) {
-        g_printerr("its headers are not in %s\n", GP_CUDA_INCLUDE);
+    if (access(GP_CUDA_INCLUDE "/cuda.h", R_OK) != 0 || access(GP_CUDA_ASSEMBLER, X_OK) != 0) {
+        g_printerr("%s or the headers in %s are missing\n", GP_CUDA_ASSEMBLER, GP_CUDA_INCLUDE);
         return 1;
     }
     g_autoptr(GVariant) greeting = greet();
@@ -78,6 +82,8 @@ int main(int argc, char **argv) {
         g_autoptr(GError) error = NULL;
         if (g_str_equal(kind, "link")) {
             gp_job_link(job, &reply);
+        } else if (g_str_equal(kind, "assemble")) {
+            gp_job_assemble(job, &reply);
         } else if (!unpack_embedded(&error)) {
             g_printerr("%s\n", error->message);
             return 1;

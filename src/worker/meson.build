@@ -1,1 +1,2 @@
-worker_sources = files('compile.c', 'headers.c', 'link.c', 'main.c', 'precompiled.c', 'twin.c')
+worker_sources = files('assemble.c', 'compile.c', 'headers.c', 'link.c', 'main.c',
+  'precompiled.c', 'twin.c')

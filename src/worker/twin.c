@@ -42,16 +42,14 @@ void gp_job_twin(GVariant *job, GVariantDict *reply) {
     g_auto(GStrv) command = g_strv_builder_end(builder);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
 
-    // The source has a directory of its own, where no quoted include can find one of our files.
-    g_mkdir_with_parents("twin", 0700);
     unlink("twin.d");
-    unlink("twin/twin.cpp"); // some versions of GLib do not truncate a file that they write over
+
     rlim_t memory = gp_get_number(job, "memory_limit");
     g_autofree char *log = NULL;
     g_autoptr(GError) error = NULL;
     int status = 0;
-    if (g_file_set_contents_full("twin/twin.cpp", gp_get_text(job, "source"), -1,
-                                 G_FILE_SET_CONTENTS_NONE, 0600, &error) &&
+    // The source has a directory of its own, where no quoted include can find one of our files.
+    if (gp_write_scratch("twin/twin.cpp", gp_get_text(job, "source"), &error) &&
         g_spawn_sync(NULL, command, environment, G_SPAWN_DEFAULT, limit_memory, &memory, NULL, &log,
                      &status, &error) &&
         status == 0) {
