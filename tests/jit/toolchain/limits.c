@@ -59,7 +59,7 @@ static void include_depth(void **state) {
     ASSERT_OK(plugin_load(runtime, source, NULL, ERROR));
     test_write(fixture, "3.h", "#include \"4.h\"\n");
     test_write(fixture, "4.h", "");
-    ASSERT_FAILS(PLUGIN_ERROR_LIMIT, plugin_load(runtime, source, NULL, ERROR), "3.h");
+    ASSERT_FAILS(PLUGIN_ERROR_LIMIT, plugin_load(runtime, source, NULL, ERROR), "4.h", "depth");
     expect_unharmed(fixture);
 }
 
