@@ -51,8 +51,8 @@ static void damage_file(const char *path, damage kind) {
         size = kind == HALVE ? size / 2 : 0;
     else
         bytes[kind == FLIP_FIRST ? 0 : kind == FLIP_MIDDLE ? size / 2 : size - 1] ^= 1;
-    assert_true(
-        g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    assert_true(g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT,
+                                         0600, NULL));
 }
 
 static void damage_is_a_miss_and_is_mended(void **state) {
@@ -83,8 +83,9 @@ static void stays_within_its_size(void **state) {
                                  i);
         ASSERT_OK(plugin_load_source(fixture->runtime, "big", source, NULL, ERROR));
     }
-    test_start(fixture, options);
+    g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
     assert_in_range(bytes_on_disk(fixture), 1, limit);
+    test_start(fixture, options);
     ASSERT_OK(plugin_load_source(fixture->runtime, "big", source, NULL, ERROR));
     assert_true(was_cached(fixture->runtime, "big"));
 }
