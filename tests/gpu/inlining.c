@@ -162,18 +162,31 @@ static void an_inlined_plugin_sees_values_that_the_host_sets(void **state) {
     assert_int_equal(test_generation(runtime), generation);
 }
 
-static void two_inlined_plugins_keep_their_same_named_helpers(void **state) {
+// Binds "first" and "second" to versions 1 and 2 of one file.
+static plugin_runtime *with_namesakes(void **state, const char *path) {
     plugin_runtime *runtime = with_kernels(state);
-    for (int version = 1; version <= 2; version++)
-        ASSERT_OK(plugin_load(
-            runtime, test_input("namesake.cu"),
-            LOAD_OPTIONS(.name = version == 1 ? "one" : "two",
-                         .defines = PLUGIN_PAIRS({"VERSION", version == 1 ? "1" : "2"})),
-            ERROR));
+    ASSERT_OK(plugin_load(runtime, path,
+                          LOAD_OPTIONS(.name = "one", .defines = PLUGIN_PAIRS({"VERSION", "1"})),
+                          ERROR));
+    ASSERT_OK(plugin_load(runtime, path,
+                          LOAD_OPTIONS(.name = "two", .defines = PLUGIN_PAIRS({"VERSION", "2"})),
+                          ERROR));
     mark(runtime, "first", "one/digits");
     mark(runtime, "second", "two/digits");
+    return runtime;
+}
+
+static void two_inlined_plugins_keep_their_same_named_helpers(void **state) {
+    plugin_runtime *runtime = with_namesakes(state, test_gpu_input("inlining/helped.cu"));
     await_inlined(runtime, "first");
     await_inlined(runtime, "second");
+    ASSERT_EQUAL(call(runtime, "first", 0), 111);
+    ASSERT_EQUAL(call(runtime, "second", 0), 222);
+}
+
+static void names_with_c_linkage_stay_apart_in_whichever_form(void **state) {
+    plugin_runtime *runtime = with_namesakes(state, test_input("namesake.cu"));
+    ASSERT_OK(plugin_wait_inlined(runtime, ERROR));
     ASSERT_EQUAL(call(runtime, "first", 0), 1111111);
     ASSERT_EQUAL(call(runtime, "second", 0), 2222222);
 }
@@ -235,6 +248,7 @@ int main(void) {
         TEST(variables_are_carried_into_and_out_of_the_inlined_form),
         TEST(an_inlined_plugin_sees_values_that_the_host_sets),
         TEST(two_inlined_plugins_keep_their_same_named_helpers),
+        TEST(names_with_c_linkage_stay_apart_in_whichever_form),
         TEST(what_cannot_be_inlined_stays_on_the_table_and_says_why),
         TEST(a_dispatcher_from_nvcc_is_inlined_into_if_it_has_lto_ir),
         TEST(a_dispatcher_without_lto_ir_says_so),

@@ -47,7 +47,7 @@ static void a_bad_rebind_changes_nothing(void **state) {
     ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT,
                  plugin_bind(runtime, chosen, test_slot(runtime, "wide"), NULL, ERROR),
                  "float(float)", "double(double)");
-    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, plugin_declare_slot(runtime, "chosen", "wide", NULL, ERROR),
+    ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, plugin_declare_slot(runtime, "chosen", "wide", NULL, ERROR),
                  "float(float)", "double(double)");
     ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, plugin_bind(runtime, f, g, NULL, ERROR), "named");
     ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, plugin_bind(runtime, chosen, chosen, NULL, ERROR), "");
