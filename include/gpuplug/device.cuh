@@ -142,9 +142,9 @@ struct plugin_ref<plugin_global<void(A...)>> {
             out.put(#name " ");                                                                    \
             ::gpuplug::detail::spelling<signature>::write(out);                                    \
         }                                                                                          \
-        template <class... B>                                                                      \
-        GPUPLUG_DEVICE static decltype(auto) run(B &&...b) {                                       \
-            return function(static_cast<B &&>(b)...);                                              \
+        template <class... GpuplugArguments>                                                       \
+        GPUPLUG_DEVICE static decltype(auto) run(GpuplugArguments &&...gpuplug_arguments) {        \
+            return function(static_cast<GpuplugArguments &&>(gpuplug_arguments)...);               \
         }                                                                                          \
     };                                                                                             \
     GPUPLUG_CALLABLE ::gpuplug::detail::loop_caller<gpuplug_loop_##name, interface> name{};        \

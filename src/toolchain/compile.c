@@ -20,6 +20,7 @@ typedef struct build {
     gp_digest key;
     char *text;
     gboolean by_default, lenient;
+    GPtrArray *blanks; // in headers
     GString *probes;
     GString *warnings;
     GArray *inputs;
@@ -27,6 +28,7 @@ typedef struct build {
 
 static void clear_build(build *b) {
     g_free(b->text);
+    g_ptr_array_unref(b->blanks);
     g_string_free(b->probes, TRUE);
     g_string_free(b->warnings, TRUE);
     g_clear_pointer(&b->inputs, g_array_unref);
@@ -74,7 +76,12 @@ static GVariant *attempt(build *b, GError **error) {
     g_autofree char *prefix = gp_generate_prefix(b->source);
     g_autoptr(GString) unit = g_string_new(NULL);
     write_body(unit, b->source, b->text, b->by_default, b->probes->str);
-    const gp_nvrtc_run run = {b->source, prefix, unit->str, b->key.text, .lenient = b->lenient};
+    const gp_nvrtc_run run = {b->source,
+                              prefix,
+                              unit->str,
+                              b->key.text,
+                              .lenient = b->lenient,
+                              .blanks = gp_strings_vector(b->blanks)};
     g_autoptr(GVariant) reply = gp_nvrtc(b->toolchain, &run, error);
     if (!reply)
         return NULL;
@@ -93,10 +100,10 @@ static gboolean succeeded(GVariant *reply) {
     return gp_get_text(reply, "output") != NULL;
 }
 
-static char *read_log(const build *b, GVariant *reply, gboolean warnings, GArray *lines) {
+static char *read_log(const build *b, GVariant *reply, gboolean warnings, GPtrArray *places) {
     plugin_pair *exports = gp_exports_of(b->source, b->by_default);
     char *messages =
-        gp_rewrite_compile_log(gp_get_text(reply, "log"), b->source, exports, warnings, lines);
+        gp_rewrite_compile_log(gp_get_text(reply, "log"), b->source, exports, warnings, places);
     gp_pairs_free(exports);
     return messages;
 }
@@ -108,13 +115,19 @@ static GVariant *attempt_without_host_code(build *b, GVariant *failed, GError **
     g_autoptr(GVariant) reply = g_variant_ref(failed);
     g_autoptr(GArray) blanked = g_array_new(FALSE, FALSE, sizeof(guint));
     for (int round = 0; round < HOST_CODE_ROUNDS && !succeeded(reply); round++) {
-        g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(guint));
-        g_autofree char *errors = read_log(b, reply, FALSE, lines);
+        g_autoptr(GPtrArray) places = gp_strings_new();
+        g_autofree char *errors = read_log(b, reply, FALSE, places);
         if (!first_errors)
             first_errors = g_steal_pointer(&errors);
-        const guint before = blanked->len;
-        gp_blank_host_code(b->text, lines, blanked);
-        if (blanked->len == before)
+        const guint before = blanked->len + b->blanks->len;
+        gp_blank_host_code(b->text, gp_source_label(b->source), gp_strings_vector(places), blanked);
+        for (guint i = 0; i < places->len; i++) {
+            const char *place = places->pdata[i];
+            if (!g_str_equal(strchr(place, ' ') + 1, gp_source_label(b->source)) &&
+                !g_strv_contains(gp_strings_vector(b->blanks), place))
+                gp_strings_add(b->blanks, "%s", place);
+        }
+        if (blanked->len + b->blanks->len == before)
             break;
         g_clear_pointer(&reply, g_variant_unref);
         reply = attempt(b, error);
@@ -229,6 +242,7 @@ static GVariant *make_entry(void *data, GError **error) {
     g_variant_dict_remove(&entry, "log");
     gp_put_text(&entry, "warnings", g_strchomp(g_string_append(b->warnings, warnings)->str));
     gp_put_text(&entry, "text", g_str_equal(b->text, b->source->text) ? NULL : b->text);
+    gp_put_texts(&entry, "blanks", gp_strings_vector(b->blanks));
     gp_put_text(&entry, "probes", b->probes->str);
     gp_put_number(&entry, "by_default", b->by_default != FALSE);
     gp_put_number(&entry, "lenient", b->lenient != FALSE);
@@ -243,6 +257,7 @@ gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gb
         .source = source,
         .key = gp_toolchain_key(toolchain, source, "cubin"),
         .text = g_strdup(source->text),
+        .blanks = gp_strings_new(),
         .probes = g_string_new(NULL),
         .warnings = g_string_new(NULL),
     };

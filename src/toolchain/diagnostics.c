@@ -142,12 +142,12 @@ static char *take_echo(finding *f) {
 }
 
 static void write_finding(GString *out, finding *f, const char *severity, const gp_source *source,
-                          const plugin_pair *exports, GArray *lines) {
+                          const plugin_pair *exports, GPtrArray *places) {
     g_autofree char *echo = is_users(f->file, source) ? take_echo(f) : NULL;
     if (!is_users(f->file, source) && !g_str_equal(f->file, GP_EXPORTS_FILE))
         relocate(f, source);
-    if (lines && g_str_equal(f->file, gp_source_label(source)))
-        g_array_append_val(lines, f->line);
+    if (places && is_users(f->file, source))
+        gp_strings_add(places, "%u %s", f->line, f->file);
     if (g_str_equal(f->file, GP_EXPORTS_FILE)) {
         for (guint i = 1; i < f->line && exports->name; i++)
             exports++;
@@ -168,7 +168,7 @@ static void write_finding(GString *out, finding *f, const char *severity, const 
 }
 
 char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
-                             gboolean warnings, GArray *lines) {
+                             gboolean warnings, GPtrArray *places) {
     if (!log[strspn(log, "\n")])
         return g_strdup("");
     g_autoptr(GRegex) diagnostic = pattern(
@@ -194,7 +194,7 @@ char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plu
             !g_hash_table_add(seen, g_strdup_printf("%s:%s", f.file, line)))
             continue;
         const size_t before = out->len;
-        write_finding(out, &f, severity, source, exports, lines);
+        write_finding(out, &f, severity, source, exports, places);
         if (g_hash_table_size(seen) > MOST_SHOWN)
             g_string_truncate(out, before);
     }

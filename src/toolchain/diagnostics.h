@@ -5,9 +5,10 @@
 #include "toolchain/source.h"
 
 // The errors in NVRTC's and the assembler's log, or with `warnings` the warnings; "" if it has
-// none. Appends the source's lines that have errors to `lines`, of guint, unless that is NULL.
+// none. Adds "line path" for each place in users' files that has an error to `places`, unless that
+// is NULL.
 char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
-                             gboolean warnings, GArray *lines);
+                             gboolean warnings, GPtrArray *places);
 
 // The linker's or the host compiler's complaints, demangled, as indented lines.
 char *gp_rewrite_tool_log(const char *log);

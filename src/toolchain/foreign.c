@@ -47,6 +47,26 @@ static GBytes *to_cubin(const gp_toolchain *toolchain, const gp_source *source, 
     return ptx ? assemble(toolchain, source, ptx, error) : NULL;
 }
 
+// The linker trusts a cubin's offsets, and searches a short fatbin for ever.
+static gboolean is_whole(const gp_source *source, GError **error) {
+    struct {
+        guint32 magic;
+        guint16 version, header_size;
+        guint64 size;
+    } fatbin = {0};
+    size_t size = 0;
+    const void *code = g_bytes_get_data(source->code, &size);
+    if (source->code_kind == GP_CODE_FATBIN) {
+        memcpy(&fatbin, code, MIN(size, sizeof fatbin));
+        return (size > sizeof fatbin && size >= fatbin.header_size &&
+                size - fatbin.header_size >= fatbin.size) ||
+               gp_fail(error, PLUGIN_ERROR_SOURCE, "this is not a whole fatbin");
+    }
+    g_autoptr(gp_cubin) cubin =
+        source->code_kind == GP_CODE_CUBIN ? gp_cubin_read(source->code, error) : NULL;
+    return cubin || source->code_kind != GP_CODE_CUBIN;
+}
+
 static gboolean defines_anything(const gp_cubin *cubin) {
     for (guint i = 0; i < cubin->count; i++) {
         if (cubin->symbols[i].defined && cubin->symbols[i].kind != GP_SYMBOL_OTHER)
@@ -57,11 +77,9 @@ static gboolean defines_anything(const gp_cubin *cubin) {
 
 GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
     g_autoptr(GError) refusal = NULL;
-    // The linker trusts a cubin's offsets.
-    g_autoptr(gp_cubin) given =
-        source->code_kind == GP_CODE_CUBIN ? gp_cubin_read(source->code, &refusal) : NULL;
     gboolean as_given = FALSE;
-    g_autoptr(GBytes) output = refusal ? NULL : to_cubin(toolchain, source, &as_given, &refusal);
+    g_autoptr(GBytes) output =
+        is_whole(source, &refusal) ? to_cubin(toolchain, source, &as_given, &refusal) : NULL;
     g_autoptr(gp_cubin) cubin = output ? gp_cubin_read(output, &refusal) : NULL;
     if (!cubin) {
         g_autofree char *said = gp_rewrite_tool_log(refusal->message);

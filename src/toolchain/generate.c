@@ -54,6 +54,7 @@ static gboolean is_heavy(const char *included) {
 
 char *gp_generate_prefix(const gp_source *source) {
     g_autoptr(GString) leading = g_string_new(NULL);
+    gp_source_write_defines(source, leading);
     g_autoptr(GArray) tokens = gp_lex(source->text);
     gboolean heavy = FALSE;
     for (guint i = 0; i < tokens->len; i++) {
@@ -125,10 +126,9 @@ static void write_interfaces(GString *unit, const gp_source *source, const char 
 
 void gp_generate_body(GString *unit, const gp_source *source, const char *text,
                       const plugin_pair *exports) {
-    if (source->interfaces->len) {
-        start_file(unit, GP_GENERATED_FILE);
-        write_interfaces(unit, source, text);
-    }
+    start_file(unit, GP_GENERATED_FILE);
+    gp_source_write_defines(source, unit);
+    write_interfaces(unit, source, text);
     start_file(unit, gp_source_label(source));
     g_string_append(unit, text);
     start_file(unit, GP_EXPORTS_FILE);

@@ -51,16 +51,18 @@ static gboolean may_go(const gp_token *first, const gp_token *end) {
     return TRUE;
 }
 
-static gboolean touches(const gp_token *first, const gp_token *last, const GArray *lines) {
-    for (guint i = 0; i < lines->len; i++) {
-        if (g_array_index(lines, guint, i) >= first->line &&
-            g_array_index(lines, guint, i) <= last->line)
+static gboolean touches(const gp_token *first, const gp_token *last, const char *path,
+                        const char *const *places) {
+    for (; *places; places++) {
+        char *file = NULL;
+        const guint64 line = g_ascii_strtoull(*places, &file, 10);
+        if (line >= first->line && line <= last->line && *file && g_str_equal(file + 1, path))
             return TRUE;
     }
     return FALSE;
 }
 
-void gp_blank_host_code(char *text, const GArray *lines, GArray *blanked) {
+void gp_blank_host_code(char *text, const char *path, const char *const *places, GArray *blanked) {
     g_autoptr(GArray) tokens = gp_lex(text);
     if (!tokens->len)
         return;
@@ -74,8 +76,8 @@ void gp_blank_host_code(char *text, const GArray *lines, GArray *blanked) {
             continue;
         }
         next = past_declaration(t, end);
-        const gboolean goes = touches(t, next - 1, lines) && may_go(t, next);
-        if (goes)
+        const gboolean goes = touches(t, next - 1, path, places) && may_go(t, next);
+        if (goes && blanked)
             g_array_append_val(blanked, t->line);
         for (; t < next; t++) {
             for (guint i = 0; goes && t->kind != GP_TOKEN_DIRECTIVE && i < t->length; i++) {

@@ -5,9 +5,9 @@
 
 #include <glib.h>
 
-// Overwrites with spaces each declaration at namespace scope that touches one of `lines` (of guint)
-// and says nothing of the device. Lines and directives stay where they are. Appends the line on
-// which each began to `blanked`.
-void gp_blank_host_code(char *text, const GArray *lines, GArray *blanked);
+// Overwrites with spaces each declaration at namespace scope that says nothing of the device and
+// touches one of `places`, which are "line path" for any files. Lines and directives stay where
+// they are. Appends the line on which each began to `blanked`, of guint, unless that is NULL.
+void gp_blank_host_code(char *text, const char *path, const char *const *places, GArray *blanked);
 
 #endif

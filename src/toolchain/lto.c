@@ -23,10 +23,14 @@ typedef struct lto_build {
 
 static GVariant *compile_unit(const lto_build *b, const char *unit, const char *wrapper,
                               gboolean lto, GError **error) {
-    const gp_nvrtc_run run = {
-        b->source,  .unit = unit,
-        .tag = "",  .wrapper = wrapper,
-        .lto = lto, .lenient = gp_get_number(b->object->entry, "lenient") != 0};
+    g_autofree const char **blanks = gp_get_texts(b->object->entry, "blanks");
+    const gp_nvrtc_run run = {b->source,
+                              .unit = unit,
+                              .tag = "",
+                              .wrapper = wrapper,
+                              .lto = lto,
+                              .blanks = blanks,
+                              .lenient = gp_get_number(b->object->entry, "lenient") != 0};
     g_autoptr(GVariant) reply = gp_nvrtc(b->toolchain, &run, error);
     if (!reply || !gp_same_headers(b->toolchain, b->source, b->object, "its inlined form", error))
         return NULL;
@@ -138,6 +142,7 @@ static void rename_c_names(GString *unit, const char *text, const char *wrapper)
 
 static char *write_wrapped(const lto_build *b, const char *wrapper, GError **error) {
     g_autoptr(GString) unit = g_string_new(OUR_HEADERS);
+    gp_source_write_defines(b->source, unit);
     g_autoptr(GString) renames = g_string_new(NULL);
     survey found = {unit, FALSE, FALSE};
     survey_text(&found, b->object, b->source->text);
@@ -160,7 +165,8 @@ static char *write_wrapped(const lto_build *b, const char *wrapper, GError **err
     for (const plugin_pair *pin = b->pins; pin->name; pin++)
         g_string_append_printf(unit,
                                "extern \"C\" __device__ void *gpuplug_pin_%s() {\n"
-                               "    return gpuplug_exported(GPUPLUG_NAME(\"%s\"){});\n}\n",
+                               "    return gpuplug_exported("
+                               "gpuplug::detail::export_called<GPUPLUG_NAME(\"%s\")>{});\n}\n",
                                pin->name, pin->value);
     return g_string_free(g_steal_pointer(&unit), FALSE);
 }

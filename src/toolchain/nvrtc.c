@@ -52,6 +52,7 @@ GVariant *gp_nvrtc(const gp_toolchain *toolchain, const gp_nvrtc_run *run, GErro
     gp_put_text(&job, "prefix", run->prefix);
     gp_put_text(&job, "path", path);
     gp_put_text(&job, "suffix", suffix);
+    gp_put_texts(&job, "blanks", run->blanks);
     gp_put_texts(&job, "kernels", source->dispatcher ? source->options->kernels : NULL);
     gp_put_number(&job, "shared", source->dispatcher != FALSE);
     gp_put_number(&job, "lto", run->lto != FALSE);

@@ -12,6 +12,7 @@ typedef struct gp_nvrtc_run {
     const char *wrapper; // the namespace around an inlined plugin, or NULL
     gboolean lenient;    // all of NVRTC's declarations, and unmarked code counts as device code
     gboolean lto;
+    const char *const *blanks; // "line path" for each line of a header whose host code is left out
 } gp_nvrtc_run;
 
 // Returns the reply of gp_job_compile(), which lacks "output" if the source has errors.

@@ -14,7 +14,8 @@ gp_pool *gp_pool_new(size_t workers, GError **error);
 void gp_pool_free(gp_pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_pool, gp_pool_free)
 
-// What the first worker said of itself: "version", "include", and "identity" for cache keys.
+// What the first worker said of itself: "version", "include", "architectures", and "identity" for
+// cache keys.
 GVariant *gp_pool_greeting(const gp_pool *pool);
 
 // Ends `job` and runs it on an idle worker. A reply may still report failure, by lacking "output";

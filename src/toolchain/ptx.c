@@ -206,6 +206,24 @@ static void reach(const module *m) {
     }
 }
 
+// The compiler numbers registers differently from one run to the next, so they count by first use.
+static void hash_register(GChecksum *checksum, const token *t, GHashTable *registers) {
+    g_autofree char *name = g_strndup(t->start, t->length);
+    guint ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(registers, name));
+    if (!ordinal) {
+        ordinal = g_hash_table_size(registers) + 1;
+        g_hash_table_insert(registers, g_steal_pointer(&name), GUINT_TO_POINTER(ordinal));
+    }
+    g_checksum_update(checksum, (const guchar *)t->start, (gssize)strcspn(t->start, "0123456789"));
+    g_checksum_update(checksum, (const guchar *)&ordinal, sizeof ordinal);
+}
+
+static gboolean is_numbered_register(const token *t) {
+    const size_t letters = strspn(t->start, "%pfrdsqh");
+    return t->start[0] == '%' && letters < t->length &&
+           strspn(t->start + letters, "0123456789") == t->length - letters;
+}
+
 static void hash_token(GChecksum *checksum, const token *t, guint *ordinals) {
     if (t->symbol && t->symbol->defined) {
         if (!t->symbol->ordinal)
@@ -235,13 +253,30 @@ static gp_digest shape_of(const module *m) {
         // An unnamed array is a function's own name, for assert().
         if (!it->symbol || !it->symbol->reached || g_str_has_prefix(it->symbol->name, "__unnamed_"))
             continue;
+        g_autoptr(GHashTable) registers =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         for (guint j = it->first; j < it->end; j++) {
             const token *t = token_at(m, j);
-            if (t->kind != TOKEN_LINE && !is(t, ".visible") && !is(t, ".weak"))
+            const gboolean register_count =
+                j > it->first + 1 && is(t - 1, "<") && t[-2].start[0] == '%';
+            if (is_numbered_register(t))
+                hash_register(checksum, t, registers);
+            else if (!register_count && t->kind != TOKEN_LINE && !is(t, ".visible") &&
+                     !is(t, ".weak"))
                 hash_token(checksum, t, &ordinals);
         }
     }
     return gp_checksum_finish(checksum);
+}
+
+// NVRTC does not escape a quotation mark in a file's name.
+static void mend_file_name(char *line) {
+    char *first = strchr(line, '"');
+    const char *last = strrchr(line, '"');
+    for (char *c = first ? first + 1 : line; first && c < last; c++) {
+        if (*c == '"')
+            *c = '\'';
+    }
 }
 
 static char *write_reached(const module *m, const char *suffix, gboolean shared) {
@@ -250,6 +285,7 @@ static char *write_reached(const module *m, const char *suffix, gboolean shared)
         const item *it = &g_array_index(m->items, item, i);
         if (it->symbol && !it->symbol->reached)
             continue;
+        const size_t start = out->len;
         const char *copied = token_at(m, it->first)->start;
         for (guint j = it->first; j < it->end; j++) {
             const token *t = token_at(m, j);
@@ -258,6 +294,8 @@ static char *write_reached(const module *m, const char *suffix, gboolean shared)
             if (t->symbol && t->symbol->defined && (t->symbol->local || !shared))
                 g_string_append(out, suffix);
         }
+        if (g_str_has_prefix(out->str + start, ".file"))
+            mend_file_name(out->str + start);
         g_string_append_c(out, '\n');
     }
     return g_string_free(out, FALSE);

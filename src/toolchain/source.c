@@ -160,11 +160,38 @@ static gboolean defines(const plugin_pair *pairs, const char *name) {
     return pairs && pairs->name;
 }
 
-static void add_defines(const plugin_pair *pairs, const plugin_pair *overrides,
-                        GPtrArray *arguments) {
-    for (; pairs && pairs->name; pairs++) {
-        if (!defines(pairs + 1, pairs->name) && !defines(overrides, pairs->name))
-            gp_strings_add(arguments, "-D%s=%s", pairs->name, pairs->value ? pairs->value : "1");
+// Reserved names configure the standard headers. In source, a comment or a raw string could run on.
+static gboolean is_argument(const plugin_pair *define) {
+    return define->name[0] == '_' || g_str_equal(define->name, "NDEBUG") ||
+           (define->value && (strstr(define->value, "/*") || strstr(define->value, "R\"")));
+}
+
+// The interfaces' and then its own, each name once, with its last value.
+static GArray *all_defines(const gp_source *source) {
+    GArray *all = g_array_new(TRUE, FALSE, sizeof(plugin_pair));
+    for (guint i = 0; i <= source->interfaces->len; i++) {
+        const plugin_pair *pair =
+            i == source->interfaces->len
+                ? source->options->defines
+                : ((const gp_interface *)source->interfaces->pdata[i])->options->defines;
+        for (; pair && pair->name; pair++)
+            g_array_append_val(all, ((plugin_pair){pair->name, pair->value ? pair->value : "1"}));
+    }
+    for (guint i = all->len; i > 0; i--) {
+        if (defines(&g_array_index(all, plugin_pair, i),
+                    g_array_index(all, plugin_pair, i - 1).name))
+            g_array_remove_index(all, i - 1);
+    }
+    return all;
+}
+
+void gp_source_write_defines(const gp_source *source, GString *unit) {
+    g_autoptr(GArray) all = all_defines(source);
+    for (const plugin_pair *define = (void *)all->data; define->name; define++) {
+        if (!is_argument(define))
+            g_string_append_printf(unit, "#undef %.*s\n#define %s %s\n",
+                                   (int)strcspn(define->name, "("), define->name, define->name,
+                                   define->value);
     }
 }
 
@@ -173,13 +200,17 @@ void gp_source_add_arguments(const gp_source *source, GPtrArray *arguments) {
         gp_strings_add(arguments, "-DGPUPLUG_PLUGIN");
     gp_strings_add(arguments, "-std=%s",
                    source->options->standard ? source->options->standard : "c++17");
-    add_defines(source->options->defines, NULL, arguments);
+    g_autoptr(GArray) all = all_defines(source);
+    for (const plugin_pair *define = (void *)all->data; define->name; define++) {
+        if (is_argument(define))
+            gp_strings_add(arguments, "-D%s=%s", define->name, define->value);
+    }
     for (const char *const *path = source->options->include_paths; path && *path; path++)
         gp_strings_add(arguments, "-I%s", *path);
     for (guint i = 0; i < source->interfaces->len; i++) {
         const plugin_interface_options *options =
             ((const gp_interface *)source->interfaces->pdata[i])->options;
-        add_defines(options->defines, source->options->defines, arguments);
+
         if (options->header) {
             g_autofree char *directory = g_path_get_dirname(options->header);
             gp_strings_add(arguments, "-I%s", directory);

@@ -51,7 +51,11 @@ char *gp_source_place(const gp_source *source, const char *name);
 // Adds its name, its contents, and its and its interfaces' options that have one of `effects`.
 void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checksum);
 
-// Adds -D and -I for its and its interfaces' defines and include paths.
+// Adds the standard, -I for its and its interfaces' include paths, and -D for the defines that must
+// come before any header.
 void gp_source_add_arguments(const gp_source *source, GPtrArray *arguments);
+
+// Appends the other defines. They follow our headers, where a macro such as T or N would do harm.
+void gp_source_write_defines(const gp_source *source, GString *unit);
 
 #endif

@@ -2,18 +2,26 @@
 
 #include "base/error.h"
 
+#include <string.h>
+
 gp_toolchain *gp_toolchain_new(const char *architecture, const char *cache_directory,
                                const plugin_limits *limits, GError **warning, GError **error) {
-    if (!g_regex_match_simple("^sm_[0-9]{2,3}[af]?\\z", architecture, G_REGEX_RAW, 0)) {
-        gp_fail(error, PLUGIN_ERROR_ARGUMENT, "expected an architecture such as sm_90, found '%s'",
-                architecture);
-        return NULL;
-    }
-    gp_pool *pool = gp_pool_new(limits->workers, error);
+    g_autoptr(gp_pool) pool = gp_pool_new(limits->workers, error);
     if (!pool)
         return NULL;
+    const char *known = gp_get_text(gp_pool_greeting(pool), "architectures");
+    g_auto(GStrv) each = g_strsplit(known, ", ", 0);
+    g_autofree char *family = g_strdup(architecture);
+    if (g_str_has_suffix(family, "a") || g_str_has_suffix(family, "f"))
+        family[strlen(family) - 1] = '\0';
+    if (!g_strv_contains((const char *const *)each, family)) {
+        gp_fail(error, PLUGIN_ERROR_ARGUMENT,
+                "this CUDA toolkit cannot compile for the architecture '%s'; it knows %s",
+                architecture, known);
+        return NULL;
+    }
     gp_toolchain *toolchain = g_new(gp_toolchain, 1);
-    *toolchain = (gp_toolchain){*limits, g_strdup(architecture), pool,
+    *toolchain = (gp_toolchain){*limits, g_strdup(architecture), g_steal_pointer(&pool),
                                 gp_cache_new(cache_directory, limits, warning)};
     return toolchain;
 }
@@ -55,8 +63,10 @@ GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces,
         gp_strings_add(options, "-r");
     if (flags & GP_LINK_LTO)
         gp_strings_add(options, "-lto");
-    if (flags & GP_LINK_PTX)
+    if (flags & GP_LINK_PTX) {
         gp_strings_add(options, "-ptx");
+        gp_strings_add(options, "-Xnvvm=--device-c"); // keeps the functions that only plugins call
+    }
     if (registers)
         gp_strings_add(options, "-maxrregcount=%u", registers);
 

@@ -74,8 +74,10 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
         gp_strings_add(options, "-pch-dir=%s", precompiled->key.text);
         gp_strings_add(options, "-pch-messages=false");
     }
+    g_autofree const char **blanks = gp_get_texts(job, "blanks");
     gp_headers headers;
-    gp_headers_begin(&headers, gp_get_number(job, "size_limit"), gp_get_number(job, "depth_limit"));
+    gp_headers_begin(&headers, gp_get_number(job, "size_limit"), gp_get_number(job, "depth_limit"),
+                     blanks);
     const nvrtcResult result =
         nvrtcCompileProgram(program, (int)options->len, gp_strings_vector(options));
     if (precompiled)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "toolchain/host_code.h"
 #include "worker/jobs.h"
 
 #include <dlfcn.h>
@@ -13,10 +14,12 @@
 
 static gp_headers *watching;
 
-void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit) {
+void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit,
+                      const char *const *blanks) {
     *headers = (gp_headers){
         .size_limit = size_limit,
         .depth_limit = depth_limit,
+        .blanks = blanks,
         .inputs = gp_inputs_new(),
         .prefix_inputs = G_MAXUINT,
         .texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -49,6 +52,8 @@ static const char *text_of(const char *path) {
     g_hash_table_insert(watching->texts, g_strdup(path), text);
     gp_inputs_add(watching->inputs, path,
                   text ? gp_digest_of(text, strlen(text)) : (gp_digest){""});
+    if (text && *watching->blanks)
+        gp_blank_host_code(text, path, watching->blanks, NULL);
     if (error && g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR))
         refuse(error);
     else

@@ -8,16 +8,18 @@
 
 typedef struct gp_headers {
     size_t size_limit, depth_limit;
-    GArray *inputs;      // of gp_input: users' files that were read, or looked for in vain
-    guint prefix_inputs; // how many of them there were when a precompiled header was written
-    gboolean saw_ours;   // proof that this NVRTC does open its headers here
-    GError *error;       // the first header that was refused
-    GHashTable *texts;   // by path: one compile sees one version of each file
-    GPtrArray *nesting;  // the texts that are being read, innermost last
+    const char *const *blanks; // for gp_blank_host_code()
+    GArray *inputs;            // of gp_input: users' files that were read, or looked for in vain
+    guint prefix_inputs;       // how many of them there were when a precompiled header was written
+    gboolean saw_ours;         // proof that this NVRTC does open its headers here
+    GError *error;             // the first header that was refused
+    GHashTable *texts;         // by path: one compile sees one version of each file
+    GPtrArray *nesting;        // the texts that are being read, innermost last
 } gp_headers;
 
 // Watches until gp_headers_end(), which frees what `headers` holds.
-void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit);
+void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit,
+                      const char *const *blanks);
 void gp_headers_end(gp_headers *headers);
 
 #endif

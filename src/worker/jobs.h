@@ -8,11 +8,11 @@
 // every worker's messages and line information.
 #define GP_EMBEDDED_DIRECTORY "gpuplug-include"
 
-// NVRTC. Takes "source", its "path", "options", and the template "kernels" to instantiate. Gives
-// the "inputs" that it read, and the kernels' "lowered" names.
-// With "lto" the output is LTO-IR. Otherwise the PTX is isolated by "suffix" and "shared", and
-// assembled with the options in "assemble"; that adds its "shape" and the assembler's "report".
-// A "prefix" goes before the source, and is precompiled.
+// NVRTC. Takes "source", its "path", "options", and the template "kernels" to instantiate. It
+// leaves out the host code at the headers' "blanks". Gives the "inputs" that it read, and the
+// kernels' "lowered" names. With "lto" the output is LTO-IR. Otherwise the PTX is isolated by
+// "suffix" and "shared", and assembled with the options in "assemble"; that adds its "shape" and
+// the assembler's "report". A "prefix" goes before the source, and is precompiled.
 void gp_job_compile(GVariant *job, GVariantDict *reply);
 
 // nvJitLink. Takes "options", the "pieces" as (kind, name, code), and "device_runtime". The output

@@ -26,6 +26,17 @@ static void add_library_identity(GChecksum *checksum, const char *function) {
         add_file_identity(checksum, library.dli_fname);
 }
 
+static char *list_architectures(void) {
+    int count = 0;
+    nvrtcGetNumSupportedArchs(&count);
+    g_autofree int *numbers = g_new0(int, (size_t)count);
+    nvrtcGetSupportedArchs(numbers);
+    GString *list = g_string_new(NULL);
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(list, "%ssm_%d", i ? ", " : "", numbers[i]);
+    return g_string_free(list, FALSE);
+}
+
 static GVariant *greet(void) {
     int major = 0;
     int minor = 0;
@@ -41,6 +52,8 @@ static GVariant *greet(void) {
     GVariantDict greeting;
     g_variant_dict_init(&greeting, NULL);
     gp_put_number(&greeting, "version", (guint64)major * 1000 + (guint64)minor * 10);
+    g_autofree char *architectures = list_architectures();
+    gp_put_text(&greeting, "architectures", architectures);
     gp_put_text(&greeting, "include", GP_CUDA_INCLUDE);
     gp_put_text(&greeting, "identity", g_checksum_get_string(checksum));
     return gp_message_end(&greeting);

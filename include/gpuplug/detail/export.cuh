@@ -125,8 +125,8 @@ struct about_export {
         exporter<Signature>::template write<F, Loop>(out);
     }
 
-#ifdef GPUPLUG_WRAPPER // lets a pin name the export, wherever in the plugin it was made
-    friend __device__ void *gpuplug_exported(Name) {
+#ifdef GPUPLUG_WRAPPER
+    friend __device__ void *gpuplug_exported(export_called<Name>) {
         return (void *)first;
     }
 #endif

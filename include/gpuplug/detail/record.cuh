@@ -25,11 +25,14 @@ inline namespace GPUPLUG_JOIN(GPUPLUG_WRAPPER, _names) {
                     out.put(char(chunk & 255));
             }
         }
-#ifdef GPUPLUG_WRAPPER
-        friend __device__ void *gpuplug_exported(name);
     };
+#ifdef GPUPLUG_WRAPPER
 }
-#else
+
+// Lets a pin name an export, wherever in the plugin that was made.
+template <class Name>
+struct export_called {
+    friend __device__ void *gpuplug_exported(export_called);
 };
 #endif
 
