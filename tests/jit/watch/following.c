@@ -76,18 +76,18 @@ static void what_is_bound_or_lost_whole_keeps_serving(void **state) {
     ASSERT_OK(plugin_declare_slot(f->runtime, "chosen", "a", &chosen, ERROR));
     move(f, "d/a.cu", "a.cu");
     test_await_events(f, PLUGIN_EVENT_MISSING, "a.cu", 1);
-    AWAIT(standing_of(f, "a").missing);
+    AWAIT(f, standing_of(f, "a").missing);
     ASSERT_VALUE(f, "chosen", 1);
     ASSERT_OK(plugin_bind(f->runtime, chosen, plugin_find(f->runtime, "b"), NULL, ERROR));
-    AWAIT(!plugin_find(f->runtime, "a"));
+    AWAIT(f, !plugin_find(f->runtime, "a"));
 
     ASSERT_OK(plugin_bind(f->runtime, chosen, 0, NULL, ERROR));
     move(f, "d", "away");
     test_await_events(f, PLUGIN_EVENT_MISSING, "", 2);
-    AWAIT(standing_of(f, "b").missing);
+    AWAIT(f, standing_of(f, "b").missing);
     ASSERT_VALUE(f, "b", 2);
     move(f, "away", "d");
-    AWAIT(!standing_of(f, "b").missing);
+    AWAIT(f, !standing_of(f, "b").missing);
     assert_int_equal(standing_of(f, "b").version, 1);
 }
 
@@ -131,7 +131,7 @@ static void a_new_layout_needs_a_restart(void **state) {
     assert_int_equal(standing_of(f, "leak").version, 1);
     test_write(f, "cell.h",
                "struct Cell { float v; }; // volts\nPLUGIN_INTERFACE(model, void(Cell &));\n");
-    AWAIT(standing_of(f, "leak").version == 2);
+    AWAIT(f, standing_of(f, "leak").version == 2);
 }
 
 static void a_rollback_holds_until_the_content_changes(void **state) {
@@ -199,7 +199,7 @@ static void one_edit_removes_a_plugin_and_all_that_refers_to_it(void **state) {
     ASSERT_VALUE(f, "s", 3);
     ASSERT_OK(plugin_unload(f->runtime, "b", ERROR));
     save_manifest(f, "");
-    AWAIT(!plugin_find(f->runtime, "a"));
+    AWAIT(f, !plugin_find(f->runtime, "a"));
     assert_int_equal(plugin_find(f->runtime, "i"), 0);
     assert_int_equal(test_count_events(f, PLUGIN_EVENT_ERROR, ""), 0);
 }

@@ -34,10 +34,18 @@ uint64_t generation_of(test_fixture *fixture) {
     return generation;
 }
 
+void keep_waiting(test_fixture *fixture, gint64 start, const char *condition) {
+    if (g_get_monotonic_time() - start > 60 * G_TIME_SPAN_SECOND) {
+        const char *error = plugin_inspect(fixture->runtime)->last_error;
+        fail_msg("never true: %s\nlast error: %s", condition, error ? error : "none");
+    }
+    g_usleep(5 * G_TIME_SPAN_MILLISECOND);
+}
+
 void catch_up(test_fixture *fixture, const char *directory) {
     static unsigned count;
     g_autofree char *name = g_strdup_printf("marker%u", ++count);
     g_autofree char *file = g_strdup_printf("%s/%s.cu", directory, name);
     save_plugin(fixture, file, "x");
-    AWAIT(plugin_find(fixture->runtime, name));
+    AWAIT(fixture, plugin_find(fixture->runtime, name));
 }

@@ -26,12 +26,14 @@ void catch_up(test_fixture *fixture, const char *directory);
 #define VALUE(fixture, name) test_apply((fixture)->runtime, name, 1)
 #define ASSERT_VALUE(fixture, name, value) assert_float_equal(VALUE(fixture, name), value, 0)
 
-#define AWAIT(condition)                                                                           \
-    for (const gint64 start = g_get_monotonic_time(); !(condition); g_usleep(2000))                \
-        if (g_get_monotonic_time() - start > 60 * G_TIME_SPAN_SECOND)                              \
-    fail_msg("never true: %s", #condition)
+// Sleeps a little, or fails with the runtime's last error if `start` is long ago.
+void keep_waiting(test_fixture *fixture, gint64 start, const char *condition);
+
+#define AWAIT(fixture, condition)                                                                  \
+    for (const gint64 since = g_get_monotonic_time(); !(condition);)                               \
+    keep_waiting(fixture, since, #condition)
 
 #define AWAIT_VALUE(fixture, name, value)                                                          \
-    AWAIT(plugin_find((fixture)->runtime, name) && VALUE(fixture, name) == (value))
+    AWAIT(fixture, plugin_find((fixture)->runtime, name) && VALUE(fixture, name) == (value))
 
 #endif
