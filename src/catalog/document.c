@@ -87,6 +87,25 @@ static yaml_mark_t mark_of_offset(const char *text, size_t offset) {
     return mark;
 }
 
+// Points out the last blank up to `last_line` that looks like a space and is not one to YAML.
+static void explain_blanks(const builder *b, size_t last_line, GError **error) {
+    g_autofree char *note = NULL;
+    size_t line = 1;
+    gboolean indent = TRUE;
+    for (const char *c = b->text; *c && line <= last_line; c++) {
+        const gboolean tab = *c == '\t' && indent && line == last_line;
+        if (tab || (c[0] == '\xC2' && c[1] == '\xA0')) {
+            g_free(note);
+            note = g_strdup_printf("%s:%zu: note: this line has a %s; use plain spaces", b->file,
+                                   line, tab ? "tab in its indentation" : "no-break space");
+        }
+        line += *c == '\n';
+        indent = *c == '\n' || (indent && *c == ' ');
+    }
+    if (note)
+        gp_error_append(error, "%s", note);
+}
+
 static gboolean advance(builder *b, GError **error) {
     yaml_event_delete(&b->event);
     if (yaml_parser_parse(&b->parser, &b->event))
@@ -95,10 +114,12 @@ static gboolean advance(builder *b, GError **error) {
     const gp_node at =
         node_at(b, p->error == YAML_READER_ERROR ? mark_of_offset(b->text, p->problem_offset)
                                                  : p->problem_mark);
-    if (p->context)
-        return gp_node_fail(&at, error, "%s, %s that starts on line %zu", p->problem, p->context,
-                            p->context_mark.line + 1);
-    return gp_node_fail(&at, error, "%s", p->problem ? p->problem : "out of memory");
+    g_autofree char *context = p->context ? g_strdup_printf(", %s that starts on line %zu",
+                                                            p->context, p->context_mark.line + 1)
+                                          : g_strdup("");
+    gp_node_fail(&at, error, "%s%s", p->problem ? p->problem : "out of memory", context);
+    explain_blanks(b, at.line, error);
+    return FALSE;
 }
 
 // Counts a node, or a repeat of one, at `depth`.

@@ -22,7 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(!plan != !error);
     if (error) {
         require(error->code == PLUGIN_ERROR_SOURCE || error->code == PLUGIN_ERROR_LIMIT);
-        require(g_str_has_prefix(error->message, "m.yaml:") && !strchr(error->message, '\n'));
+        const char *note = strchr(error->message, '\n');
+        require(g_str_has_prefix(error->message, "m.yaml:"));
+        require(!note || (g_str_has_prefix(note, "\nm.yaml:") && !strchr(note + 1, '\n')));
         return 0;
     }
     for (guint i = 0; i < plan->changes->len; i++) {

@@ -157,6 +157,10 @@ static void mistakes_have_a_place_and_a_cause(void **state) {
         {V "---\n" V, ":3:1: error: a manifest is one document"},
         {V "plugins: [a\n", "flow sequence that starts on line 2"},
         {V "plugins:\n\t- a", ":3:1: error: found character that cannot start any token"},
+        {V "plugins:\n\t- a", "<manifest>:3: note: this line has a tab in its indentation"},
+        {"version:\xC2\xA0"
+         "1\n# x\nslots: {}",
+         "<manifest>:1: note: this line has a no-break space"},
         {V "# é \xFF", ":2:5: error: invalid leading UTF-8 octet"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++)
@@ -202,7 +206,7 @@ static void a_directory_gives_its_plugins_in_order(void **state) {
 static void a_manifest_file_takes_the_callers_defines(void **state) {
     harness *h = *state;
     shell(h, "mkdir m; touch m/a.cu m/b.cu m/k.cu");
-    save(h, "m/p.yml",
+    save(h, "m/p.YML",
          V "dispatcher: k.cu\ndirectories: .\n"
            "plugins: [{source: b.cu, defines: {N: 1, M: 2}, include_paths: [own]}]");
     const plugin_load_options options = {.size = sizeof options,
@@ -210,7 +214,7 @@ static void a_manifest_file_takes_the_callers_defines(void **state) {
                                          .include_paths = PLUGIN_STRINGS("/given"),
                                          .stack = 64};
     g_autoptr(GPtrArray) changes = gp_changes_new();
-    assert_true(gp_catalog_read_path(path_of(h, "m/p.yml"), &options, &h->limits, changes, NULL));
+    assert_true(gp_catalog_read_path(path_of(h, "m/p.YML"), &options, &h->limits, changes, NULL));
     assert_string_equal(describe(h, changes), "dispatcher k, load b, load a");
     const plugin_load_options *own = at(changes, 1)->options;
     assert_string_equal(own->defines[0].name, "M");
