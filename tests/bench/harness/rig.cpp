@@ -18,11 +18,11 @@ double exact_gelu(double x) {
 
 std::string Gelu::source() const {
     const std::string include = header.empty() ? "" : "#include <" + header + ">\n";
-    const char *erf = header == "cuda/std/cmath" ? "cuda::std::erf" : "erff";
+    const char *root = header == "cuda/std/cmath" ? "cuda::std::sqrt(0.5f)" : "0.70710678f";
     return include + format("__device__ float %s(float x) {\n"
-                            "    return 0.5f * x * (1.0f + %s(x * 0.70710678f)) + %.6ff;\n"
+                            "    return 0.5f * x * (1.0f + erff(x * %s)) + %.6ff;\n"
                             "}\n",
-                            name.c_str(), erf, offset);
+                            name.c_str(), root, offset);
 }
 
 bool Gelu::gives(float x, float y) const {
