@@ -26,7 +26,7 @@ static void kernels_are_found_by_their_cpp_names(void **state) {
     assert_ptr_not_equal(test_kernel(runtime, "store(float*, int)"),
                          test_kernel(runtime, "store(float *)"));
     plugin_kernel *kernel = NULL;
-    ASSERT_FAILS(PLUGIN_ERROR_NOT_FOUND, plugin_kernel_get(runtime, "store", &kernel, ERROR),
+    ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, plugin_kernel_get(runtime, "store", &kernel, ERROR),
                  "store(float*)", "store(float*, int)");
     ASSERT_FAILS(PLUGIN_ERROR_NOT_FOUND, plugin_kernel_get(runtime, "absent", &kernel, ERROR),
                  "absent");

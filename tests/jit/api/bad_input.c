@@ -43,7 +43,7 @@ static void a_syntax_error(void **state) {
 }
 
 static void an_error_in_a_header(void **state) {
-    test_write(*state, "broken.h", "\nconstexpr int size = undeclared;\n");
+    test_write(*state, "broken.h", "\n__device__ int size() { return undeclared; }\n");
     expect_refusal(*state, "#include \"broken.h\"\n__device__ float f(float x) { return x; }\n",
                    "broken.h", 2, "undeclared");
 }
