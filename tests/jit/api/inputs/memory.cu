@@ -10,7 +10,7 @@ __device__ float nested = 10 * VERSION;
 }
 __device__ float buffer[4] = {1, 2, 3, 4};
 __device__ float *pointer = buffer + 2;
-__device__ struct {
+__device__ struct Mixed {
     float count;
     float *cell;
 } mixed = {0, buffer + 3};
