@@ -1,5 +1,5 @@
-// Runs its arguments as a command, unless this test run is for a GPU and there is none. It keeps
-// the rules for skipping a test out of the examples.
+// Runs the program at a path, unless this test run is for a GPU and there is none. It keeps the
+// rules for skipping a test out of the examples.
 #include "support.h"
 
 #include <stdio.h>
@@ -7,11 +7,11 @@
 
 int main(int argc, char **argv) {
     if (argc < 2) {
-        fputs("usage: with_device COMMAND...\n", stderr);
+        fputs("usage: with_device PROGRAM [ARGUMENT]...\n", stderr);
         return 2;
     }
     test_begin();
-    execvp(argv[1], argv + 1);
+    execv(argv[1], argv + 1);
     perror(argv[1]);
     return 1;
 }
