@@ -16,8 +16,9 @@ typedef struct loader {
 cli_path_kind cli_path_kind_of(const char *path) {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return CLI_DIRECTORY;
-    return g_str_has_suffix(path, ".yaml") || g_str_has_suffix(path, ".yml") ? CLI_MANIFEST
-                                                                             : CLI_SOURCE;
+    return g_regex_match_simple("\\.ya?ml\\z", path, G_REGEX_CASELESS | G_REGEX_RAW, 0)
+               ? CLI_MANIFEST
+               : CLI_SOURCE;
 }
 
 plugin_pair *cli_exports(const cli_arguments *arguments, const char *const *paths, size_t count,

@@ -69,7 +69,7 @@ static size_t count_requests(const uint8_t *data, size_t size) {
     size_t count = 0;
     gboolean counted = FALSE;
     for (size_t i = 0; i < size; i++) {
-        const gboolean blank = memchr(" \t\r\n", data[i], 4) != NULL;
+        const gboolean blank = data[i] && strchr(" \t\r\n", data[i]);
         count += !blank && !counted;
         counted = data[i] != '\n' && (counted || !blank);
     }

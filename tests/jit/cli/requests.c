@@ -1,6 +1,7 @@
 // What the control socket's commands do and refuse.
 #include "client.h"
 
+#include <poll.h>
 #include <string.h>
 
 #define ASK(...) client_ask(*state, __VA_ARGS__)
@@ -74,9 +75,18 @@ static void a_program_that_commits_by_hand_keeps_control(void **state) {
     const char *one = test_write(*state, "one.cu", "__device__ float one(float) { return 1; }");
     ASSERT_CONTAINS(ASK("{'command':'load','paths':['%s']}", one), "\"pending\":true");
     ASSERT_CONTAINS(ASK("{'command':'status'}"), "\"pending\":true");
+    // A later change queues behind the one that waits, and a bad one loses neither.
+    const char *two = test_write(*state, "two.cu", "__device__ float two(float) { return 2; }");
+    ASSERT_CONTAINS(ASK("{'command':'load','paths':['%s']}", two), "\"pending\":true");
+    ASSERT_CONTAINS(ASK("{'command':'unload','name':'absent'}"), "not-found");
     assert_int_equal(plugin_find(runtime_of(state), "one"), 0);
-    ASSERT_OK(plugin_commit_pending(runtime_of(state), NULL, ERROR));
+    struct pollfd waiting = {.fd = plugin_pending_fd(runtime_of(state)), .events = POLLIN};
+    while (!plugin_find(runtime_of(state), "two")) {
+        assert_int_equal(poll(&waiting, 1, 120000), 1);
+        ASSERT_OK(plugin_commit_pending(runtime_of(state), NULL, ERROR));
+    }
     assert_true(test_apply(runtime_of(state), "one", 0) == 1);
+    assert_true(test_apply(runtime_of(state), "two", 0) == 2);
 }
 
 static void bad_requests_are_explained(void **state) {

@@ -11,8 +11,9 @@ static void prints_results_exactly(void **state) {
     const command_result result =
         GPUPLUG(0, "run", "twice.cu", DEVICE, "--values", "-1,0.05,8388608,-0,inf,nan");
     assert_string_equal(result.out, "-2\n0.1\n16777216\n-0\ninf\nnan\n");
-    ASSERT_CONTAINS(result.err,
-                    test_device() == PLUGIN_DEVICE_GPU ? "twice on NVIDIA" : "twice on CPU twin");
+    g_autofree char *ran = g_strconcat(
+        "ran twice/twice on ", plugin_runtime_device_name(((test_fixture *)*state)->runtime), NULL);
+    ASSERT_CONTAINS(result.err, ran);
 }
 
 static void reads_standard_input(void **state) {
@@ -138,7 +139,7 @@ static void shipped_directory_loads_and_reduces(void **state) {
 int main(void) {
     test_begin();
     const struct CMUnitTest tests[] = {
-        TEST_WITHOUT_RUNTIME(prints_results_exactly),
+        TEST(prints_results_exactly),
         TEST_WITHOUT_RUNTIME(reads_standard_input),
         TEST_WITHOUT_RUNTIME(function_says_what_a_lone_file_exports),
         TEST_WITHOUT_RUNTIME(function_may_be_exported_already),

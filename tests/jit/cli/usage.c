@@ -28,7 +28,7 @@ static void refuses_bad_usage(void **state) {
         {"ctl --socket s bind rule gelu --clear", "bind SLOT TARGET"},
         {"ctl --socket s status --values 1", "expected: "},
         {"ctl --socket s instantiate a b c", "PARAMETER=VALUE"},
-        {"ctl --socket s load a.yaml -DA", "manifest"},
+        {"ctl --socket s load a.YAML -DA", "manifest"},
         {"ctl --socket s load a.cu b.cu --function f", "STEM/NAME"},
         {"info a.cu", "no PATH"},
         {"cache empty", "cache clear"},
