@@ -10,11 +10,7 @@ namespace {
 
 using index = unsigned long long;
 
-template <class T>
-struct alignas(16) packet {
-    static constexpr int size = 16 / sizeof(T);
-    T value[size];
-};
+using gpuplug::detail::packet;
 
 template <class T>
 __device__ bool is_aligned(const T *pointer) {
@@ -121,9 +117,10 @@ __device__ T fold_lanes(T value, int lanes, const Call &call) {
 
 // The function need not commute, so each lane must fold a run of neighbours, while loads are only
 // fast if the warp's lanes read side by side. A whole tile turns round in shared memory, whose rows
-// are padded to spread them over the banks.
+// are padded to spread them over the banks. The run itself is folded by the plugin, with no calls.
 template <class T, class Call>
-__device__ T fold_tile(const T *input, packet<T> *rows, const Call &call) {
+__device__ T fold_tile(plugin_ref<T(T, T)> function, const T *input, packet<T> *rows,
+                       const Call &call) {
     constexpr int packets = GP_REDUCE_BYTES / sizeof(packet<T>);
     const int lane = threadIdx.x % 32;
     packet<T> loaded[packets];
@@ -135,15 +132,8 @@ __device__ T fold_tile(const T *input, packet<T> *rows, const Call &call) {
     for (int p = 0; p < packets; ++p)
         rows[(p * 32 + lane) + (p * 32 + lane) / packets] = loaded[p];
     __syncwarp();
-    T total{};
-#pragma unroll
-    for (int p = 0; p < packets; ++p) {
-        const packet<T> next = rows[lane * (packets + 1) + p];
-#pragma unroll
-        for (int i = 0; i < packet<T>::size; ++i)
-            total = p || i ? call(total, next.value[i]) : next.value[i];
-    }
-    return fold_lanes(total, 32, call);
+    const gpuplug::detail::loop_caller<gpuplug::detail::fold<T>, T(T, T)> fold_run;
+    return fold_lanes(fold_run(function, rows + lane * (packets + 1), packets), 32, call);
 }
 
 // The same for 1 to a tile's worth of elements at any alignment.
@@ -180,7 +170,7 @@ __device__ void reduce(plugin_ref<T(T, T)> function, const T *input, T *output, 
         const int to_boundary = -index(input + at) % 16 / sizeof(T);
         const index wanted = to_boundary ? to_boundary : tile;
         const int taken = int(end - at < wanted ? end - at : wanted);
-        const T part = taken == tile ? fold_tile(input + at, rows, call)
+        const T part = taken == tile ? fold_tile(function, input + at, rows, call)
                                      : fold_ragged(input + at, taken, call);
         if (threadIdx.x % 32 == 0)
             total = at == start ? part : call(total, part);

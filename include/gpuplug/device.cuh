@@ -5,6 +5,7 @@
 #define GPUPLUG_DEVICE_CUH
 
 #include <gpuplug/detail/export.cuh>
+#include <gpuplug/detail/fold.cuh>
 #include <gpuplug/detail/named_slot.cuh>
 
 // A slot held in data: four bytes, made from a plugin_slot as `plugin_ref<float(float)>{slot}`, and

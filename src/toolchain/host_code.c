@@ -34,14 +34,16 @@ static const gp_token *past_declaration(const gp_token *t, const gp_token *end) 
     return end;
 }
 
-// Without a specialisation, the code would still compile, and mean something else.
+// Constants and assertions are for the device too. Without a specialisation, the code would still
+// compile, and mean something else.
 static gboolean may_go(const gp_token *first, const gp_token *end) {
-    static const char *const device_words[] = {"__device__", "__global__", "__constant__",
-                                               "__shared__", "__managed__"};
+    static const char *const kept_words[] = {"__device__",   "__global__",  "__constant__",
+                                             "__shared__",   "__managed__", "constexpr",
+                                             "static_assert"};
     const gboolean is_template = gp_token_is(first, "template");
     for (const gp_token *t = first; t < end; t++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(device_words); i++) {
-            if (gp_token_is(t, device_words[i]))
+        for (size_t i = 0; i < G_N_ELEMENTS(kept_words); i++) {
+            if (gp_token_is(t, kept_words[i]))
                 return FALSE;
         }
         if (g_str_has_prefix(t->start, "PLUGIN_") || (is_template && gp_token_is(t, "struct")) ||

@@ -26,7 +26,7 @@ static const char *skip_static_prefix(const char *symbol) {
 
 static void *compile_added_scopes(G_GNUC_UNUSED void *nothing) {
     return g_regex_new("_INTERNAL_\\w+::|_GLOBAL__N_\\w+::|\\(anonymous namespace\\)::|" //
-                       GP_WRAPPER_START "[0-9a-f]{12}(::|_)",
+                       GP_WRAPPER_START "[0-9a-f]{12}(::|_names::|_)",
                        G_REGEX_RAW, 0, NULL);
 }
 
