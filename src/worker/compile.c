@@ -87,6 +87,7 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
     g_autoptr(GBytes) said = fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog);
     g_autofree char *printed = gp_process_take_output();
     g_string_append_printf(log, "%s%s\n", (const char *)g_bytes_get_data(said, NULL), printed);
+    g_string_replace(log, headers.home, "", 0);
     if (result == NVRTC_SUCCESS && reads_ours && !headers.saw_ours)
         gp_fail(&headers.error, PLUGIN_ERROR_TOOLCHAIN,
                 "this NVRTC reads headers in a way that gpuplug cannot follow; update gpuplug");

@@ -16,10 +16,12 @@ static gp_headers *watching;
 
 void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit,
                       const char *const *blanks) {
+    g_autofree char *directory = g_get_current_dir();
     *headers = (gp_headers){
         .size_limit = size_limit,
         .depth_limit = depth_limit,
         .blanks = blanks,
+        .home = g_strconcat(directory, "/", NULL),
         .inputs = gp_inputs_new(),
         .prefix_inputs = G_MAXUINT,
         .texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -30,6 +32,7 @@ void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit
 
 void gp_headers_end(gp_headers *headers) {
     watching = NULL;
+    g_free(headers->home);
     g_array_unref(headers->inputs);
     g_hash_table_unref(headers->texts);
     g_ptr_array_unref(headers->nesting);
@@ -104,6 +107,8 @@ static FILE *open_any(const char *path, const char *mode) {
         if (mode[0] == 'w')
             watching->prefix_inputs = watching->inputs->len;
     } else if (watching && !inside && mode[0] == 'r') {
+        if (g_str_has_prefix(path, watching->home))
+            path += strlen(watching->home);
         watching->saw_ours |= g_str_has_prefix(path, GP_EMBEDDED_DIRECTORY "/");
         if (g_path_is_absolute(path) && !g_str_has_prefix(path, GP_CUDA_INCLUDE "/")) {
             inside = TRUE;
