@@ -7,7 +7,7 @@
 
 int main(int argc, char **argv) {
     if (argc < 2) {
-        fputs("usage: with_device PROGRAM [ARGUMENT]...\n", stderr);
+        g_printerr("usage: with_device PROGRAM [ARGUMENT]...\n");
         return 2;
     }
     test_begin();

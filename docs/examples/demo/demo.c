@@ -17,7 +17,7 @@ static float rectified(float x) {
 }
 
 static float softened(float x) {
-    return (float)log(1 + exp(x));
+    return (float)log(1 + exp((double)x));
 }
 
 // Loads the file, which replaces any earlier version, and maps its function over the input.
@@ -37,7 +37,7 @@ static bool load_and_map(plugin_runtime *runtime, const char *path, float output
 }
 
 static bool report(plugin_error *error) {
-    fprintf(stderr, "%s\n", plugin_error_message(error));
+    g_printerr("%s\n", plugin_error_message(error));
     plugin_error_free(error);
     return false;
 }
@@ -47,7 +47,7 @@ static bool try_version(plugin_runtime *runtime, const char *path, const char *s
                         float (*expected)(float)) {
     g_autoptr(GError) problem = NULL;
     if (!g_file_set_contents(path, source, -1, &problem)) {
-        fprintf(stderr, "%s\n", problem->message);
+        g_printerr("%s\n", problem->message);
         return false;
     }
     printf("\n%s\n", source);
@@ -62,7 +62,7 @@ static bool try_version(plugin_runtime *runtime, const char *path, const char *s
     for (size_t i = 0; i < COUNT; i++) {
         printf("    activation(%2g) = %g\n", input[i], output[i]);
         if (!(fabsf(output[i] - expected(input[i])) < 1e-5f)) {
-            fprintf(stderr, "That should be %g.\n", expected(input[i]));
+            g_printerr("That should be %g.\n", expected(input[i]));
             return false;
         }
     }
@@ -100,7 +100,7 @@ int main(int argc, char **argv) {
     } else if (argc == 2 && strcmp(argv[1], "cpu") == 0) {
         device = PLUGIN_DEVICE_CPU;
     } else if (argc != 1) {
-        fputs("usage: demo [gpu|cpu]\n", stderr);
+        g_printerr("usage: demo [gpu|cpu]\n");
         return 2;
     }
 
@@ -110,7 +110,7 @@ int main(int argc, char **argv) {
     if (g_file_get_contents(original, &text, NULL, &problem))
         directory = g_dir_make_tmp("gpuplug-demo-XXXXXX", &problem);
     if (!directory) {
-        fprintf(stderr, "%s\n", problem->message);
+        g_printerr("%s\n", problem->message);
         return 1;
     }
 

@@ -29,7 +29,7 @@ static int rank, ranks;
 static plugin_error *error;
 
 static void report(void) {
-    fprintf(stderr, "rank %d: %s\n", rank, plugin_error_message(error));
+    (void)fprintf(stderr, "rank %d: %s\n", rank, plugin_error_message(error));
     plugin_error_free(error);
     error = NULL;
 }
@@ -104,8 +104,8 @@ static bool simulate(plugin_runtime *runtime) {
         require(plugin_copy(runtime, &value, state, sizeof value, NULL, &error));
         require(plugin_wait(runtime, NULL, &error));
         if (value != expected[step]) {
-            fprintf(stderr, "rank %d, step %d: %g should be %g\n", rank, step, value,
-                    expected[step]);
+            (void)fprintf(stderr, "rank %d, step %d: %g should be %g\n", rank, step, value,
+                          expected[step]);
             right = false;
         }
     }
@@ -123,7 +123,7 @@ int main(int argc, char **argv) {
     const bool on_cpu = argc == 2 && strcmp(argv[1], "cpu") == 0;
     if (ranks < 2 || !(on_gpu || on_cpu)) {
         if (rank == 0)
-            fputs("usage: mpirun -n RANKS ranks gpu|cpu, with two ranks or more\n", stderr);
+            (void)fputs("usage: mpirun -n RANKS ranks gpu|cpu, with two ranks or more\n", stderr);
         MPI_Finalize();
         return 2;
     }
