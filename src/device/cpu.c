@@ -54,6 +54,12 @@ static gboolean patch(G_GNUC_UNUSED gp_device *device, G_GNUC_UNUSED const gp_pa
     return TRUE;
 }
 
+static gboolean warm(gp_device *device, G_GNUC_UNUSED const gp_operation *operation,
+                     GError **error) {
+    return device->kind == PLUGIN_DEVICE_CPU ||
+           gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "a runtime with no device runs nothing");
+}
+
 // One step of an operation on T. A bad slot gives 0, as on a GPU.
 #define DEFINE_STEP(T)                                                                             \
     static void step_##T(const gp_operation *op, const plugin_host_function *f, size_t i) {        \
@@ -75,10 +81,8 @@ DEFINE_STEP(float)
 DEFINE_STEP(double)
 
 static gboolean operate(gp_device *device, const gp_operation *given,
-                        G_GNUC_UNUSED plugin_stream stream, GError **error) {
+                        G_GNUC_UNUSED plugin_stream stream, G_GNUC_UNUSED GError **error) {
     const gp_host_calls *calls = &((gp_cpu *)device)->calls;
-    if (!calls->acquire)
-        return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "a runtime with no device runs nothing");
     // A reduction's result may lie in its input, so it is written last.
     gp_operation op = *given;
     double wide_total = op.initial;
@@ -133,6 +137,7 @@ gp_device *gp_cpu_new(const gp_host_calls *calls) {
         .discard = discard,
         .publish = publish,
         .patch = patch,
+        .warm = warm,
         .operate = operate,
         .allocate = allocate,
         .free = free_buffer,

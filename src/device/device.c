@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#include <string.h>
+
 void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device kind) {
     device->ops = ops;
     device->kind = kind;
@@ -50,11 +52,14 @@ void gp_device_note_change(gp_device *device, const char *text) {
 
 // This is on the path of every rebind, where printf() would show.
 void gp_device_note_bind(gp_device *device, const char *slot, const char *target) {
-    char text[GP_CHANGE_LENGTH] = "bound ";
-    g_strlcat(text, slot, sizeof text);
-    g_strlcat(text, " to ", sizeof text);
-    g_strlcat(text, target ? target : "nothing", sizeof text);
-    gp_device_note_change(device, text);
+    const char *const parts[] = {"bound ", slot, " to ", target ? target : "nothing"};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->changes_lock);
+    char *const text = device->changes[++device->change_count % GP_RECENT];
+    char *end = text;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        end =
+            mempcpy(end, parts[i], strnlen(parts[i], (size_t)(text + GP_CHANGE_LENGTH - 1 - end)));
+    *end = '\0';
 }
 
 gboolean gp_device_fault(gp_device *device, const char *cause, GError **error) {

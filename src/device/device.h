@@ -62,6 +62,9 @@ typedef struct gp_device_ops {
     gboolean (*publish)(gp_device *device, gp_generation *generation, const gp_handover *handover,
                         guint *left_behind, GError **error);
 
+    // Before an operation, without the gate.
+    gboolean (*warm)(gp_device *device, const gp_operation *operation, GError **error);
+
     // With the gate held.
     gboolean (*patch)(gp_device *device, const gp_patch *patch, plugin_stream stream,
                       GError **error);

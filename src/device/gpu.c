@@ -197,6 +197,7 @@ gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits
         .publish = gp_handover_publish,
         .patch = gp_handover_patch,
         .read = gp_handover_read,
+        .warm = gp_operations_warm,
         .operate = gp_operations_launch,
         .allocate = allocate,
         .free = free_buffer,

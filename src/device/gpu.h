@@ -18,6 +18,7 @@ typedef struct gp_module {
     GArray *moves;                 // of gp_word_move
     GHashTable *variables;         // gp_module_variables by gp_variable
     CUfunction move_words;
+    guint preloaded; // the GPU's `warmed` when its kernels were loaded
     CUevent ready;   // the handover into this generation is complete
     CUevent drained; // once retired: the work that passed the gate before is complete
 
@@ -53,6 +54,7 @@ typedef struct gp_gpu {
     GMutex park_lock; // held from park to resume
     GPtrArray *persistent;
     gint64 parked_at;
+    guint warmed; // counts the handles that are in use
 } gp_gpu;
 
 // Calls the driver, and turns a failure into an error, or into the device's fault.

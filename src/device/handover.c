@@ -1,6 +1,6 @@
 #include "device/handover.h"
 
-#include "device/gate.h"
+#include "device/kernel.h"
 
 #include <builtin.h>
 #include <string.h>
@@ -125,7 +125,8 @@ gboolean gp_handover_publish(gp_device *device, gp_generation *generation,
     g_auto(gp_visit) visit = {0};
     if (!gp_visit_begin(&visit, gpu, TRUE, error))
         return FALSE;
-    if (!fill(gpu, module, handover, error) ||
+    if ((module->preloaded != gpu->warmed && !gp_kernels_preload(gpu, module, error)) ||
+        !fill(gpu, module, handover, error) ||
         !GP_CU(gpu, error, EventRecord, module->ready, gpu->stream) ||
         (old && !GP_CU(gpu, error, EventRecord, old->drained, gpu->stream))) {
         gpu->cu.EventRecord(module->drained, gpu->stream); // some copies may be on their way

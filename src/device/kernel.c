@@ -12,6 +12,7 @@ struct gp_kernel {
     gp_gpu *gpu;
     char *name;
     plugin_slot slot;
+    atomic_bool warm;
 
     GMutex lock; // for the rest
     GArray *attributes;
@@ -85,13 +86,15 @@ static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, cons
 }
 
 static gboolean preload(gp_kernel *kernel, const gp_module *module, GError **error) {
-    g_autofree char *symbol =
-        kernel->slot ? NULL : find_symbol(kernel, module->generation.image, 0, NULL);
+    g_autofree char *symbol = kernel->slot || !kernel->warm
+                                  ? NULL
+                                  : find_symbol(kernel, module->generation.image, 0, NULL);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
     return !symbol || prepare(kernel, module, symbol, error);
 }
 
-gboolean gp_kernels_preload(gp_gpu *gpu, const gp_module *module, GError **error) {
+gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error) {
+    module->preloaded = gpu->warmed;
     g_mutex_lock(&gpu->lock);
     g_autofree gp_kernel **kernels =
         g_memdup2(gpu->kernels->pdata, gpu->kernels->len * sizeof(void *));
@@ -137,6 +140,22 @@ static CUfunction visit_function(gp_kernel *kernel, gp_visit *visit, GError **er
     return gp_visit_begin(visit, kernel->gpu, TRUE, error)
                ? gp_kernel_function(kernel, visit, error)
                : NULL;
+}
+
+gboolean gp_kernel_warm(gp_kernel *kernel, GError **error) {
+    gp_device *device = &kernel->gpu->device;
+    if (G_LIKELY(kernel->warm) || kernel->slot)
+        return TRUE;
+    if (!device->ops->park(device, error))
+        return FALSE;
+    gp_visit visit = {0};
+    gp_device_hold(device);
+    kernel->warm = visit_function(kernel, &visit, error) != NULL;
+    kernel->gpu->warmed++;
+    gp_device_release(device);
+    gp_visit_end(&visit);
+    device->ops->resume(device);
+    return kernel->warm;
 }
 
 gboolean gp_kernel_set_attribute(gp_kernel *kernel, int name, int value, GError **error) {

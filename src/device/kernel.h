@@ -16,8 +16,10 @@ const char *gp_kernel_label(const gp_kernel *kernel);
 void gp_kernel_preset_attribute(gp_kernel *kernel, int attribute, int value);
 
 // The driver loads a kernel when it is first asked for, and then waits for those that are running.
-// So that is done for every handle before the module goes live.
-gboolean gp_kernels_preload(gp_gpu *gpu, const gp_module *module, GError **error);
+// So a handle's first use parks the persistent kernels, without the gate held, and from then on
+// each module loads that kernel before it goes live.
+gboolean gp_kernel_warm(gp_kernel *kernel, GError **error);
+gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error);
 
 // The kernel in the live generation. The context must be current.
 CUfunction gp_kernel_function(gp_kernel *kernel, gp_visit *visit, GError **error);

@@ -23,6 +23,14 @@ void gp_operations_declare(gp_gpu *gpu) {
     }
 }
 
+static gp_kernel *kernel_for(const gp_gpu *gpu, const gp_operation *op) {
+    return gpu->operations[op->kind][op->wide != FALSE];
+}
+
+gboolean gp_operations_warm(gp_device *device, const gp_operation *operation, GError **error) {
+    return gp_kernel_warm(kernel_for((gp_gpu *)device, operation), error);
+}
+
 static size_t divide_up(size_t a, size_t b) {
     return a / b + (a % b != 0);
 }
@@ -38,8 +46,7 @@ static gboolean enqueue(gp_pass *pass, const gp_operation *op, size_t blocks,
         .block = {GP_BLOCK_THREADS},
         .shared_bytes = op->kind == GP_REDUCE ? GP_REDUCE_SHARED_BYTES : 0,
     };
-    return gp_kernel_enqueue(pass->visit.gpu->operations[op->kind][op->wide != FALSE], pass,
-                             &config, arguments, error);
+    return gp_kernel_enqueue(kernel_for(pass->visit.gpu, op), pass, &config, arguments, error);
 }
 
 // Folds `count` elements into at most `most` results, and stores how many.

@@ -7,6 +7,7 @@
 // Makes their handles.
 void gp_operations_declare(gp_gpu *gpu);
 
+gboolean gp_operations_warm(gp_device *device, const gp_operation *operation, GError **error);
 gboolean gp_operations_launch(gp_device *device, const gp_operation *operation,
                               plugin_stream stream, GError **error);
 

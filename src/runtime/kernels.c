@@ -76,7 +76,7 @@ static plugin_kernel *get(plugin_runtime *runtime, const char *name, GError **er
             kernel->kernel = gp_kernel_new((gp_gpu *)runtime->device, name, slot);
         g_hash_table_insert(runtime->kernels, g_steal_pointer(&key), kernel);
     }
-    return kernel;
+    return !kernel->kernel || gp_kernel_warm(kernel->kernel, error) ? kernel : NULL;
 }
 
 plugin_status plugin_kernel_get(plugin_runtime *runtime, const char *name, plugin_kernel **kernel,

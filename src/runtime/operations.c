@@ -34,7 +34,8 @@ static plugin_status operate(plugin_runtime *runtime, gp_operation op, plugin_st
     GP_REQUIRE(runtime != NULL, error);
     gp_device *device = runtime->device;
     GError *failure = NULL;
-    if (check_buffers(&op, &failure) && gp_check_health(runtime, &failure)) {
+    if (check_buffers(&op, &failure) && gp_check_health(runtime, &failure) &&
+        device->ops->warm(device, &op, &failure)) {
         gp_device_hold(device);
         if (check_slot(runtime, &op, &failure))
             device->ops->operate(device, &op, stream, &failure);

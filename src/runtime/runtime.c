@@ -74,6 +74,7 @@ static gboolean load_builtin(plugin_runtime *runtime, GError **error) {
     gp_toolchain unlimited = *runtime->toolchain;
     gp_limits_read(&unlimited.limits, NULL, NULL);
     g_autoptr(gp_source) source = gp_source_new(change, NULL, &unlimited.limits, error);
+    source->ours = TRUE;
     runtime->builtin = gp_unit_compile(&unlimited, source, NULL, error);
     if (!runtime->builtin)
         return FALSE;

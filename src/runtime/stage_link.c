@@ -10,8 +10,7 @@
 static gboolean compile_to_fit(plugin_transaction *transaction, const gp_link_blame *blame) {
     plugin_runtime *runtime = transaction->runtime;
     plugin_load_options options = *blame->source->options;
-    if (blame->source == runtime->builtin->source || !blame->source->text ||
-        blame->registers < 24 ||
+    if (blame->source->ours || !blame->source->text || blame->registers < 24 ||
         (options.max_registers && options.max_registers <= blame->registers))
         return FALSE;
     options.max_registers = blame->registers;

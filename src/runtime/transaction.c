@@ -53,7 +53,7 @@ gp_change *gp_author_of(const plugin_transaction *transaction, const char *name)
 }
 
 gboolean gp_is_newcomer(const plugin_transaction *transaction, const gp_unit *unit) {
-    return unit != transaction->runtime->builtin && gp_author_of(transaction, unit->source->name);
+    return !unit->source->ours && gp_author_of(transaction, unit->source->name);
 }
 
 static gboolean timed(gboolean (*stage)(plugin_transaction *, GError **), double *milliseconds,

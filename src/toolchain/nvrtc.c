@@ -9,7 +9,9 @@ static void put_compile_options(GVariantDict *job, const gp_toolchain *toolchain
     g_autoptr(GPtrArray) options = gp_strings_new();
     gp_strings_add(options, "-arch=compute_%s", toolchain->architecture + strlen("sm_"));
     gp_strings_add(options, "-rdc=true");
-    gp_strings_add(options, "-lineinfo");
+    // Our own lines would triple what every link and load has to get through.
+    if (!run->source->ours)
+        gp_strings_add(options, "-lineinfo");
     gp_strings_add(options, "-device-int128");
     gp_strings_add(options, run->lenient ? "-default-device" : "-minimal");
     if (run->lto)

@@ -139,7 +139,7 @@ char *gp_source_place(const gp_source *source, const char *name) {
 }
 
 void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checksum) {
-    gp_checksum_add(checksum, source->dispatcher ? "dispatcher" : "plugin");
+    gp_checksum_add(checksum, source->ours ? "ours" : source->dispatcher ? "dispatcher" : "plugin");
     gp_checksum_add(checksum, source->name);
     gp_checksum_add(checksum, effects & GP_OPTION_PLACE ? source->path : NULL);
     gp_checksum_add(checksum, source->text);

@@ -21,6 +21,7 @@ void gp_interface_unref(gp_interface *interface);
 
 typedef struct gp_source {
     gboolean dispatcher;
+    gboolean ours; // runtime_kernels/builtin.cu
     char *name;
     char *path;   // NULL for source in memory
     char *text;   // NULL for the output of nvcc,

@@ -3,14 +3,17 @@
 #include "base/file.h"
 #include "worker/jobs.h"
 
+#include <string.h>
+
 GBytes *gp_assemble(const char *ptx, const char **options, GString *log, char **report) {
     g_autoptr(GPtrArray) command = gp_strings_new();
-    const char *const fixed[] = {GP_CUDA_ASSEMBLER, "-c",      "-v", "-lineinfo", "-o",
-                                 "code.cubin",      "code.ptx"};
+    const char *const fixed[] = {GP_CUDA_ASSEMBLER, "-c", "-v", "-o", "code.cubin", "code.ptx"};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         gp_strings_add(command, "%s", fixed[i]);
     for (; *options; options++)
         gp_strings_add(command, "%s", *options);
+    if (strstr(ptx, "\t.loc"))
+        gp_strings_add(command, "-lineinfo");
 
     g_autoptr(GError) error = NULL;
     GBytes *cubin = NULL;

@@ -9,13 +9,13 @@
 typedef struct gp_headers {
     size_t size_limit, depth_limit;
     const char *const *blanks; // for gp_blank_host_code()
-    char *home; // the working directory and a slash: NVRTC 13.2 puts it before relative paths
-    GArray *inputs;            // of gp_input: users' files that were read, or looked for in vain
-    guint prefix_inputs;       // how many of them there were when a precompiled header was written
-    gboolean saw_ours;         // proof that this NVRTC does open its headers here
-    GError *error;             // the first header that was refused
-    GHashTable *texts;         // by path: one compile sees one version of each file
-    GPtrArray *nesting;        // the texts that are being read, innermost last
+    char *home;     // the working directory and a slash: NVRTC 13.2 puts it before relative paths
+    GArray *inputs; // of gp_input: users' files that were read, or looked for in vain
+    guint prefix_inputs; // how many of them there were when a precompiled header was written
+    gboolean saw_ours;   // proof that this NVRTC does open its headers here
+    GError *error;       // the first header that was refused
+    GHashTable *texts;   // by path: one compile sees one version of each file
+    GPtrArray *nesting;  // the texts that are being read, innermost last
 } gp_headers;
 
 // Watches until gp_headers_end(), which frees what `headers` holds.
