@@ -197,34 +197,22 @@ GPUPLUG_SHIM float fdividef(float x, float y) {
 
 // The fast approximations are the accurate functions here. glibc declares these names, and does not
 // export them.
+#define GPUPLUG_FAST(name)                                                                         \
+    extern "C" inline float __##name(float x) noexcept {                                           \
+        return name(x);                                                                            \
+    }
+GPUPLUG_FAST(expf)
+GPUPLUG_FAST(exp10f)
+GPUPLUG_FAST(logf)
+GPUPLUG_FAST(log2f)
+GPUPLUG_FAST(log10f)
+GPUPLUG_FAST(sinf)
+GPUPLUG_FAST(cosf)
+GPUPLUG_FAST(tanf)
+GPUPLUG_FAST(tanhf)
+#undef GPUPLUG_FAST
+
 extern "C" {
-inline float __expf(float x) noexcept {
-    return expf(x);
-}
-inline float __exp10f(float x) noexcept {
-    return exp10f(x);
-}
-inline float __logf(float x) noexcept {
-    return logf(x);
-}
-inline float __log2f(float x) noexcept {
-    return log2f(x);
-}
-inline float __log10f(float x) noexcept {
-    return log10f(x);
-}
-inline float __sinf(float x) noexcept {
-    return sinf(x);
-}
-inline float __cosf(float x) noexcept {
-    return cosf(x);
-}
-inline float __tanf(float x) noexcept {
-    return tanf(x);
-}
-inline float __tanhf(float x) noexcept {
-    return tanhf(x);
-}
 inline float __powf(float x, float y) noexcept {
     return exp2f(y * log2f(x));
 }
