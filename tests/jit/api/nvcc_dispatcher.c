@@ -9,7 +9,9 @@ static plugin_runtime *for_sm_90(test_fixture *fixture) {
     return fixture->runtime;
 }
 
-static void link_and_run(test_fixture *fixture, const char *file) {
+typedef enum contents { ALL_FUNCTIONS, ONLY_LTO_IR } contents;
+
+static void link_and_run(test_fixture *fixture, const char *file, contents held) {
     plugin_runtime *runtime = for_sm_90(fixture);
     ASSERT_OK(plugin_load_dispatcher(runtime, test_built_input(file), NULL, ERROR));
     ASSERT_OK(plugin_load(runtime, test_input("client.cu"), NULL, ERROR));
@@ -17,6 +19,13 @@ static void link_and_run(test_fixture *fixture, const char *file) {
     assert_int_equal(list->count, 3);
     assert_int_equal(test_slot_info(list, "rule")->kind, PLUGIN_SLOT_NAMED);
     ASSERT_OK(plugin_declare_slot(runtime, "rule", "client", NULL, ERROR));
+    const char *caller = "__device__ float unmarked(float);\n"
+                         "__device__ float caller(float x) { return unmarked(x); }\n";
+    if (held == ONLY_LTO_IR)
+        ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
+                     plugin_load_source(runtime, "caller", caller, NULL, ERROR), "unmarked");
+    else
+        ASSERT_OK(plugin_load_source(runtime, "caller", caller, NULL, ERROR));
     if (plugin_runtime_device(runtime) != PLUGIN_DEVICE_GPU)
         return;
 
@@ -26,30 +35,32 @@ static void link_and_run(test_fixture *fixture, const char *file) {
     ASSERT_EQUAL(test_run_kernel(runtime, "physics::step", 3), 2 * 3 + 10 + 10);
     ASSERT_EQUAL(test_number(runtime, "steps"), 2);
     ASSERT_EQUAL(test_apply(runtime, "doubled", 4), 8);
+    if (held == ALL_FUNCTIONS)
+        ASSERT_EQUAL(test_apply(runtime, "caller", 4), 12);
 }
 
 static void an_object(void **state) {
-    link_and_run(*state, "framework.o");
+    link_and_run(*state, "framework.o", ALL_FUNCTIONS);
 }
 
 static void an_object_with_lto_ir(void **state) {
-    link_and_run(*state, "framework_lto.o");
+    link_and_run(*state, "framework_lto.o", ONLY_LTO_IR);
 }
 
 static void a_fatbin(void **state) {
-    link_and_run(*state, "framework.fatbin");
+    link_and_run(*state, "framework.fatbin", ALL_FUNCTIONS);
 }
 
 static void a_cubin(void **state) {
-    link_and_run(*state, "framework.cubin");
+    link_and_run(*state, "framework.cubin", ALL_FUNCTIONS);
 }
 
 static void ptx(void **state) {
-    link_and_run(*state, "framework.ptx");
+    link_and_run(*state, "framework.ptx", ALL_FUNCTIONS);
 }
 
 static void lto_ir(void **state) {
-    link_and_run(*state, "framework.ltoir");
+    link_and_run(*state, "framework.ltoir", ONLY_LTO_IR);
 }
 
 static void input_that_is_not_relocatable_is_refused(void **state) {

@@ -8,7 +8,12 @@ PLUGIN_VARIABLE(box);
 __device__ int steps;
 PLUGIN_VARIABLE(steps);
 
-__device__ float doubled(float x) {
+// From LTO-IR alone, the linker offers plugins only the functions that are marked as used.
+__device__ float unmarked(float x) {
+    return 3 * x;
+}
+
+__device__ __attribute__((used)) float doubled(float x) {
     return 2 * x;
 }
 PLUGIN_EXPORT(float(float), doubled);
