@@ -2,6 +2,7 @@
 // atomics in code that was not instrumented, so TSan sees neither. Linked ahead of GLib, each
 // function here calls the real one and announces the order that it gives. Nothing is suppressed.
 #include <dlfcn.h>
+#include <errno.h>
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
 
@@ -12,6 +13,13 @@
             g_atomic_pointer_set(&real, (__typeof__(real))dlsym(RTLD_NEXT, #function));            \
         real;                                                                                      \
     })
+
+// GLib makes these on first use, and publishes them by means that no wrapper can reach. Made before
+// there are threads, they need no order.
+__attribute__((constructor)) static void make_shared_state(void) {
+    for (int number = 0; number <= EHWPOISON; number++)
+        g_error_free(g_error_new_literal(G_FILE_ERROR, 0, g_strerror(number)));
+}
 
 void g_mutex_lock(GMutex *mutex) {
     __typeof__(g_mutex_lock) *lock = REAL(g_mutex_lock);

@@ -298,7 +298,7 @@ static CUresult unexpected(void) {
 
 // The conditional holds each function to the toolkit's type for that version.
 #define ROW(name, version)                                                                         \
-    { "cu" #name, version, (void (*)(void))(1 ? name : (PFN_cu##name##_v##version)0) }
+    { "cu" #name, version, (void (*)(void))(1 ? (name) : (PFN_cu##name##_v##version)0) }
 static const struct {
     const char *name;
     int version;

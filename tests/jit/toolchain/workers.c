@@ -55,7 +55,7 @@ static gpointer load_on_thread(gpointer runtime) {
 static void the_thread_that_started_a_worker_may_end(void **state) {
     test_fixture *fixture = *state;
     start_with_workers(fixture, 1);
-    const gpointer status = g_thread_join(g_thread_new("load", load_on_thread, fixture->runtime));
+    gpointer status = g_thread_join(g_thread_new("load", load_on_thread, fixture->runtime));
     assert_int_equal(GPOINTER_TO_INT(status), PLUGIN_OK);
     const GPid worker = busy_worker(getpid(), 0);
     load_many(fixture->runtime);
