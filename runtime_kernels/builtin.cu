@@ -6,6 +6,8 @@ extern "C" {
 __constant__ gpuplug_state gpuplug_module;
 }
 
+extern __shared__ uint4 gpuplug_rows[];
+
 namespace {
 
 using index = unsigned long long;
@@ -19,9 +21,9 @@ __device__ bool is_aligned(const T *pointer) {
 
 // A thread's share of its block's tile. A call through the table costs registers and so occupancy;
 // several 16-byte loads in flight for each thread keep the memory busy all the same.
-template <class T>
+template <class T, int Bytes>
 struct share {
-    static constexpr int packets = GP_MAP_BYTES / sizeof(packet<T>);
+    static constexpr int packets = Bytes / sizeof(packet<T>);
     static constexpr int size = packets * packet<T>::size;
     static constexpr int tile = size * GP_BLOCK_THREADS;
     T value[size];
@@ -49,9 +51,9 @@ struct share {
 };
 
 // For the last tile, and for buffers that are not aligned to 16 bytes.
-template <class T, class Step>
+template <class Share, class Step>
 __device__ void for_each_of_tile(index start, index count, Step step) {
-    const index end = count - start < share<T>::tile ? count : start + share<T>::tile;
+    const index end = count - start < Share::tile ? count : start + Share::tile;
 #pragma unroll 1
     for (index i = start + threadIdx.x; i < end; i += GP_BLOCK_THREADS)
         step(i);
@@ -59,9 +61,10 @@ __device__ void for_each_of_tile(index start, index count, Step step) {
 
 template <class T>
 __device__ void map(plugin_ref<T(T)> function, const T *input, T *output, index count) {
-    const index start = index(blockIdx.x) * share<T>::tile;
-    if (count - start >= share<T>::tile && is_aligned(input) && is_aligned(output)) {
-        share<T> mine;
+    using tiled = share<T, GP_MAP_BYTES>;
+    const index start = index(blockIdx.x) * tiled::tile;
+    if (count - start >= tiled::tile && is_aligned(input) && is_aligned(output)) {
+        tiled mine;
         mine.load(input + start);
         const auto call = function.resolve();
 #pragma unroll
@@ -70,27 +73,29 @@ __device__ void map(plugin_ref<T(T)> function, const T *input, T *output, index 
         mine.store(output + start);
     } else {
         const auto call = function.resolve();
-        for_each_of_tile<T>(start, count, [&](index i) { output[i] = call(input[i]); });
+        for_each_of_tile<tiled>(start, count, [&](index i) { output[i] = call(input[i]); });
     }
 }
 
 template <class T>
 __device__ void zip(plugin_ref<T(T, T)> function, const T *left, const T *right, T *output,
                     index count) {
-    const index start = index(blockIdx.x) * share<T>::tile;
-    if (count - start >= share<T>::tile && is_aligned(left) && is_aligned(right) &&
+    using tiled = share<T, GP_ZIP_BYTES>;
+    const index start = index(blockIdx.x) * tiled::tile;
+    if (count - start >= tiled::tile && is_aligned(left) && is_aligned(right) &&
         is_aligned(output)) {
-        share<T> mine, other;
+        tiled mine, other;
         mine.load(left + start);
         other.load(right + start);
         const auto call = function.resolve();
 #pragma unroll
-        for (int i = 0; i < share<T>::size; ++i)
+        for (int i = 0; i < tiled::size; ++i)
             mine.value[i] = call(mine.value[i], other.value[i]);
         mine.store(output + start);
     } else {
         const auto call = function.resolve();
-        for_each_of_tile<T>(start, count, [&](index i) { output[i] = call(left[i], right[i]); });
+        for_each_of_tile<tiled>(start, count,
+                                [&](index i) { output[i] = call(left[i], right[i]); });
     }
 }
 
@@ -98,97 +103,116 @@ __device__ void zip(plugin_ref<T(T, T)> function, const T *left, const T *right,
 template <class T>
 __device__ void map_each(const plugin_ref<T(T)> *functions, const T *input, T *output,
                          index count) {
-    for_each_of_tile<T>(index(blockIdx.x) * share<T>::tile, count,
-                        [&](index i) { output[i] = functions[i](input[i]); });
+    using tiled = share<T, GP_MAP_BYTES>;
+    for_each_of_tile<tiled>(index(blockIdx.x) * tiled::tile, count,
+                            [&](index i) { output[i] = functions[i](input[i]); });
 }
 
 // Folds the values of the warp's first `lanes` lanes, in order, into lane 0.
-template <class T, class Call>
-__device__ T fold_lanes(T value, int lanes, const Call &call) {
+template <class T>
+__device__ __noinline__ T fold_lanes(plugin_ref<T(T, T)> function, T value, int lanes) {
+    const auto call = function.resolve();
     const int lane = threadIdx.x % 32;
 #pragma unroll 1
     for (int distance = 1; distance < lanes; distance *= 2) {
         const T next = __shfl_down_sync(~0u, value, distance);
-        if (lane % (2 * distance) == 0 && lane + distance < lanes)
+        if ((lane & (2 * distance - 1)) == 0 && lane + distance < lanes)
             value = call(value, next);
     }
     return value;
 }
 
+// From global to shared memory, past the registers where the GPU can do that.
+template <class T>
+__device__ void start_copy(packet<T> *to, const packet<T> *from) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile(
+        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(unsigned(__cvta_generic_to_shared(to))),
+        "l"(from)
+        : "memory");
+#else
+    *to = *from;
+#endif
+}
+
+__device__ void await_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 // The function need not commute, so each lane must fold a run of neighbours, while loads are only
 // fast if the warp's lanes read side by side. A whole tile turns round in shared memory, whose rows
-// are padded to spread them over the banks. The run itself is folded by the plugin, with no calls.
-template <class T, class Call>
-__device__ T fold_tile(plugin_ref<T(T, T)> function, const T *input, packet<T> *rows,
-                       const Call &call) {
+// are padded to spread them over the banks. Each lane gets its run, folded by the plugin with no
+// calls.
+template <class T>
+__device__ __noinline__ T fold_tile(plugin_ref<T(T, T)> function, const T *input) {
     constexpr int packets = GP_REDUCE_BYTES / sizeof(packet<T>);
     const int lane = threadIdx.x % 32;
-    packet<T> loaded[packets];
-#pragma unroll
-    for (int p = 0; p < packets; ++p)
-        loaded[p] = ((const packet<T> *)input)[p * 32 + lane];
+    packet<T> *const rows = (packet<T> *)gpuplug_rows + threadIdx.x / 32 * 32 * (packets + 1);
     __syncwarp();
 #pragma unroll
     for (int p = 0; p < packets; ++p)
-        rows[(p * 32 + lane) + (p * 32 + lane) / packets] = loaded[p];
+        start_copy(rows + lane + lane / packets + p * (32 + 32 / packets),
+                   (const packet<T> *)input + p * 32 + lane);
+    await_copies();
     __syncwarp();
     const gpuplug::detail::loop_caller<gpuplug::detail::fold<T>, T(T, T)> fold_run;
-    return fold_lanes(fold_run(function, rows + lane * (packets + 1), packets), 32, call);
+    return fold_run(function, rows + lane * (packets + 1), packets);
 }
 
-// The same for 1 to a tile's worth of elements at any alignment.
-template <class T, class Call>
-__device__ T fold_ragged(const T *input, int count, const Call &call) {
-    const int run = (count + 31) / 32;
-    const int first = threadIdx.x % 32 * run;
-    T total = first < count ? input[first] : T{};
+// The same for a run of any length and alignment, which is empty in the last lanes.
+template <class T>
+__device__ __noinline__ T fold_ragged(plugin_ref<T(T, T)> function, const T *input, int count) {
+    T total = count > 0 ? input[0] : T{};
 #pragma unroll 1
-    for (int i = first + 1; i < first + run && i < count; ++i)
-        total = call(total, input[i]);
-    return fold_lanes(total, (count + run - 1) / run, call);
+    for (int i = 1; i < count; ++i)
+        total = function(total, input[i]);
+    return total;
 }
 
-// Block b folds its GP_BLOCK_THREADS / 32 spans of `span` elements into output[b]. With `last`,
-// there is one block, and `initial` goes first.
+// Folds one or more elements into lane 0. Its steps are separate functions, so that the registers
+// of one are not held across the calls of another.
+template <class T>
+__device__ T fold_span(plugin_ref<T(T, T)> function, const T *input, index left) {
+    constexpr int tile = 32 * GP_REDUCE_BYTES / sizeof(T);
+    T total{};
+#pragma unroll 1
+    for (bool first = true; left; first = false) {
+        // A short first step brings the rest of the span to a 16-byte boundary.
+        const int to_boundary = -index(input) % 16 / sizeof(T);
+        const int taken = int(min(left, index(to_boundary ? to_boundary : tile)));
+        const int run = (taken + 31) / 32;
+        const int offset = threadIdx.x % 32 * run;
+        T part = taken == tile ? fold_tile(function, input)
+                               : fold_ragged(function, input + offset, min(run, taken - offset));
+        if (!first && threadIdx.x % 32 == 0)
+            part = function(total, part);
+        total = fold_lanes(function, part, taken == tile ? 32 : (taken + run - 1) / run);
+        input += taken;
+        left -= taken;
+    }
+    return total;
+}
+
+// Block b folds its warps' spans of `span` elements into output[b]. With `last`, there is one
+// block, and `initial` goes first.
 template <class T>
 __device__ void reduce(plugin_ref<T(T, T)> function, const T *input, T *output, index count,
                        index span, T initial, bool last) {
     constexpr int warps = GP_BLOCK_THREADS / 32;
-    constexpr int tile = 32 * GP_REDUCE_BYTES / sizeof(T);
-    extern __shared__ uint4 gpuplug_rows[];
-    const int warp = threadIdx.x / 32;
-    auto *const rows = (packet<T> *)gpuplug_rows + warp * (GP_REDUCE_SHARED_BYTES / warps / 16);
-    const auto call = function.resolve();
+    const index start = (index(blockIdx.x) * warps + threadIdx.x / 32) * span;
+    T total = start < count ? fold_span(function, input + start, min(span, count - start)) : T{};
 
-    const index block_start = index(blockIdx.x) * warps * span;
-    const index start = block_start + warp * span;
-    const index end = start + span < count ? start + span : count;
-    T total{};
-#pragma unroll 1
-    for (index at = start; at < end;) {
-        // A short first step brings the rest of the span to a 16-byte boundary.
-        const int to_boundary = -index(input + at) % 16 / sizeof(T);
-        const index wanted = to_boundary ? to_boundary : tile;
-        const int taken = int(end - at < wanted ? end - at : wanted);
-        const T part = taken == tile ? fold_tile(function, input + at, rows, call)
-                                     : fold_ragged(input + at, taken, call);
-        if (threadIdx.x % 32 == 0)
-            total = at == start ? part : call(total, part);
-        at += taken;
-    }
-
-    __syncthreads();
+    const int filled = __syncthreads_count(start < count) / 32;
     T *const totals = (T *)gpuplug_rows;
     if (threadIdx.x % 32 == 0)
-        totals[warp] = total;
+        totals[threadIdx.x / 32 + 1] = total;
+    if (threadIdx.x == 0)
+        totals[0] = initial;
     __syncthreads();
-    if (threadIdx.x == 0) {
-        total = initial;
-#pragma unroll 1
-        for (int w = 0; w < warps && block_start + w * span < count; ++w)
-            total = w || last ? call(total, totals[w]) : totals[w];
-        output[blockIdx.x] = total;
-    }
+    if (threadIdx.x == 0)
+        output[blockIdx.x] = fold_ragged(function, totals + !last, filled + last);
 }
 
 } // namespace

@@ -4,7 +4,7 @@
 
 #include <builtin.h>
 
-enum { WARP = 32, WARPS = GP_BLOCK_THREADS / WARP, MOST_PARTIALS = 4096 };
+enum { WARP = 32, WARPS = GP_BLOCK_THREADS / WARP };
 
 void gp_operations_declare(gp_gpu *gpu) {
     static const char *const names[] = {
@@ -73,14 +73,14 @@ static gboolean reduce(gp_pass *pass, gp_operation *op, GError **error) {
         return fold(pass, op, input, result, &count, 1, error);
 
     // A captured allocation would be a node that keeps the graph from being cloned.
-    const size_t bytes = MOST_PARTIALS * element_size(op);
+    const size_t bytes = GP_REDUCE_BLOCKS * element_size(op);
     CUdeviceptr partials = 0;
     if (!gp_visit_relax(&pass->visit, error) ||
         !(pass->capture ? gp_capture_allocate(gpu, pass->capture, bytes, &partials, error)
                         : GP_CU(gpu, error, MemAllocFromPoolAsync, &partials, bytes, gpu->pool,
                                 pass->stream)))
         return FALSE;
-    const gboolean launched = fold(pass, op, input, partials, &count, MOST_PARTIALS, error) &&
+    const gboolean launched = fold(pass, op, input, partials, &count, GP_REDUCE_BLOCKS, error) &&
                               fold(pass, op, partials, result, &count, 1, error);
     if (!pass->capture)
         gpu->cu.MemFreeAsync(partials, pass->stream);
@@ -95,8 +95,9 @@ gboolean gp_operations_launch(gp_device *device, const gp_operation *operation,
         return FALSE;
     if (op.kind == GP_REDUCE)
         return reduce(&pass, &op, error);
-    const size_t blocks =
-        divide_up(op.count, (size_t)GP_BLOCK_THREADS * GP_MAP_BYTES / element_size(&op));
+    const size_t blocks = divide_up(
+        op.count, (size_t)GP_BLOCK_THREADS * (op.kind == GP_ZIP ? GP_ZIP_BYTES : GP_MAP_BYTES) /
+                      element_size(&op));
     void *const zip[] = {&op.slot, &op.input, &op.second, &op.output, &op.count};
     void *const map[] = {op.kind == GP_MAP ? (void *)&op.slot : &op.second, &op.input, &op.output,
                          &op.count};

@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-// The cubin made from a dispatcher that is only LTO-IR lacks the functions that LTO inlined. If a
-// plugin may want one of those, the IR itself is linked. These extend gp_link_flags.
-enum { MAY_USE_IR = 256, USES_IR = 512 };
-
 typedef struct definition {
     const gp_symbol *symbol;
     const gp_source *source;
@@ -73,9 +69,7 @@ static gboolean check_uses(const gp_part *part, GHashTable *offers, unsigned *fl
         if (is_device_runtime(symbol->name))
             *flags |= GP_LINK_DEVICE_RUNTIME;
         const definition *offer = g_hash_table_lookup(offers, symbol->name);
-        if (!offer && !is_drivers(symbol->name) && (*flags & MAY_USE_IR))
-            *flags |= USES_IR;
-        else if (!offer && !is_drivers(symbol->name))
+        if (!offer && !is_drivers(symbol->name))
             return refuse(part->source, symbol, error,
                           "is used, but defined neither here nor in the dispatcher");
         if (offer && !declarations_agree(symbol, offer->symbol))
@@ -86,9 +80,17 @@ static gboolean check_uses(const gp_part *part, GHashTable *offers, unsigned *fl
     return TRUE;
 }
 
-static gboolean is_only_ir(const gp_part *part) {
-    return part->source->code && part->source->code_kind != GP_CODE_PTX &&
-           !gp_get_number(part->object->entry, "as_given");
+// LTO drops a function that it has inlined wherever it saw it used, and it does not see the
+// plugins.
+static void mention_lto(const GArray *parts, GError **error) {
+    GP_EACH(const gp_part, part, parts) {
+        if (part->source->code && part->source->code_kind != GP_CODE_PTX &&
+            !gp_get_number(part->object->entry, "as_given"))
+            gp_error_append(error,
+                            "%s: note: this is LTO-IR alone, so a function that it offers needs "
+                            "__attribute__((used))",
+                            part->source->path);
+    }
 }
 
 static gboolean check_symbols(const GArray *parts, unsigned *flags, gp_link_blame *blame,
@@ -96,14 +98,16 @@ static gboolean check_symbols(const GArray *parts, unsigned *flags, gp_link_blam
     g_autoptr(GHashTable) offers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     GP_EACH(const gp_part, part, parts) {
         blame->source = part->source;
-        *flags |= is_only_ir(part) ? MAY_USE_IR : 0;
+
         if (part->source->dispatcher && !collect_offers(part, offers, error))
             return FALSE;
     }
     GP_EACH(const gp_part, part, parts) {
         blame->source = part->source;
-        if (!check_uses(part, offers, flags, error))
+        if (!check_uses(part, offers, flags, error)) {
+            mention_lto(parts, error);
             return FALSE;
+        }
     }
     blame->source = NULL;
     return TRUE;
@@ -173,12 +177,11 @@ gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, unsigned r
     g_autoptr(GArray) pieces = g_array_sized_new(FALSE, FALSE, sizeof(gp_piece), parts->len);
     GP_EACH(const gp_part, part, parts) {
         gp_piece piece = {GP_CODE_CUBIN, part->source->name, part->object->cubin->bytes};
-        const gboolean lto = part->lto || ((flags & USES_IR) && is_only_ir(part));
-        if (part->source->code && (lto || gp_get_number(part->object->entry, "as_given")))
+        if (part->source->code && (part->lto || gp_get_number(part->object->entry, "as_given")))
             piece = (gp_piece){part->source->code_kind, piece.name, part->source->code};
         else if (part->lto)
             piece = (gp_piece){GP_CODE_LTO_IR, piece.name, part->lto};
-        flags |= lto ? GP_LINK_LTO : 0;
+        flags |= part->lto ? GP_LINK_LTO : 0;
         g_array_append_val(pieces, piece);
     }
     g_autoptr(GError) refusal = NULL;

@@ -73,8 +73,12 @@ static int spawn(gp_process *process, char *path, int socket) {
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
+    // A compile touches its memory once, so page faults take a tenth of its time without these.
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES",
+                         "glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1", FALSE);
     char *const argv[] = {path, process->directory, NULL};
-    const int result = posix_spawn(&process->pid, path, &actions, &attributes, argv, environ);
+    const int result = posix_spawn(&process->pid, path, &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return result;
