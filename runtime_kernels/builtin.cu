@@ -108,20 +108,6 @@ __device__ void map_each(const plugin_ref<T(T)> *functions, const T *input, T *o
                             [&](index i) { output[i] = functions[i](input[i]); });
 }
 
-// Folds the values of the warp's first `lanes` lanes, in order, into lane 0.
-template <class T>
-__device__ __noinline__ T fold_lanes(plugin_ref<T(T, T)> function, T value, int lanes) {
-    const auto call = function.resolve();
-    const int lane = threadIdx.x % 32;
-#pragma unroll 1
-    for (int distance = 1; distance < lanes; distance *= 2) {
-        const T next = __shfl_down_sync(~0u, value, distance);
-        if ((lane & (2 * distance - 1)) == 0 && lane + distance < lanes)
-            value = call(value, next);
-    }
-    return value;
-}
-
 // From global to shared memory, past the registers where the GPU can do that.
 template <class T>
 __device__ void start_copy(packet<T> *to, const packet<T> *from) {
@@ -146,7 +132,7 @@ __device__ void await_copies() {
 // are padded to spread them over the banks. Each lane gets its run, folded by the plugin with no
 // calls.
 template <class T>
-__device__ __noinline__ T fold_tile(plugin_ref<T(T, T)> function, const T *input) {
+__device__ T fold_tile(plugin_ref<T(T, T)> function, const T *input, T total, bool chained) {
     constexpr int packets = GP_REDUCE_BYTES / sizeof(packet<T>);
     const int lane = threadIdx.x % 32;
     packet<T> *const rows = (packet<T> *)gpuplug_rows + threadIdx.x / 32 * 32 * (packets + 1);
@@ -158,37 +144,41 @@ __device__ __noinline__ T fold_tile(plugin_ref<T(T, T)> function, const T *input
     await_copies();
     __syncwarp();
     const gpuplug::detail::loop_caller<gpuplug::detail::fold<T>, T(T, T)> fold_run;
-    return fold_run(function, rows + lane * (packets + 1), packets);
+    return fold_run(function, rows + lane * (packets + 1), packets, total, chained);
 }
 
-// The same for a run of any length and alignment, which is empty in the last lanes.
 template <class T>
-__device__ __noinline__ T fold_ragged(plugin_ref<T(T, T)> function, const T *input, int count) {
-    T total = count > 0 ? input[0] : T{};
+__device__ __noinline__ T fold_row(plugin_ref<T(T, T)> function, const T *input, int count, T total,
+                                   bool chained) {
 #pragma unroll 1
-    for (int i = 1; i < count; ++i)
-        total = function(total, input[i]);
+    for (int i = 0; i < count; ++i)
+        total = i || chained ? function(total, input[i]) : input[i];
     return total;
 }
 
-// Folds one or more elements into lane 0. Its steps are separate functions, so that the registers
-// of one are not held across the calls of another.
+// The same as fold_tile() for less than a tile, at any alignment. It is a function of its own, so
+// that it costs the main loop no registers.
+template <class T>
+__device__ __noinline__ T fold_ragged(plugin_ref<T(T, T)> function, const T *input, int count,
+                                      T total, bool chained) {
+    const int run = (count + 31) / 32;
+    const int offset = threadIdx.x % 32 * run;
+    total = fold_row(function, input + offset, min(run, count - offset), total, chained);
+    return gpuplug::detail::fold_lanes(function, total, (count + run - 1) / run);
+}
+
+// Folds one or more elements into lane 0.
 template <class T>
 __device__ T fold_span(plugin_ref<T(T, T)> function, const T *input, index left) {
     constexpr int tile = 32 * GP_REDUCE_BYTES / sizeof(T);
     T total{};
 #pragma unroll 1
-    for (bool first = true; left; first = false) {
+    for (bool chained = false; left; chained = threadIdx.x % 32 == 0) {
         // A short first step brings the rest of the span to a 16-byte boundary.
         const int to_boundary = -index(input) % 16 / sizeof(T);
         const int taken = int(min(left, index(to_boundary ? to_boundary : tile)));
-        const int run = (taken + 31) / 32;
-        const int offset = threadIdx.x % 32 * run;
-        T part = taken == tile ? fold_tile(function, input)
-                               : fold_ragged(function, input + offset, min(run, taken - offset));
-        if (!first && threadIdx.x % 32 == 0)
-            part = function(total, part);
-        total = fold_lanes(function, part, taken == tile ? 32 : (taken + run - 1) / run);
+        total = taken == tile ? fold_tile(function, input, total, chained)
+                              : fold_ragged(function, input, taken, total, chained);
         input += taken;
         left -= taken;
     }
@@ -207,12 +197,10 @@ __device__ void reduce(plugin_ref<T(T, T)> function, const T *input, T *output, 
     const int filled = __syncthreads_count(start < count) / 32;
     T *const totals = (T *)gpuplug_rows;
     if (threadIdx.x % 32 == 0)
-        totals[threadIdx.x / 32 + 1] = total;
-    if (threadIdx.x == 0)
-        totals[0] = initial;
+        totals[threadIdx.x / 32] = total;
     __syncthreads();
     if (threadIdx.x == 0)
-        output[blockIdx.x] = fold_ragged(function, totals + !last, filled + last);
+        output[blockIdx.x] = fold_row(function, totals, filled, initial, last);
 }
 
 } // namespace

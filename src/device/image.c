@@ -51,7 +51,7 @@ char *gp_image_find_kernel(const gp_image *image, const char *name, GError **err
                 !gp_equal_but_for_spaces(kernel->full, name))
                 continue;
             if (found && !g_str_equal(found->symbol, kernel->symbol)) {
-                gp_fail(error, PLUGIN_ERROR_NOT_FOUND,
+                gp_fail(error, PLUGIN_ERROR_ARGUMENT,
                         "the kernel '%s' is ambiguous: it may be %s or %s", name, found->full,
                         kernel->full);
                 return NULL;

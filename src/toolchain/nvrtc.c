@@ -29,6 +29,8 @@ static void put_assemble_options(GVariantDict *job, const gp_toolchain *toolchai
     g_autoptr(GPtrArray) options = gp_strings_new();
     gp_strings_add(options, "-arch=%s", toolchain->architecture);
 
+    if (!source->ours)
+        gp_strings_add(options, "-lineinfo");
     const unsigned cap = source->options->max_registers;
     if (cap || !source->dispatcher)
         gp_strings_add(options, "-maxrregcount=%u", cap ? cap : GP_PLUGIN_REGISTERS);

@@ -1,39 +1,74 @@
-// nvJitLink's -r looks as if it could do this, but it fixes the addresses of __constant__ and
-// __shared__ variables as though the code were alone in its module.
+#include "worker/assemble.h"
+
 #include "base/file.h"
 #include "worker/jobs.h"
 
-#include <string.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-GBytes *gp_assemble(const char *ptx, const char **options, GString *log, char **report) {
+#define REPORT_FILE "assembler.log"
+
+gp_assembler gp_assembler_start(GVariant *job) {
     g_autoptr(GPtrArray) command = gp_strings_new();
-    const char *const fixed[] = {GP_CUDA_ASSEMBLER, "-c", "-v", "-o", "code.cubin", "code.ptx"};
+    const char *const fixed[] = {GP_CUDA_ASSEMBLER, "-c", "-v", "-o", "code.cubin", "/dev/stdin"};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         gp_strings_add(command, "%s", fixed[i]);
-    for (; *options; options++)
-        gp_strings_add(command, "%s", *options);
-    if (strstr(ptx, "\t.loc"))
-        gp_strings_add(command, "-lineinfo");
+    g_autofree const char **options = gp_get_texts(job, "assemble");
+    for (const char **option = options; *option; option++)
+        gp_strings_add(command, "%s", *option);
 
-    g_autoptr(GError) error = NULL;
-    GBytes *cubin = NULL;
-    int status = 0;
+    gp_assembler assembler = {.input = -1};
+    const int report = open(REPORT_FILE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     // Leaving descriptors open lets GLib use posix_spawn(), and not copy this large process.
-    if (gp_write_scratch("code.ptx", ptx, &error) &&
-        g_spawn_sync(NULL, (char **)gp_strings_vector(command), NULL,
-                     G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, NULL, report, &status, &error) &&
-        status == 0)
-        cubin = gp_read_file("code.cubin", G_MAXSSIZE, &error);
-    if (!cubin)
-        g_string_append(log, error ? error->message : *report);
+    g_spawn_async_with_pipes_and_fds(NULL, gp_strings_vector(command), NULL,
+                                     G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_DO_NOT_REAP_CHILD |
+                                         G_SPAWN_CLOEXEC_PIPES,
+                                     NULL, NULL, -1, -1, report, NULL, NULL, 0, &assembler.pid,
+                                     &assembler.input, NULL, NULL, &assembler.error);
+    if (report >= 0)
+        close(report);
+    return assembler;
+}
+
+static int await_exit(gp_assembler *assembler) {
+    close(assembler->input);
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(assembler->pid, &status, 0));
+    assembler->pid = 0;
+    return status;
+}
+
+GBytes *gp_assembler_finish(gp_assembler *assembler, const char *ptx, char **report) {
+    GBytes *cubin = NULL;
+    *report = NULL;
+    if (assembler->pid) {
+        const gboolean fed = dprintf(assembler->input, "%s", ptx) >= 0;
+        if (await_exit(assembler) == 0 && fed)
+            cubin = gp_read_file("code.cubin", G_MAXSSIZE, &assembler->error);
+    }
+    if (!assembler->error)
+        *report = gp_read_text(REPORT_FILE, G_MAXSSIZE, &assembler->error);
+    if (assembler->error)
+        *report = g_strdup(assembler->error->message);
     return cubin;
 }
 
+void gp_assembler_clear(gp_assembler *assembler) {
+    if (assembler->pid) {
+        kill(assembler->pid, SIGKILL);
+        await_exit(assembler);
+    }
+    g_clear_error(&assembler->error);
+}
+
 void gp_job_assemble(GVariant *job, GVariantDict *reply) {
-    g_autofree const char **options = gp_get_texts(job, "assemble");
-    g_autoptr(GString) log = g_string_new(NULL);
+    g_auto(gp_assembler) assembler = gp_assembler_start(job);
     g_autofree char *report = NULL;
-    g_autoptr(GBytes) cubin = gp_assemble(gp_get_text(job, "source"), options, log, &report);
+    g_autoptr(GBytes) cubin = gp_assembler_finish(&assembler, gp_get_text(job, "source"), &report);
     gp_put_bytes(reply, "output", cubin);
-    gp_put_text(reply, "log", log->str);
+    gp_put_text(reply, "log", report);
 }

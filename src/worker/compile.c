@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "toolchain/process.h"
 #include "toolchain/ptx.h"
+#include "worker/assemble.h"
 #include "worker/headers.h"
 #include "worker/jobs.h"
 #include "worker/precompiled.h"
@@ -102,16 +103,18 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
     return compiled;
 }
 
-static GBytes *isolate_and_assemble(nvrtcProgram program, GVariant *job, GVariantDict *reply,
-                                    GString *log) {
+static GBytes *isolate_and_assemble(nvrtcProgram program, gp_assembler *assembler, GVariant *job,
+                                    GVariantDict *reply, GString *log) {
     g_autoptr(GBytes) ptx = fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
     gp_digest shape;
     g_autofree char *isolated =
         gp_ptx_isolate(g_bytes_get_data(ptx, NULL), gp_get_text(job, "suffix"),
                        gp_get_number(job, "shared") != 0, &shape);
-    g_autofree const char **options = gp_get_texts(job, "assemble");
+
     g_autofree char *report = NULL;
-    GBytes *cubin = gp_assemble(isolated, options, log, &report);
+    GBytes *cubin = gp_assembler_finish(assembler, isolated, &report);
+    if (!cubin)
+        g_string_append(log, report);
     gp_put_text(reply, "shape", shape.text);
     gp_put_text(reply, "report", report);
     return cubin;
@@ -133,14 +136,15 @@ void gp_job_compile(GVariant *job, GVariantDict *reply) {
     for (const char **kernel = kernels; *kernel; kernel++)
         nvrtcAddNameExpression(program, *kernel);
 
+    const gboolean lto = gp_get_number(job, "lto") != 0;
+    g_auto(gp_assembler) assembler = lto ? (gp_assembler){0} : gp_assembler_start(job);
     g_autoptr(GString) log = g_string_new(NULL);
     if (run_nvrtc(program, job, reply, log)) {
         for (const char **kernel = kernels; *kernel; kernel++)
             nvrtcGetLoweredName(program, *kernel, kernel);
         gp_put_texts(reply, "lowered", kernels);
-        g_autoptr(GBytes) output = gp_get_number(job, "lto")
-                                       ? fetch(program, nvrtcGetLTOIRSize, nvrtcGetLTOIR)
-                                       : isolate_and_assemble(program, job, reply, log);
+        g_autoptr(GBytes) output = lto ? fetch(program, nvrtcGetLTOIRSize, nvrtcGetLTOIR)
+                                       : isolate_and_assemble(program, &assembler, job, reply, log);
         gp_put_bytes(reply, "output", output);
     }
     gp_put_text(reply, "log", log->str);

@@ -26,9 +26,6 @@ void gp_job_twin(GVariant *job, GVariantDict *reply);
 // ptxas. Takes PTX as "source", and the options in "assemble". Gives a relocatable cubin.
 void gp_job_assemble(GVariant *job, GVariantDict *reply);
 
-// The same for gp_job_compile(). It appends errors to `log`.
-GBytes *gp_assemble(const char *ptx, const char **options, GString *log, char **report);
-
 // Writes a file in the worker's directory, with no care for a crash.
 gboolean gp_write_scratch(const char *path, const char *text, GError **error);
 

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <nvJitLink.h>
 #include <nvrtc.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -84,6 +85,7 @@ int main(int argc, char **argv) {
         g_printerr("%s or the headers in %s are missing\n", GP_CUDA_ASSEMBLER, GP_CUDA_INCLUDE);
         return 1;
     }
+    (void)signal(SIGPIPE, SIG_IGN); // an assembler that has refused its options reads no input
     g_autoptr(GVariant) greeting = greet();
     gp_wire_send(GP_WIRE_FD, greeting);
     for (;;) {

@@ -14,10 +14,24 @@ struct alignas(16) packet {
     T value[size];
 };
 
-// Folds one or more packets, in order.
+// Folds the values of the warp's first `lanes` lanes, in order, into lane 0.
+template <class T, class Function>
+GPUPLUG_DEVICE T fold_lanes(Function function, T value, int lanes) {
+    const int lane = threadIdx.x % 32;
+#pragma unroll 1
+    for (int distance = 1; distance < lanes; distance *= 2) {
+        const T next = __shfl_down_sync(~0u, value, distance);
+        if ((lane & (2 * distance - 1)) == 0 && lane + distance < lanes)
+            value = function(value, next);
+    }
+    return value;
+}
+
+// Each lane of a warp has `count` packets, and lane 0 gets the fold of them all. With `chained`,
+// lane 0 starts from `total`.
 template <class T>
 struct fold {
-    using signature = T(const void *, int);
+    using signature = T(const void *, int, T, bool);
 
     GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
         out.put("gpuplug::fold ");
@@ -25,17 +39,17 @@ struct fold {
     }
 
     template <class Function>
-    GPUPLUG_DEVICE static T run(Function function, const void *packets, int count) {
-        T total{};
+    GPUPLUG_DEVICE static T run(Function function, const void *packets, int count, T total,
+                                bool chained) {
 #pragma unroll 1
         for (int p = 0; p < count; ++p) {
             const packet<T> next = static_cast<const packet<T> *>(packets)[p];
-            total = p ? function(total, next.value[0]) : next.value[0];
+            total = p || chained ? function(total, next.value[0]) : next.value[0];
 #pragma unroll
             for (int i = 1; i < packet<T>::size; ++i)
                 total = function(total, next.value[i]);
         }
-        return total;
+        return fold_lanes(function, total, 32);
     }
 };
 
