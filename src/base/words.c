@@ -51,7 +51,9 @@ gboolean gp_check_macro(const char *text, GError **error) {
 }
 
 gboolean gp_check_line(const char *text, GError **error) {
-    return (!has_control(text) && !g_str_has_suffix(text, "\\")) ||
+    // GCC joins lines even if spaces follow the backslash.
+    g_autofree char *trimmed = g_strchomp(g_strdup(text));
+    return (!has_control(text) && !g_str_has_suffix(trimmed, "\\")) ||
            refuse(text, "one line that does not end in a backslash", error);
 }
 
