@@ -16,6 +16,12 @@ static gboolean is_any(const gp_token *t, const char *const *words) {
     return FALSE;
 }
 
+// A parenthesis means a function, unless it belongs to an attribute or a type.
+static gboolean opens_parameters(const gp_token *t) {
+    static const char *const takers[] = {"alignas", "__align__", "__attribute__", "decltype", NULL};
+    return gp_token_is(t, "(") && !is_any(t - 1, takers);
+}
+
 // Reads one declaration in a struct's body, and writes each of its data members on its own.
 static const gp_token *read_member(const gp_token *t, const gp_token *end, GString *out) {
     static const char *const no_data[] = {"static",   "using",         "typedef",  "friend", "enum",
@@ -29,10 +35,12 @@ static const gp_token *read_member(const gp_token *t, const gp_token *end, GStri
         const gboolean outer = depth == 0;
         depth += nesting(t);
         if (outer && !initialiser) {
-            data &= !is_any(t, no_data) && !gp_token_is(t, "(");
+            data &= !is_any(t, no_data) && !opens_parameters(t);
             angles += gp_token_is(t, "<") - gp_token_is(t, ">");
         }
-        if (depth < 0 || (!depth && !data && gp_token_is(t, "}")))
+        // A constructor goes on after the braces that initialise a member.
+        const gboolean continues = t + 1 < end && strchr(",{", *t[1].start);
+        if (depth < 0 || (!depth && !data && gp_token_is(t, "}") && !continues))
             return t + (depth == 0);
         if (outer && (gp_token_is(t, ";") || (!angles && gp_token_is(t, ",")))) {
             if (data && member->len)
