@@ -100,7 +100,8 @@ static void append(GArray **array, const void *element, guint size) {
 }
 
 static gboolean read_symbols(reader *r, const section *table) {
-    if (!table->data || table->header.sh_link >= r->count)
+    if (!table->data || table->header.sh_size < sizeof(Elf64_Sym) ||
+        table->header.sh_link >= r->count)
         return FALSE;
     r->strings = &r->sections[table->header.sh_link];
     r->cubin->count = (guint)(table->header.sh_size / sizeof(Elf64_Sym));

@@ -98,7 +98,7 @@ static char *describe_layout(const char *braces, const char *where) {
     char *comma = NULL;
     const guint64 size = g_ascii_strtoull(braces + 1, &comma, 10);
     return g_strdup_printf("size %" G_GUINT64_FORMAT " and alignment %" G_GUINT64_FORMAT " in %s",
-                           size, g_ascii_strtoull(comma + 1, NULL, 10), where);
+                           size, g_ascii_strtoull(comma + (*comma == ','), NULL, 10), where);
 }
 
 gboolean gp_layouts_agree(const char *a, const char *a_name, const char *b, const char *b_name,
