@@ -1,0 +1,72 @@
+// From text to a declared type's bytes, and back.
+#include "expect.h"
+
+#include "runtime/convert.h"
+
+// What `text` reads back as, or the message that refuses it.
+static char *round_trip(const char *text, const char *element, size_t size, size_t count) {
+    const gp_shape shape = {size, count, element};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(gp_value) value = gp_value_from_text(text, &error);
+    g_autoptr(GBytes) bytes = value ? gp_value_encode(value, &shape, &error) : NULL;
+    if (!bytes)
+        return g_strdup(error->message);
+    g_autoptr(gp_value) back = gp_value_decode(g_bytes_get_data(bytes, NULL), &shape, NULL);
+    return gp_value_format(back, &shape);
+}
+
+UNIT_TEST(numbers_come_back_exactly) {
+    ASSERT_GIVES(round_trip("0.1f", "float", 4, 1), "0.1");
+    ASSERT_GIVES(round_trip("0.30000000000000004", "double", 8, 1), "0.30000000000000004");
+    ASSERT_GIVES(round_trip("[-0, -.inf, .nan]", "float3{12,4}", 12, 1), "-0, -inf, nan");
+    ASSERT_GIVES(round_trip("18446744073709551615", "unsigned long", 8, 1), "18446744073709551615");
+    ASSERT_GIVES(round_trip("-9223372036854775808", "long", 8, 1), "-9223372036854775808");
+    ASSERT_GIVES(round_trip("{-128 0x7f,\r\n010}", "const signed char", 3, 3), "-128, 127, 10");
+    ASSERT_GIVES(round_trip("True, 0", "bool", 2, 2), "true, false");
+}
+
+UNIT_TEST(a_number_that_does_not_fit_is_refused) {
+    ASSERT_GIVES(round_trip("1.5", "int", 4, 1), "has the type int, which cannot hold 1.5");
+    ASSERT_GIVES(round_trip("nan", "int", 4, 1), "has the type int, which cannot hold nan");
+    ASSERT_GIVES(round_trip("32768", "short", 2, 1), "has the type short, which cannot hold 32768");
+    ASSERT_GIVES(round_trip("-1", "unsigned", 4, 1), "has the type unsigned, which cannot hold -1");
+    ASSERT_GIVES(round_trip("2", "bool", 1, 1), "has the type bool, which cannot hold 2");
+    ASSERT_GIVES(round_trip("1e39", "float", 4, 1), "has the type float, which cannot hold 1e+39");
+}
+
+UNIT_TEST(malformed_text_is_refused) {
+    ASSERT_GIVES(round_trip("1 2", "int", 12, 3), "takes 3 numbers, not 2");
+    ASSERT_GIVES(round_trip("", "int", 4, 1), "takes 1 number, not 0");
+    ASSERT_GIVES(round_trip("1,,2", "int", 8, 2), "takes numbers, and '1,,2' has a gap");
+    ASSERT_GIVES(round_trip("--1", "int", 4, 1), "takes numbers, and '--1' is not one");
+    ASSERT_GIVES(round_trip("3x", "int", 4, 1), "takes numbers, and '3x' is not one");
+    ASSERT_GIVES(round_trip("1e999", "double", 8, 1), "takes numbers, and '1e999' is not one");
+}
+
+UNIT_TEST(a_struct_takes_only_bytes_of_its_size) {
+    g_autofree char *refusal = round_trip("1", "Cell{4,4}", 8, 2);
+    ASSERT_CONTAINS(refusal, "is a Cell[2], which is not made of numbers");
+    g_autoptr(gp_value) raw = gp_value_from_raw("abcd", 4);
+    g_autoptr(GBytes) bytes = gp_value_encode(raw, &(gp_shape){4, 1, "Cell{4,4}"}, NULL);
+    assert_memory_equal(g_bytes_get_data(bytes, NULL), "abcd", 4);
+    assert_null(gp_value_encode(raw, &(gp_shape){8, 2, "Cell{4,4}"}, NULL));
+}
+
+UNIT_TEST(the_hash_is_of_the_exact_numbers) {
+    g_autoptr(gp_value) given = gp_value_from_numbers((const double[]){0x1p53}, 1);
+    g_autoptr(gp_value) same = gp_value_from_text("9007199254740992", NULL);
+    g_autoptr(gp_value) next = gp_value_from_text("9007199254740993", NULL);
+    assert_string_equal(given->hash.text, same->hash.text);
+    assert_string_not_equal(given->hash.text, next->hash.text);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_come_back_exactly),
+        cmocka_unit_test(a_number_that_does_not_fit_is_refused),
+        cmocka_unit_test(malformed_text_is_refused),
+        cmocka_unit_test(a_struct_takes_only_bytes_of_its_size),
+        cmocka_unit_test(the_hash_is_of_the_exact_numbers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,63 @@
+// Demangling, and comparing the spellings of interfaces.
+#include "expect.h"
+
+#include "toolchain/names.h"
+
+UNIT_TEST(demangling_drops_what_users_did_not_write) {
+    ASSERT_GIVES(gp_demangle("_ZN7physics4stepEPfi$gp0123456789ab"), "physics::step(float*, int)");
+    ASSERT_GIVES(gp_demangle("_ZN12_GLOBAL__N_14gainE"), "gain");
+    ASSERT_GIVES(gp_demangle("_ZN21gpuplug_w0123456789ab4gainE"), "gain");
+    ASSERT_GIVES(gp_demangle("__nv_static_4__abc_gain"), "gain");
+    ASSERT_GIVES(gp_demangle("__nv_static_99_x"), "__nv_static_99_x");
+    ASSERT_GIVES(gp_demangle("f"), "f"); // which is also how float is mangled
+    ASSERT_GIVES(gp_demangle("_Zbroken"), "_Zbroken");
+}
+
+UNIT_TEST(names_are_cut_at_matching_brackets) {
+    const char *full = "void physics::step<box<int>>(void (*)(int))";
+    ASSERT_GIVES(gp_without_signature(full), "physics::step<box<int>>");
+    ASSERT_GIVES(gp_last_identifier(full), "step");
+    ASSERT_GIVES(gp_without_signature("odd)"), "odd)");
+    assert_true(gp_equal_but_for_spaces("f<int, 2> ", "f< int,2>"));
+    assert_false(gp_equal_but_for_spaces("f<int>", "f<int>x"));
+}
+
+UNIT_TEST(layouts_are_no_part_of_a_type) {
+    ASSERT_GIVES(gp_interface_type("void(Neuron{16,4}&, float)"), "void(Neuron&, float)");
+    assert_int_equal(gp_interface_hash("void(A{16,4}&)"), gp_interface_hash("void(A&)"));
+    assert_int_not_equal(gp_interface_hash("void(A&)"), gp_interface_hash("void(B&)"));
+}
+
+UNIT_TEST(the_first_differing_layout_is_named) {
+    g_autofree char *difference = NULL;
+    assert_false(gp_layouts_agree("void(A{4,4}, B{8,4}&)", "old", "void(A{4,4}, B{8,8}&)", "new",
+                                  &difference));
+    assert_string_equal(difference,
+                        "B has size 8 and alignment 4 in old, but size 8 and alignment 8 in new");
+}
+
+UNIT_TEST(an_incomplete_type_agrees_with_any_layout) {
+    assert_true(gp_layouts_agree("void(A*, B{8,4})", "a", "void(A{4,4}*, B{8,4})", "b", NULL));
+    assert_false(gp_layouts_agree("void(A*, B{8,4})", "a", "void(A{4,4}*, B{4,4})", "b", NULL));
+}
+
+UNIT_TEST(a_layout_that_is_cut_short_ends_with_its_text) {
+    g_autofree char *difference = NULL;
+    assert_false(gp_layouts_agree("A{4,4}", "a",
+                                  "A{8\0"
+                                  "16",
+                                  "b", &difference));
+    ASSERT_CONTAINS(difference, "size 8 and alignment 0 in b");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(demangling_drops_what_users_did_not_write),
+        cmocka_unit_test(names_are_cut_at_matching_brackets),
+        cmocka_unit_test(layouts_are_no_part_of_a_type),
+        cmocka_unit_test(the_first_differing_layout_is_named),
+        cmocka_unit_test(an_incomplete_type_agrees_with_any_layout),
+        cmocka_unit_test(a_layout_that_is_cut_short_ends_with_its_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
