@@ -42,7 +42,8 @@ PLUGIN_API plugin_status plugin_inline(plugin_runtime *runtime, const char *name
                                        plugin_error **error);
 
 // Waits until every marked slot runs inlined or is known not to be inlinable. With `manual_commit`
-// it waits until that generation is ready for plugin_commit_pending().
+// it waits until that generation, or another change ahead of it, is ready for
+// plugin_commit_pending().
 PLUGIN_API plugin_status plugin_wait_inlined(plugin_runtime *runtime, plugin_error **error);
 
 #endif

@@ -88,8 +88,9 @@ PLUGIN_API plugin_status plugin_transaction_commit(plugin_transaction *transacti
                                                    plugin_error **error);
 
 // For a change that comes from outside the program, such as an operator's. It is a commit, except
-// that with `manual_commit` the prepared transaction waits for plugin_commit_pending(). Frees it,
-// also on failure. `pending`, which may be NULL, tells whether it was left waiting.
+// that with `manual_commit` the prepared transaction waits for plugin_commit_pending(), joined to
+// those that were submitted before it. Frees it, also on failure. `pending`, which may be NULL,
+// tells whether it was left waiting.
 PLUGIN_API plugin_status plugin_transaction_submit(plugin_transaction *transaction, bool *pending,
                                                    plugin_error **error);
 

@@ -9,7 +9,9 @@ struct plugin_error {
     GArray *diagnostics; // of plugin_diagnostic
 };
 
-G_DEFINE_QUARK(gpuplug_error, gp_error)
+GQuark gp_error_quark(void) {
+    return g_quark_from_static_string("gpuplug-error");
+}
 
 gboolean gp_fail(GError **error, plugin_status status, const char *format, ...) {
     va_list arguments;

@@ -1,6 +1,7 @@
 #include "device/capture.h"
 
 static void clear_capture(void *data) {
+    g_array_unref(((gp_capture *)data)->nodes);
     g_array_unref(((gp_capture *)data)->scratch);
 }
 
@@ -45,6 +46,7 @@ gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GEr
     capture = g_atomic_rc_box_new0(gp_capture);
     capture->id = id;
     capture->graph = graph;
+    capture->nodes = g_array_new(FALSE, FALSE, sizeof(gp_node));
     capture->scratch = g_array_new(FALSE, FALSE, sizeof(CUdeviceptr));
     CUuserObject object = NULL;
     if (!GP_CU(gpu, error, UserObjectCreate, &object, capture, on_graph_gone, 1,
@@ -59,6 +61,21 @@ gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GEr
         return capture;
     gpu->cu.UserObjectRelease(object, 1);
     return NULL;
+}
+
+gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream,
+                              CUfunction function, gp_kernel *kernel, GError **error) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUgraphNode *latest = NULL;
+    const CUgraphEdgeData *edges = NULL;
+    size_t count = 0;
+    if (!GP_CU(gpu, error, StreamGetCaptureInfo, stream, &status, NULL, NULL, &latest, &edges,
+               &count))
+        return FALSE;
+    const gp_node node = {count == 1 ? latest[0] : NULL, kernel, function};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    g_array_append_val(capture->nodes, node);
+    return TRUE;
 }
 
 gboolean gp_capture_allocate(gp_gpu *gpu, gp_capture *capture, size_t bytes, CUdeviceptr *memory,

@@ -5,10 +5,18 @@
 
 #include "device/gpu.h"
 
+// A kernel node that came from the library.
+typedef struct gp_node {
+    CUgraphNode node;
+    gp_kernel *kernel;
+    CUfunction function;
+} gp_node;
+
 // One capture's use of one module. Reference-counted, since the graph may outlive the runtime.
 typedef struct gp_capture {
     cuuint64_t id;
     CUgraph graph;
+    GArray *nodes;        // of gp_node
     GArray *scratch;      // of CUdeviceptr, which its nodes use
     gboolean adopted;     // it has been given to plugin_graph_create()
     atomic_bool released; // the graph, its copies and their launches are gone
@@ -16,6 +24,10 @@ typedef struct gp_capture {
 
 // The record for what `stream` is capturing. The module owns it.
 gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GError **error);
+
+// Remembers the handle behind the launch that `stream` has just captured.
+gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream,
+                              CUfunction function, gp_kernel *kernel, GError **error);
 
 // Device memory that lives as long as the graph.
 gboolean gp_capture_allocate(gp_gpu *gpu, gp_capture *capture, size_t bytes, CUdeviceptr *memory,

@@ -60,6 +60,7 @@
     X(UserObjectRelease, 11030)                                                                    \
     X(GraphRetainUserObject, 11030)                                                                \
     X(GraphClone, 10000)                                                                           \
+    X(GraphNodeFindInClone, 10000)                                                                 \
     X(GraphDestroy, 10000)                                                                         \
     X(GraphGetNodes, 10000)                                                                        \
     X(GraphNodeGetType, 10000)                                                                     \

@@ -115,6 +115,7 @@ static gboolean settle(gp_device *device, plugin_stream stream, GError **error) 
 static gboolean release_resources(gp_gpu *gpu) {
     g_auto(gp_visit) visit = {0};
     gp_visit_begin(&visit, gpu, TRUE, NULL);
+    gp_persistent_clear(gpu);
     if (gpu->stream && gp_gate_drain(gpu, NULL))
         gpu->cu.StreamSynchronize(gpu->stream);
     gp_gate_clear(gpu);

@@ -24,8 +24,8 @@ typedef struct gp_module {
 
     // Under the GPU's lock.
     GPtrArray *captures; // of gp_capture
-    GHashTable *owners;  // gp_kernels by the CUfunctions that were captured
-    guint holders;       // library graphs that point at it
+
+    guint holders; // library graphs that point at it
 } gp_module;
 
 typedef struct gp_module_variable {

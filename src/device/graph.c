@@ -1,10 +1,6 @@
 #include "device/graph.h"
 
-typedef struct node {
-    CUgraphNode node;
-    gp_kernel *kernel;
-    CUfunction function;
-} node;
+#include "base/error.h"
 
 struct gp_graph {
     gp_gpu *gpu;
@@ -16,23 +12,52 @@ struct gp_graph {
     gboolean stale;  // `copy` has changes that `exec` lacks
 };
 
-static gp_kernel *adopt_from(gp_module *module, CUgraph captured, CUfunction function) {
+// The handles behind the nodes that have been captured from the library.
+typedef struct owners {
+    GHashTable *by_node;     // of the copy
+    GHashTable *by_function; // for the nodes of child graphs, which were copied on their way in
+    GHashTable *shared;      // the functions that have come from two handles
+} owners;
+
+static void add_owners(const gp_graph *graph, CUgraph captured, const gp_module *module,
+                       const owners *known) {
     for (guint i = 0; i < module->captures->len; i++) {
         gp_capture *capture = module->captures->pdata[i];
-        capture->adopted |= capture->graph == captured;
+        const gboolean this_one = capture->graph == captured && !capture->released;
+        capture->adopted |= this_one;
+        GP_EACH(const gp_node, each, capture->nodes) {
+            CUgraphNode copied = NULL;
+            if (this_one && each->node &&
+                graph->gpu->cu.GraphNodeFindInClone(&copied, each->node, graph->copy) ==
+                    CUDA_SUCCESS)
+                g_hash_table_insert(known->by_node, copied, each->kernel);
+            const gp_kernel *other = g_hash_table_lookup(known->by_function, each->function);
+            if (other && other != each->kernel)
+                g_hash_table_add(known->shared, each->function);
+            g_hash_table_insert(known->by_function, each->function, each->kernel);
+        }
     }
-    return g_hash_table_lookup(module->owners, function);
 }
 
-static gp_kernel *adopt(gp_gpu *gpu, CUgraph captured, CUfunction function) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
-    gp_kernel *kernel = adopt_from(gp_live_module(gpu), captured, function);
-    for (guint i = 0; !kernel && i < gpu->retired->len; i++)
-        kernel = adopt_from(gpu->retired->pdata[i], captured, function);
-    return kernel;
+static gboolean add_node(const gp_graph *graph, const owners *known, CUgraphNode node,
+                         GError **error) {
+    CUDA_KERNEL_NODE_PARAMS parameters = {0};
+    if (!GP_CU(graph->gpu, error, GraphKernelNodeGetParams, node, &parameters))
+        return FALSE;
+    gp_node found = {node, g_hash_table_lookup(known->by_node, node), parameters.func};
+    if (!found.kernel && g_hash_table_contains(known->shared, found.function))
+        return gp_fail(
+            error, PLUGIN_ERROR_UNSUPPORTED,
+            "a copied node of the graph holds a kernel that two handles "
+            "have launched, so it is not known which to follow; pass the graph that was captured");
+    if (!found.kernel)
+        found.kernel = g_hash_table_lookup(known->by_function, found.function);
+    if (found.kernel)
+        g_array_append_val(graph->nodes, found);
+    return TRUE;
 }
 
-static gboolean find_nodes(gp_graph *graph, CUgraph captured, CUgraph within, GError **error) {
+static gboolean find_nodes(gp_graph *graph, const owners *known, CUgraph within, GError **error) {
     gp_gpu *gpu = graph->gpu;
     size_t count = 0;
     if (!GP_CU(gpu, error, GraphGetNodes, within, NULL, &count))
@@ -43,31 +68,39 @@ static gboolean find_nodes(gp_graph *graph, CUgraph captured, CUgraph within, GE
     for (size_t i = 0; i < count; i++) {
         CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
         CUgraph child = NULL;
-        CUDA_KERNEL_NODE_PARAMS parameters = {0};
         if (!GP_CU(gpu, error, GraphNodeGetType, all[i], &type) ||
             (type == CU_GRAPH_NODE_TYPE_GRAPH &&
              !(GP_CU(gpu, error, GraphChildGraphNodeGetGraph, all[i], &child) &&
-               find_nodes(graph, captured, child, error))) ||
-            (type == CU_GRAPH_NODE_TYPE_KERNEL &&
-             !GP_CU(gpu, error, GraphKernelNodeGetParams, all[i], &parameters)))
+               find_nodes(graph, known, child, error))) ||
+            (type == CU_GRAPH_NODE_TYPE_KERNEL && !add_node(graph, known, all[i], error)))
             return FALSE;
-        const node found = {all[i], adopt(gpu, captured, parameters.func), parameters.func};
-        if (found.kernel)
-            g_array_append_val(graph->nodes, found);
     }
     return TRUE;
+}
+
+static gboolean adopt(gp_graph *graph, CUgraph captured, GError **error) {
+    gp_gpu *gpu = graph->gpu;
+    g_autoptr(GHashTable) by_node = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    const owners known = {by_node, by_function, shared};
+    g_mutex_lock(&gpu->lock);
+    add_owners(graph, captured, gp_live_module(gpu), &known);
+    for (guint i = 0; i < gpu->retired->len; i++)
+        add_owners(graph, captured, gpu->retired->pdata[i], &known);
+    g_mutex_unlock(&gpu->lock);
+    return find_nodes(graph, &known, graph->copy, error);
 }
 
 gp_graph *gp_graph_new(gp_gpu *gpu, CUgraph captured, GError **error) {
     gp_graph *graph = g_new0(gp_graph, 1);
     graph->gpu = gpu;
-    graph->nodes = g_array_new(FALSE, FALSE, sizeof(node));
+    graph->nodes = g_array_new(FALSE, FALSE, sizeof(gp_node));
     graph->held = g_ptr_array_new();
     g_mutex_init(&graph->lock);
     g_auto(gp_visit) visit = {0};
     if (gp_visit_begin(&visit, gpu, TRUE, error) &&
-        GP_CU(gpu, error, GraphClone, &graph->copy, captured) &&
-        find_nodes(graph, captured, graph->copy, error) &&
+        GP_CU(gpu, error, GraphClone, &graph->copy, captured) && adopt(graph, captured, error) &&
         GP_CU(gpu, error, GraphInstantiateWithFlags, &graph->exec, graph->copy, 0))
         return graph;
     gp_graph_free(graph);
@@ -95,9 +128,12 @@ void gp_graph_free(gp_graph *graph) {
     g_free(graph);
 }
 
-static gboolean retarget(gp_graph *graph, node *old, CUfunction function, gp_pass *pass,
+static gboolean retarget(gp_graph *graph, gp_node *old, CUfunction function, gp_pass *pass,
                          GError **error) {
     gp_gpu *gpu = graph->gpu;
+    g_autoptr(GArray) sizes = gp_argument_sizes(gpu, old->function);
+    if (!gp_kernel_takes(old->kernel, function, sizes, "the graph", error))
+        return FALSE;
     g_mutex_lock(&gpu->lock);
     if (!g_ptr_array_find(graph->held, pass->module, NULL)) {
         g_ptr_array_add(graph->held, pass->module);
@@ -139,7 +175,7 @@ gboolean gp_graph_launch(gp_graph *graph, CUstream stream, GError **error) {
     g_auto(gp_pass) pass = {0};
     if (!gp_pass_begin_uncaptured(&pass, gpu, stream, "a graph's launch", error))
         return FALSE;
-    GP_EACH(node, each, graph->nodes) {
+    GP_EACH(gp_node, each, graph->nodes) {
         CUfunction function = gp_kernel_function(each->kernel, &pass.visit, error);
         if (!function ||
             (function != each->function && !retarget(graph, each, function, &pass, error)))

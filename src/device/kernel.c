@@ -116,6 +116,38 @@ gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error) {
     return TRUE;
 }
 
+GArray *gp_argument_sizes(const gp_gpu *gpu, CUfunction function) {
+    GArray *sizes = g_array_new(FALSE, FALSE, sizeof(size_t));
+    size_t offset = 0;
+    size_t size = 0;
+    while (gpu->cu.FuncGetParamInfo(function, sizes->len, &offset, &size) == CUDA_SUCCESS)
+        g_array_append_val(sizes, size);
+    return sizes;
+}
+
+gboolean gp_kernel_takes(const gp_kernel *kernel, CUfunction function, const GArray *sizes,
+                         const char *holder, GError **error) {
+    g_autoptr(GArray) wanted = gp_argument_sizes(kernel->gpu, function);
+    return (wanted->len == sizes->len &&
+            (!sizes->len || memcmp(wanted->data, sizes->data, sizes->len * sizeof(size_t)) == 0)) ||
+           gp_fail(error, PLUGIN_ERROR_CONFLICT,
+                   "the kernel '%s' now takes other arguments than %s has for it", kernel->name,
+                   holder);
+}
+
+gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const GArray *sizes,
+                             const char *holder, GError **error) {
+    if (kernel->slot) // whose interface never changes
+        return TRUE;
+    g_autofree char *symbol = find_symbol(kernel, module->generation.image, 0, NULL);
+    CUfunction function = NULL;
+    if (!symbol)
+        return gp_fail(error, PLUGIN_ERROR_CONFLICT, "the kernel '%s' cannot go while %s needs it",
+                       kernel->name, holder);
+    return GP_CU(kernel->gpu, error, ModuleGetFunction, &function, module->module, symbol) &&
+           gp_kernel_takes(kernel, function, sizes, holder, error);
+}
+
 static CUfunction refresh(gp_kernel *kernel, gp_visit *visit, GError **error) {
     const gp_module *module = gp_live_module(kernel->gpu);
     const plugin_slot target = module->targets[kernel->slot];
@@ -196,14 +228,8 @@ GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error) {
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
     CUfunction function = refresh(kernel, &visit, error);
-    if (function && !kernel->sizes) {
-        kernel->sizes = g_array_new(FALSE, FALSE, sizeof(size_t));
-        size_t offset = 0;
-        size_t size = 0;
-        while (kernel->gpu->cu.FuncGetParamInfo(function, kernel->sizes->len, &offset, &size) ==
-               CUDA_SUCCESS)
-            g_array_append_val(kernel->sizes, size);
-    }
+    if (function && !kernel->sizes)
+        kernel->sizes = gp_argument_sizes(kernel->gpu, function);
     return function ? g_array_ref(kernel->sizes) : NULL;
 }
 
@@ -247,13 +273,10 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_pass *pass, const plugin_launch
         .attrs = attributes ? attributes : (CUlaunchAttribute *)config->attributes,
         .numAttrs = count,
     };
-    if (pass->capture) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
-        g_hash_table_insert(pass->module->owners, function, kernel);
-    }
     gp_device_note_launch(&gpu->device, kernel->name);
     if (G_LIKELY(GP_CU(gpu, error, LaunchKernelEx, &launch, function, (void **)arguments, NULL)))
-        return TRUE;
+        return !pass->capture ||
+               gp_capture_note_node(gpu, pass->capture, pass->stream, function, kernel, error);
     if (!gpu->device.fault)
         g_prefix_error(error, "cannot launch '%s' with %u threads in a block: ", kernel->name,
                        launch.blockDimX * launch.blockDimY * launch.blockDimZ);

@@ -1,5 +1,5 @@
-// A kernel handle: a name or a slot, with the attributes to give it in each generation. Apart from
-// the first three, these functions need the gate held.
+// A kernel handle: a name or a slot, with the attributes to give it in each generation. From
+// gp_kernel_function() on, these functions need the gate held.
 #ifndef GP_DEVICE_KERNEL_H
 #define GP_DEVICE_KERNEL_H
 
@@ -21,6 +21,17 @@ void gp_kernel_preset_attribute(gp_kernel *kernel, int attribute, int value);
 gboolean gp_kernel_warm(gp_kernel *kernel, GError **error);
 gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error);
 
+// The size of each of a function's arguments, as size_t.
+GArray *gp_argument_sizes(const gp_gpu *gpu, CUfunction function);
+
+// Whether arguments of these sizes, which `holder` has kept, suit the function.
+gboolean gp_kernel_takes(const gp_kernel *kernel, CUfunction function, const GArray *sizes,
+                         const char *holder, GError **error);
+
+// The same for the kernel in a module that is not live yet.
+gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const GArray *sizes,
+                             const char *holder, GError **error);
+
 // The kernel in the live generation. The context must be current.
 CUfunction gp_kernel_function(gp_kernel *kernel, gp_visit *visit, GError **error);
 
@@ -29,7 +40,7 @@ gboolean gp_kernel_get_attribute(gp_kernel *kernel, int attribute, int *value, G
 gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t shared_bytes,
                              unsigned *per_multiprocessor, unsigned *per_device, GError **error);
 
-// The size of each argument, as size_t.
+// gp_argument_sizes() for the kernel in the live generation.
 GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error);
 
 // Launches within a pass on the configuration's stream.

@@ -2,7 +2,7 @@
 
 #include "base/thread.h"
 #include "device/capture.h"
-#include "device/kernel.h"
+#include "device/persistent.h"
 
 #include <builtin.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static void forget(gp_gpu *gpu, gp_module *module) {
     g_array_unref(module->moves);
     g_hash_table_unref(module->variables);
     g_ptr_array_unref(module->captures);
-    g_hash_table_unref(module->owners);
+
     g_free(module);
     gpu->device.generations_loaded--;
 }
@@ -181,7 +181,7 @@ static gboolean load(gp_gpu *gpu, gp_module *module, GError **error) {
            GP_CU(gpu, error, ModuleGetFunction, &module->move_words, module->module,
                  "gpuplug_move_words") &&
            find_symbols(gpu, module, &words, error) && gp_kernels_preload(gpu, module, error) &&
-           make_table(gpu, module, words, error);
+           gp_persistent_can_resume(gpu, module, error) && make_table(gpu, module, words, error);
 }
 
 gp_generation *gp_module_load(gp_device *device, gp_image *image, GError **error) {
@@ -194,7 +194,7 @@ gp_generation *gp_module_load(gp_device *device, gp_image *image, GError **error
     module->moves = g_array_new(FALSE, FALSE, sizeof(gp_word_move));
     module->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     module->captures = g_ptr_array_new();
-    module->owners = g_hash_table_new(NULL, NULL);
+
     device->generations_loaded++;
 
     g_auto(gp_visit) visit = {0};

@@ -9,9 +9,11 @@ struct gp_persistent {
     gp_kernel *kernel;
     plugin_launch_config config; // owns its attributes
     GPtrArray *arguments;
+    GArray *sizes;
     CUevent returned;
-    gboolean parked; // it was running when it was asked to park
-    GError *failure; // why it could not be launched again
+    gboolean stopped; // it stays listed until it has returned, since it would block a load
+    gboolean parked;  // it was running when it was asked to park
+    GError *failure;  // why it could not be launched again
 };
 
 static gboolean launch(gp_gpu *gpu, const gp_persistent *persistent, GError **error) {
@@ -31,6 +33,7 @@ static void free_persistent(const gp_gpu *gpu, gp_persistent *persistent) {
     if (persistent->returned)
         gpu->cu.EventDestroy(persistent->returned);
     g_ptr_array_unref(persistent->arguments);
+    g_array_unref(persistent->sizes);
     g_free((void *)persistent->config.attributes);
     g_clear_error(&persistent->failure);
     g_free(persistent);
@@ -49,6 +52,7 @@ gp_persistent *gp_persistent_launch(gp_gpu *gpu, gp_kernel *kernel,
         return NULL;
     gp_persistent *persistent = g_new0(gp_persistent, 1);
     persistent->kernel = kernel;
+    persistent->sizes = g_array_ref(sizes);
     persistent->config = *config;
     persistent->config.attributes =
         g_memdup2(config->attributes, config->attribute_count * sizeof(CUlaunchAttribute));
@@ -88,8 +92,8 @@ static gboolean await_return(gp_gpu *gpu, const gp_persistent *persistent, GErro
     }
 }
 
-// Asks all of them, since there is one signal, and waits for `only`, or for all if that is NULL.
-static gboolean ask_to_park(gp_gpu *gpu, const gp_persistent *only, GError **error) {
+// There is one signal, so all of them park.
+static gboolean ask_to_park(gp_gpu *gpu, GError **error) {
     g_auto(gp_visit) visit = {0};
     if (!gpu->persistent->len)
         return TRUE;
@@ -102,8 +106,7 @@ static gboolean ask_to_park(gp_gpu *gpu, const gp_persistent *only, GError **err
     gpu->parked_at = g_get_monotonic_time();
     signal_park(gpu, 1);
     for (guint i = 0; i < gpu->persistent->len; i++) {
-        const gp_persistent *each = gpu->persistent->pdata[i];
-        if ((!only || each == only) && !await_return(gpu, each, error))
+        if (!await_return(gpu, gpu->persistent->pdata[i], error))
             return FALSE;
     }
     return TRUE;
@@ -112,7 +115,7 @@ static gboolean ask_to_park(gp_gpu *gpu, const gp_persistent *only, GError **err
 gboolean gp_persistent_park(gp_device *device, GError **error) {
     gp_gpu *gpu = (gp_gpu *)device;
     g_mutex_lock(&gpu->park_lock);
-    if (ask_to_park(gpu, NULL, error))
+    if (ask_to_park(gpu, error))
         return TRUE;
     gp_persistent_resume(device);
     return FALSE;
@@ -125,7 +128,7 @@ double gp_persistent_resume(gp_device *device) {
     gboolean any = FALSE;
     for (guint i = 0; i < gpu->persistent->len; i++) {
         gp_persistent *each = gpu->persistent->pdata[i];
-        if (each->parked && !each->failure)
+        if (each->parked && !each->failure && !each->stopped)
             launch(gpu, each, &each->failure);
         any |= each->parked;
         each->parked = FALSE;
@@ -135,15 +138,41 @@ double gp_persistent_resume(gp_device *device) {
     return paused;
 }
 
+gboolean gp_persistent_can_resume(gp_gpu *gpu, const gp_module *module, GError **error) {
+    for (guint i = 0; i < gpu->persistent->len; i++) {
+        const gp_persistent *each = gpu->persistent->pdata[i];
+        if (each->parked && !each->stopped &&
+            !gp_kernel_will_take(each->kernel, module, each->sizes, "its persistent launch", error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+void gp_persistent_clear(gp_gpu *gpu) {
+    while (gpu->persistent->len) {
+        signal_park(gpu, 1);
+        free_persistent(gpu, g_ptr_array_steal_index(gpu->persistent, 0));
+    }
+}
+
 gboolean gp_persistent_stop(gp_gpu *gpu, gp_persistent *persistent, GError **error) {
     g_mutex_lock(&gpu->park_lock);
-    gboolean stopped = ask_to_park(gpu, persistent, error);
-    g_ptr_array_remove(gpu->persistent, persistent);
-    gp_persistent_resume(&gpu->device);
-    if (stopped && persistent->failure) {
-        g_propagate_error(error, g_steal_pointer(&persistent->failure));
-        stopped = FALSE;
+    g_autoptr(GError) unparked = NULL;
+    persistent->stopped = TRUE;
+    ask_to_park(gpu, &unparked);
+    g_autoptr(GError) failure = g_steal_pointer(&persistent->failure);
+    g_auto(gp_visit) visit = {0};
+    gp_visit_begin(&visit, gpu, TRUE, NULL);
+    const CUresult state = gpu->cu.EventQuery(persistent->returned);
+    if (state != CUDA_ERROR_NOT_READY) {
+        g_ptr_array_remove(gpu->persistent, persistent);
+        free_persistent(gpu, persistent);
     }
-    free_persistent(gpu, persistent);
+    gp_persistent_resume(&gpu->device);
+    if (state != CUDA_SUCCESS && !failure)
+        failure = g_steal_pointer(&unparked);
+    const gboolean stopped = !failure;
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
     return stopped;
 }

@@ -14,6 +14,12 @@ gp_persistent *gp_persistent_launch(gp_gpu *gpu, gp_kernel *kernel,
                                     GError **error);
 gboolean gp_persistent_stop(gp_gpu *gpu, gp_persistent *persistent, GError **error);
 
+// While they are parked: whether each could be launched again from `module`.
+gboolean gp_persistent_can_resume(gp_gpu *gpu, const gp_module *module, GError **error);
+
+// For the device's end: asks any that did not stop to park, and forgets them.
+void gp_persistent_clear(gp_gpu *gpu);
+
 gboolean gp_persistent_park(gp_device *device, GError **error);
 double gp_persistent_resume(gp_device *device);
 

@@ -40,14 +40,8 @@ static gboolean instantiate(plugin_runtime *runtime, const char *name, GError **
     g_autoptr(GPtrArray) units = candidates_for(runtime, name);
     for (guint i = 0; i < units->len; i++) {
         gp_unit *unit = units->pdata[i];
-        plugin_load_options options = *unit->source->options;
-        g_autoptr(GPtrArray) kernels = g_ptr_array_new();
-        for (const char *const *had = options.kernels; had && *had; had++)
-            g_ptr_array_add(kernels, (char *)*had);
-        g_ptr_array_add(kernels, (char *)name);
-        options.kernels = gp_strings_vector(kernels);
         g_autoptr(GError) failure = NULL;
-        if (gp_unit_recompile(unit, runtime->toolchain, &options, &failure)) {
+        if (gp_unit_add_kernels(unit, runtime->toolchain, PLUGIN_STRINGS(name), &failure)) {
             plugin_transaction *transaction = plugin_transaction_new(runtime);
             g_ptr_array_add(transaction->replacements, gp_unit_ref(unit));
             g_clear_error(absent);
@@ -59,14 +53,21 @@ static gboolean instantiate(plugin_runtime *runtime, const char *name, GError **
     return FALSE;
 }
 
-static plugin_kernel *get(plugin_runtime *runtime, const char *name, GError **error) {
+// Another thread's instance may replace ours in the same source, which takes another round.
+static gboolean find_or_instantiate(plugin_runtime *runtime, const char *name, plugin_slot *slot,
+                                    GError **error) {
+    enum { ROUNDS = 16 };
+    for (int round = 0; !find(runtime, name, slot, error); round++) {
+        if (round == ROUNDS || gp_error_status(*error) != PLUGIN_ERROR_NOT_FOUND ||
+            !strchr(name, '<') || !gp_check_fragment(name, NULL) ||
+            !instantiate(runtime, name, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static plugin_kernel *handle_for(plugin_runtime *runtime, const char *name, plugin_slot slot) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->kernel_lock);
-    plugin_slot slot = 0;
-    if (!find(runtime, name, &slot, error) &&
-        !(gp_error_status(*error) == PLUGIN_ERROR_NOT_FOUND && strchr(name, '<') &&
-          gp_check_fragment(name, NULL) && instantiate(runtime, name, error) &&
-          find(runtime, name, &slot, error)))
-        return NULL;
     g_autofree char *key = g_strdup_printf("%u %s", slot, slot ? "" : name);
     plugin_kernel *kernel = g_hash_table_lookup(runtime->kernels, key);
     if (!kernel) {
@@ -76,6 +77,14 @@ static plugin_kernel *get(plugin_runtime *runtime, const char *name, GError **er
             kernel->kernel = gp_kernel_new((gp_gpu *)runtime->device, name, slot);
         g_hash_table_insert(runtime->kernels, g_steal_pointer(&key), kernel);
     }
+    return kernel;
+}
+
+static plugin_kernel *get(plugin_runtime *runtime, const char *name, GError **error) {
+    plugin_slot slot = 0;
+    if (!find_or_instantiate(runtime, name, &slot, error))
+        return NULL;
+    plugin_kernel *kernel = handle_for(runtime, name, slot);
     return !kernel->kernel || gp_kernel_warm(kernel->kernel, error) ? kernel : NULL;
 }
 

@@ -33,7 +33,7 @@ typedef struct gp_model {
     GHashTable *units;      // gp_units by name
     GHashTable *previous;   // the same, for rollbacks
     GHashTable *slots;      // gp_slots by name
-    GHashTable *values;     // gp_values that the host has set, by gp_value_key()
+    GHashTable *values;     // gp_values that the host has set, by the keys of settings.h
     GHashTable *layouts;    // all that have ever been live: see layouts.h
 
     // Made by gp_model_index().

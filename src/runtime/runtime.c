@@ -130,6 +130,7 @@ plugin_status plugin_runtime_create(const plugin_runtime_options *options, plugi
     made->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     made->failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_failure);
     made->missing = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    made->deferred = gp_changes_new();
     made->pending_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
     GError *failure = NULL;
@@ -163,6 +164,7 @@ void plugin_runtime_destroy(plugin_runtime *runtime) {
     g_hash_table_unref(runtime->versions);
     g_hash_table_unref(runtime->failures);
     g_hash_table_unref(runtime->missing);
+    g_ptr_array_unref(runtime->deferred);
     g_free(runtime->last_error);
     g_free(runtime->cache_directory);
     if (runtime->pending_fd >= 0)

@@ -1,8 +1,8 @@
 // What the files of the runtime share.
 //
 // In the order in which they are taken: the turn, of which a runtime has one, is held by a
-// transaction from prepare to its end. Then comes the device's gate, and then `lock`. Events are
-// sent with neither of the last two.
+// transaction from prepare to its end. Then come the GPU's park lock, the device's gate, and then
+// `lock`. Events are sent with none of the last three.
 #ifndef GP_RUNTIME_RUNTIME_H
 #define GP_RUNTIME_RUNTIME_H
 
@@ -31,7 +31,7 @@ struct plugin_runtime {
 
     GMutex event_lock;
     atomic_bool fault_sent;
-    GMutex kernel_lock;  // held while a handle is made, which may take a compile
+    GMutex kernel_lock;  // for `kernels` alone
     GHashTable *kernels; // plugin_kernels by name
 
     GMutex lock; // for the rest
@@ -51,6 +51,7 @@ struct plugin_runtime {
     GThread *turn_thread;
     plugin_transaction *pending; // if set, it has the turn, and waits for the program
     int pending_fd;
+    GPtrArray *deferred; // the gp_changes that were submitted, and had to give up the turn
 
     guint64 revision;         // counts the changes that bear on inlining
     guint64 settled_revision; // the latest for which there is nothing left to build

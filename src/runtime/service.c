@@ -25,9 +25,7 @@ typedef struct gp_service {
     GThread *thread;
     int wake_fd;
     atomic_bool changed, held_up;
-    // Under the runtime's lock.
-    GPtrArray *watches;
-    GQueue deferred;
+    GPtrArray *watches; // under the runtime's lock
 } gp_service;
 
 static void free_watch(void *data) {
@@ -139,13 +137,15 @@ static void *run(void *data) {
         const gboolean stopping = runtime->stopping;
         const guint count = service->watches->len;
         g_autofree watch **watches = g_memdup2(service->watches->pdata, count * sizeof(void *));
-        plugin_transaction *deferred =
-            may_prepare(runtime) ? g_queue_pop_head(&service->deferred) : NULL;
+        const gboolean deferred = may_prepare(runtime) && runtime->deferred->len;
         g_mutex_unlock(&runtime->lock);
         if (stopping)
             return NULL;
-        if (deferred)
-            submit(deferred);
+        if (deferred) {
+            plugin_transaction *heir = plugin_transaction_new(runtime);
+            heir->origin = GP_FROM_OUTSIDE;
+            submit(heir);
+        }
 
         const gboolean changed = atomic_exchange(&service->changed, false);
         g_autofree struct pollfd *fds = g_new(struct pollfd, count + 1);
@@ -179,23 +179,9 @@ void gp_service_stop(plugin_runtime *runtime) {
 void gp_service_free(plugin_runtime *runtime) {
     if (!runtime->service)
         return;
-    g_queue_clear_full(&runtime->service->deferred, (GDestroyNotify)plugin_transaction_drop);
     g_ptr_array_unref(runtime->service->watches);
     close(runtime->service->wake_fd);
     g_clear_pointer(&runtime->service, g_free);
-}
-
-void gp_service_defer(plugin_transaction *transaction, gboolean first) {
-    plugin_runtime *runtime = transaction->runtime;
-    g_mutex_lock(&runtime->lock);
-    (first ? g_queue_push_head : g_queue_push_tail)(&runtime->service->deferred, transaction);
-    g_mutex_unlock(&runtime->lock);
-    gp_service_wake(runtime, FALSE);
-}
-
-gboolean gp_service_has_deferred(plugin_runtime *runtime) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
-    return runtime->service->deferred.length > 0;
 }
 
 gboolean gp_service_watch(plugin_runtime *runtime, const char *path,

@@ -19,8 +19,4 @@ void gp_service_wake(plugin_runtime *runtime, gboolean changed);
 gboolean gp_service_watch(plugin_runtime *runtime, const char *path,
                           const plugin_watch_options *options, GError **error);
 
-// Takes an unprepared transaction, to go `first` or last among those that wait.
-void gp_service_defer(plugin_transaction *transaction, gboolean first);
-gboolean gp_service_has_deferred(plugin_runtime *runtime);
-
 #endif

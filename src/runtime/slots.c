@@ -47,11 +47,12 @@ static gboolean patch_unless_pinned(plugin_runtime *runtime, plugin_slot named, 
     const gp_slot *target = slot && number ? in_use(runtime, number, "bind to", error) : NULL;
     if (!slot || (number && (!target || !gp_can_bind(slot, target, error))))
         return FALSE;
+    // A pinned slot's entry is written as it stands, which holds the stream to the same rules.
+    const gp_patch patch = {.slot = named, .target = slot->pinned ? slot->target : number};
+    if (!runtime->device->ops->patch(runtime->device, &patch, stream, error))
+        return FALSE;
     if (slot->pinned)
         return slot->target != number;
-    if (!runtime->device->ops->patch(runtime->device, &(gp_patch){.slot = named, .target = number},
-                                     stream, error))
-        return FALSE;
     slot->target = number;
     g_clear_pointer(&slot->refers_to, g_ref_string_release);
     slot->refers_to = target ? g_ref_string_acquire(target->name) : NULL;

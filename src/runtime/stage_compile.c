@@ -20,20 +20,10 @@ static gp_unit *copy_of_live(plugin_runtime *runtime, const char *name) {
 // Handles may name instances that were added to the version before.
 static void keep_instances(gp_unit *unit, const gp_unit *before, const gp_toolchain *toolchain) {
     const char *const *had = before->source->options->kernels;
-    if (!had || !unit->source->text)
+    if (!had || !unit->source->text || gp_unit_add_kernels(unit, toolchain, had, NULL))
         return;
-    plugin_load_options options = *unit->source->options;
-    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
-    for (const char *const *name = options.kernels; name && *name; name++)
-        g_ptr_array_add(kernels, (char *)*name);
-    const guint asked = kernels->len;
-    for (; *had; had++) {
-        if (!options.kernels || !g_strv_contains(options.kernels, *had))
-            g_ptr_array_add(kernels, (char *)*had);
-    }
-    options.kernels = gp_strings_vector(kernels);
-    if (kernels->len > asked)
-        gp_unit_recompile(unit, toolchain, &options, NULL);
+    for (; *had; had++) // the edit has removed some of their templates
+        gp_unit_add_kernels(unit, toolchain, PLUGIN_STRINGS(*had), NULL);
 }
 
 static gp_unit *compile(const job *j, gp_change *change, GError **error) {

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "runtime/service.h"
+
 #include "runtime/turn.h"
 
 #include <string.h>
@@ -153,7 +153,8 @@ gboolean gp_transaction_prepare(plugin_transaction *transaction, gboolean stayin
     plugin_runtime *runtime = transaction->runtime;
     if (transaction->prepared)
         return TRUE;
-    if (!gp_device_sound(runtime->device, error) || !gp_turn_take(transaction, error))
+    if (!gp_device_sound(runtime->device, error) ||
+        !(transaction->has_turn || gp_turn_take(transaction, error)))
         return FALSE;
     GError *failure = NULL;
     transaction->prepared =
@@ -220,21 +221,22 @@ gboolean gp_transaction_submit(plugin_transaction *transaction, gboolean *pendin
     *pending = FALSE;
     if (!runtime->options.manual_commit)
         return gp_transaction_commit(transaction, error);
-    if (!gp_transaction_prepare(transaction, FALSE, error)) {
+    gboolean ready = transaction->has_turn || gp_turn_take(transaction, error);
+    // Submitted changes pile up in one transaction, so that each may build on those before it.
+    if (ready && transaction->origin == GP_FROM_OUTSIDE && !transaction->prepared)
+        gp_turn_inherit(transaction);
+    if (transaction->background)
+        transaction->inherited = 0; // it has no change of its own to blame
+    ready = ready && gp_transaction_prepare(transaction, FALSE, error);
+    if (!ready) {
         gp_transaction_end(transaction, GP_OUTCOME_FAILED);
         return FALSE;
     }
-    // One that it displaced came first, and may undo or need what it does.
-    const gboolean behind = !transaction->background && gp_service_has_deferred(runtime);
-    if (!transaction->differs && !behind)
+    transaction->inherited = 0;
+    if (!transaction->differs)
         return gp_transaction_commit(transaction, error);
     *pending = TRUE;
-    if (behind) {
-        gp_transaction_unprepare(transaction);
-        gp_service_defer(transaction, FALSE);
-    } else {
-        gp_turn_offer(transaction);
-    }
+    gp_turn_offer(transaction);
     return TRUE;
 }
 

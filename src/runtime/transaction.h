@@ -25,7 +25,9 @@ struct plugin_transaction {
     GPtrArray *changes;
     GPtrArray *replacements; // of gp_unit: other forms of the units that have their identities
     gboolean background;     // nobody waits for it, so it waits for one that is pending
-    guint64 revision;        // that a promotion was built for
+    guint
+        inherited; // how many of its first changes were submitted earlier, and outlive its failure
+    guint64 revision; // that a promotion was built for
 
     // Called once, with no lock, when it ends.
     void (*on_end)(plugin_transaction *transaction, gp_outcome outcome);

@@ -13,13 +13,19 @@ static plugin_transaction *withdraw_pending(plugin_runtime *runtime) {
     return g_steal_pointer(&runtime->pending);
 }
 
-static void set_aside(plugin_transaction *displaced) {
-    displaced->has_turn = FALSE;
-    gp_transaction_unprepare(displaced);
-    if (displaced->origin == GP_FROM_OUTSIDE)
-        gp_service_defer(displaced, TRUE);
-    else
-        gp_transaction_end(displaced, GP_OUTCOME_SUPERSEDED);
+static void defer(plugin_transaction *transaction, guint count) {
+    GPtrArray *deferred = transaction->runtime->deferred;
+    for (guint i = count; i > 0; i--)
+        g_ptr_array_insert(deferred, 0, g_ptr_array_steal_index(transaction->changes, i - 1));
+}
+
+void gp_turn_inherit(plugin_transaction *transaction) {
+    plugin_runtime *runtime = transaction->runtime;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    transaction->inherited = runtime->deferred->len;
+    for (guint i = transaction->inherited; i > 0; i--)
+        g_ptr_array_insert(transaction->changes, 0,
+                           g_ptr_array_steal_index(runtime->deferred, i - 1));
 }
 
 gboolean gp_turn_take(plugin_transaction *transaction, GError **error) {
@@ -41,9 +47,12 @@ gboolean gp_turn_take(plugin_transaction *transaction, GError **error) {
     runtime->turn = transaction;
     runtime->turn_thread = g_thread_self();
     transaction->has_turn = TRUE;
+    if (!displaced)
+        return TRUE;
+    displaced->has_turn = FALSE;
+    defer(displaced, displaced->origin == GP_FROM_OUTSIDE ? displaced->changes->len : 0);
     g_clear_pointer(&locker, g_mutex_locker_free);
-    if (displaced)
-        set_aside(displaced);
+    gp_transaction_end(displaced, GP_OUTCOME_SUPERSEDED);
     return TRUE;
 }
 
@@ -53,6 +62,8 @@ void gp_turn_give(plugin_transaction *transaction) {
         return;
     transaction->has_turn = FALSE;
     g_mutex_lock(&runtime->lock);
+    defer(transaction, transaction->inherited);
+    transaction->inherited = 0;
     runtime->turn = NULL;
     runtime->turn_thread = NULL;
     g_cond_broadcast(&runtime->changed);

@@ -17,10 +17,10 @@ static int by_text(const void *a, const void *b) {
 
 // The order in which headers were read depends on whether some were precompiled.
 static gp_digest hash_code(const gp_source *source, const gp_object *object) {
-    g_autoptr(GPtrArray) headers = g_ptr_array_new();
+    g_autoptr(GPtrArray) headers = gp_strings_new();
     GP_EACH(const gp_input, input, object->inputs) {
         if (*input->digest.text)
-            g_ptr_array_add(headers, (char *)input->digest.text);
+            gp_strings_add(headers, "%s%s", input->digest.text, strrchr(input->path, '/'));
     }
     g_ptr_array_sort(headers, by_text);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -88,6 +88,21 @@ gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
     copy->source = g_steal_pointer(&source);
     copy->object = g_steal_pointer(&object);
     return TRUE;
+}
+
+gboolean gp_unit_add_kernels(gp_unit *copy, const gp_toolchain *toolchain, const char *const *names,
+                             GError **error) {
+    plugin_load_options options = *copy->source->options;
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    for (const char *const *had = options.kernels; had && *had; had++)
+        g_ptr_array_add(kernels, (char *)*had);
+    const guint before = kernels->len;
+    for (; *names; names++) {
+        if (!g_strv_contains(gp_strings_vector(kernels), *names))
+            g_ptr_array_add(kernels, (char *)*names);
+    }
+    options.kernels = gp_strings_vector(kernels);
+    return kernels->len == before || gp_unit_recompile(copy, toolchain, &options, error);
 }
 
 gboolean gp_unit_open_twin(gp_unit *copy, const gp_toolchain *toolchain, const gp_host_calls *calls,

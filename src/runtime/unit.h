@@ -37,6 +37,10 @@ void gp_unit_start_afresh(gp_unit *copy);
 gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
                            const plugin_load_options *options, GError **error);
 
+// Compiles a copy again with these instances of template kernels too.
+gboolean gp_unit_add_kernels(gp_unit *copy, const gp_toolchain *toolchain, const char *const *names,
+                             GError **error);
+
 // Builds the code of the unit's twin, unless that is there, and loads it.
 gboolean gp_unit_open_twin(gp_unit *copy, const gp_toolchain *toolchain, const gp_host_calls *calls,
                            GError **error);

@@ -140,8 +140,9 @@ static void read_declaration(const gp_object *object, const gp_symbol *record, c
 
 // Records, literals, and the empty objects that PLUGIN_SLOT declares hold no state.
 static gboolean is_stateless(const gp_object *object, const gp_symbol *symbol, const char *name) {
+    g_autofree char *identifier = gp_last_identifier(name);
     GP_EACH(const gp_declaration, slot, object->slots) {
-        if (symbol->size == 1 && g_str_has_suffix(name, slot->name))
+        if (symbol->size == 1 && g_str_equal(identifier, slot->name))
             return TRUE;
     }
     return symbol->name[0] == '$' || symbol->name[0] == '.' ||

@@ -52,6 +52,7 @@ struct exporter<R(A...)> {
     template <auto F, class Loop, class S, class... B>
     struct looped<F, Loop, S(B...)> {
         GPUPLUG_DEVICE static S call([[maybe_unused]] B... b, const void *parameters) {
+            GPUPLUG_RECORD(about_interface<name<0>, S(B...)>);
             using P = decltype(parameters_of(F));
             if constexpr (is_void<P>) {
                 return Loop::run(direct<F>{}, static_cast<B &&>(b)...);
