@@ -211,6 +211,50 @@ static void a_rebind_or_a_value_cannot_be_captured(void **state) {
     ASSERT_EQUAL(test_run_kernel(b.runtime, "apply_rule", 0), 1);
 }
 
+static void nodes_of_two_slots_with_one_kernel_follow_their_own(void **state) {
+    bench b = set_up_bench(state);
+    ASSERT_OK(plugin_load_source(
+        b.runtime, "steps",
+        "template <int N> __global__ void append(float *x) { *x = 10 * *x + N; }\n"
+        "PLUGIN_EXPORT_AS(\"one\", plugin_global<void(float *)>, append<1>);\n"
+        "PLUGIN_EXPORT_AS(\"two\", plugin_global<void(float *)>, append<2>);",
+        NULL, ERROR));
+    plugin_slot before = 0;
+    ASSERT_OK(plugin_declare_slot(b.runtime, "before", "one", &before, ERROR));
+    ASSERT_OK(plugin_declare_slot(b.runtime, "after", "one", NULL, ERROR));
+    cudaGraph_t captured = NULL;
+    ASSERT_CUDA(cudaStreamBeginCapture(b.stream, cudaStreamCaptureModeGlobal));
+    CHECK_OK(
+        test_launch(test_kernel(b.runtime, "before"), 1, 1, b.stream, ARGUMENTS(&b.value), ERROR));
+    CHECK_OK(
+        test_launch(test_kernel(b.runtime, "after"), 1, 1, b.stream, ARGUMENTS(&b.value), ERROR));
+    CHECK_CUDA(cudaStreamEndCapture(b.stream, &captured));
+    ASSERT_CHECKS_PASSED();
+    plugin_graph *graph = adopt(&b, captured);
+    ASSERT_EQUAL(launch(&b, graph), 11);
+    ASSERT_OK(plugin_bind(b.runtime, before, test_slot(b.runtime, "two"), b.stream, ERROR));
+    ASSERT_EQUAL(launch(&b, graph), 21);
+    plugin_graph_destroy(graph);
+}
+
+static void a_kernel_with_other_arguments_is_not_launched(void **state) {
+    bench b = set_up_bench(state);
+    ASSERT_OK(plugin_load_dispatcher_source(
+        b.runtime, "own", "__global__ void own(float *x) { *x = 1; }", NULL, ERROR));
+    plugin_kernel *own = test_kernel(b.runtime, "own");
+    cudaGraph_t captured = NULL;
+    ASSERT_CUDA(cudaStreamBeginCapture(b.stream, cudaStreamCaptureModeGlobal));
+    CHECK_OK(test_launch(own, 1, 1, b.stream, ARGUMENTS(&b.value), ERROR));
+    CHECK_CUDA(cudaStreamEndCapture(b.stream, &captured));
+    ASSERT_CHECKS_PASSED();
+    plugin_graph *graph = adopt(&b, captured);
+    ASSERT_OK(plugin_load_dispatcher_source(
+        b.runtime, "own", "__global__ void own(float *x, float *y) { *x = *y; }", NULL, ERROR));
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, plugin_graph_launch(graph, b.stream, ERROR), "own",
+                 "arguments");
+    plugin_graph_destroy(graph);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_library_graph_follows_rebinds_and_new_code),
@@ -223,6 +267,8 @@ int main(void) {
         TEST(changes_do_not_break_a_relaxed_capture),
         TEST(changes_do_not_break_the_capture_of_a_blocking_stream),
         TEST(a_rebind_or_a_value_cannot_be_captured),
+        TEST(nodes_of_two_slots_with_one_kernel_follow_their_own),
+        TEST(a_kernel_with_other_arguments_is_not_launched),
     };
     return RUN_TESTS(tests);
 }

@@ -222,8 +222,9 @@ static plugin_runtime *with_framework(void **state, const char *file) {
 }
 
 static void a_dispatcher_from_nvcc_is_inlined_into_if_it_has_lto_ir(void **state) {
-    for (const char *const *file = PLUGIN_STRINGS("framework.ltoir", "framework_lto.o"); *file;
-         file++) {
+    for (const char *const *file =
+             PLUGIN_STRINGS("framework.ltoir", "framework_lto.o", "framework_both.o");
+         *file; file++) {
         test_start(*state, NULL);
         plugin_runtime *runtime = with_framework(state, *file);
         await_inlined(runtime, "rule");

@@ -128,6 +128,27 @@ static void one_that_will_not_park_fails_the_change_by_name(G_GNUC_UNUSED void *
 
 #define SERVER_TEST(function) cmocka_unit_test_setup_teardown(function, start_server, stop_server)
 
+static void its_kernel_can_neither_go_nor_change_its_arguments(G_GNUC_UNUSED void **state) {
+    plugin_runtime *runtime = server.runtime;
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, plugin_unload(runtime, "kernels", ERROR), "serve_tasks");
+    plugin_transaction *edit = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_unload(edit, "kernels", ERROR));
+    ASSERT_OK(plugin_transaction_load_dispatcher(
+        edit, "other", "__global__ void serve_tasks(void *, int) {}", NULL, ERROR));
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, plugin_transaction_commit(edit, ERROR), "serve_tasks",
+                 "arguments");
+    assert_int_equal(ask(), 1);
+}
+
+static void the_first_use_of_an_operation_does_not_wait_for_it(G_GNUC_UNUSED void **state) {
+    float *value = test_mapped(sizeof *value);
+    ASSERT_OK(plugin_map(server.runtime, test_slot(server.runtime, "g"), value, value, 1,
+                         server.control, ERROR));
+    ASSERT_OK(plugin_wait(server.runtime, server.control, ERROR));
+    ASSERT_EQUAL(*value, 2);
+    assert_int_equal(ask(), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SERVER_TEST(it_resumes_with_the_new_code_and_its_state),
@@ -135,6 +156,8 @@ int main(void) {
         SERVER_TEST(it_serves_through_failed_and_dropped_changes),
         SERVER_TEST(no_task_is_lost_or_run_twice_across_swaps),
         SERVER_TEST(one_that_will_not_park_fails_the_change_by_name),
+        SERVER_TEST(its_kernel_can_neither_go_nor_change_its_arguments),
+        SERVER_TEST(the_first_use_of_an_operation_does_not_wait_for_it),
     };
     return RUN_TESTS(tests);
 }

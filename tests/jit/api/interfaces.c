@@ -83,6 +83,24 @@ static void an_unknown_interface_is_named(void **state) {
                  "signature", "header");
 }
 
+static void the_types_of_a_loop_keep_their_layout_too(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+#define LOOPED                                                                                     \
+    "struct Steps { COUNT count; };\n"                                                             \
+    "template <class F> __device__ int repeat(F f, Steps steps) { return f(steps.count); }\n"      \
+    "PLUGIN_LOOP(looped, int(int), repeat, int(Steps));\n"
+    ASSERT_OK(plugin_load_dispatcher_source(
+        runtime, "kernels",
+        LOOPED "__global__ void run(plugin_ref<int(int)> f, int *y) { *y = looped(f, Steps{1}); }",
+        LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"COUNT", "int"})), ERROR));
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+                 plugin_load_source(runtime, "f", LOOPED "__device__ int f(int x) { return x; }",
+                                    LOAD_OPTIONS(.interface = "int(int)",
+                                                 .defines = PLUGIN_PAIRS({"COUNT", "long"})),
+                                    ERROR),
+                 "Steps", "restart");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_plugin_with_another_layout_is_refused),
@@ -91,6 +109,7 @@ int main(void) {
         TEST(an_interface_brings_its_header_and_defines),
         TEST(an_interface_is_its_type_whatever_its_name),
         TEST(an_unknown_interface_is_named),
+        TEST(the_types_of_a_loop_keep_their_layout_too),
     };
     return RUN_TESTS(tests);
 }

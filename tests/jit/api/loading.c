@@ -161,6 +161,32 @@ static void without_a_device_plugins_are_listed_and_nothing_runs(void **state) {
     ASSERT_EQUAL(x, 0);
 }
 
+static void headers_that_swap_contents_are_an_edit(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    const char *path = test_write(
+        *state, "f.cu",
+        "__device__ float f(float x) {\nreturn x *\n#include \"a.inc\"\n+\n#include \"b.inc\"\n;}");
+    for (int swapped = 0; swapped < 2; swapped++) {
+        test_write(*state, "a.inc", swapped ? "3" : "2");
+        test_write(*state, "b.inc", swapped ? "2" : "3");
+        ASSERT_OK(plugin_load(runtime, path, NULL, ERROR));
+        ASSERT_EQUAL(test_apply(runtime, "f", 10), swapped ? 32 : 23);
+    }
+}
+
+static void an_edit_keeps_the_kernel_instances_that_it_can(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+#define STEP "template <class T> __global__ void step(T *x) { *x += 1; }\n"
+    ASSERT_OK(plugin_load_dispatcher_source(
+        runtime, "kernels", STEP "template <class T> __global__ void debug(T *) {}", NULL, ERROR));
+    test_kernel(runtime, "debug<int>");
+    plugin_kernel *step = test_kernel(runtime, "step<float>");
+    ASSERT_OK(plugin_load_dispatcher_source(runtime, "kernels", STEP, NULL, ERROR));
+    const uint64_t generation = test_generation(runtime);
+    assert_ptr_equal(test_kernel(runtime, "step<float>"), step);
+    assert_int_equal(test_generation(runtime), generation);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_file_loads_and_runs),
@@ -173,6 +199,8 @@ int main(void) {
         TEST(lists_are_by_name_and_by_interface),
         TEST(options_choose_what_is_compiled_and_exported),
         TEST(without_a_device_plugins_are_listed_and_nothing_runs),
+        TEST(headers_that_swap_contents_are_an_edit),
+        TEST(an_edit_keeps_the_kernel_instances_that_it_can),
     };
     return RUN_TESTS(tests);
 }

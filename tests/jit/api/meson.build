@@ -20,6 +20,7 @@ if nvcc.found()
   foreach output, flags : {
     'framework.o': ['-arch=sm_90', '-dc'],
     'framework_lto.o': ['-gencode=arch=compute_90,code=lto_90', '-dc'],
+    'framework_both.o': ['-gencode=arch=compute_90,code=[sm_90,lto_90]', '-dc'],
     'framework.fatbin': ['-arch=sm_90', '-rdc=true', '-fatbin'],
     'framework.cubin': ['-arch=sm_90', '-rdc=true', '-cubin'],
     'framework.ptx': ['-arch=sm_90', '-rdc=true', '-ptx'],

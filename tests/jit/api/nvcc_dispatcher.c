@@ -111,6 +111,10 @@ static void the_dispatcher_cannot_be_unloaded_from_under_a_plugin(void **state) 
     ASSERT_OK(plugin_unload(runtime, "framework", ERROR));
 }
 
+static void an_object_with_machine_code_and_lto_ir(void **state) {
+    link_and_run(*state, "framework_both.o", ALL_FUNCTIONS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_object),
@@ -123,6 +127,7 @@ int main(void) {
         TEST(a_damaged_file_is_refused),
         TEST(a_cubin_for_another_architecture_is_refused),
         TEST(the_dispatcher_cannot_be_unloaded_from_under_a_plugin),
+        TEST(an_object_with_machine_code_and_lto_ir),
     };
     return RUN_TESTS(tests);
 }

@@ -123,6 +123,19 @@ static void an_unloaded_plugin_starts_afresh(void **state) {
     ASSERT_EQUAL(test_apply(runtime, "add_marked", 1), 11);
 }
 
+static void a_byte_named_after_a_slot_is_state_too(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(
+        plugin_load_source(runtime, "flagged",
+                           "PLUGIN_SLOT(rule, float(float));\n"
+                           "__device__ bool use_rule;\n"
+                           "__device__ float flagged(float x) { return use_rule = !use_rule; }",
+                           NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "flagged", 0), 1);
+    test_load_adder(runtime, "unrelated", 1);
+    ASSERT_EQUAL(test_number(runtime, "use_rule"), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(other_changes_leave_variables_alone),
@@ -134,6 +147,7 @@ int main(void) {
         TEST(a_set_value_is_converted_to_a_new_type),
         TEST(load_options_set_variables_before_the_first_call),
         TEST(an_unloaded_plugin_starts_afresh),
+        TEST(a_byte_named_after_a_slot_is_state_too),
     };
     return RUN_TESTS(tests);
 }

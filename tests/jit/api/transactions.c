@@ -188,6 +188,29 @@ static void a_submitted_change_waits_for_a_manual_commit(void **state) {
     assert_false(committed);
 }
 
+static plugin_status submit_bind(plugin_runtime *runtime, const char *target) {
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_bind(transaction, "rule", target, ERROR));
+    return plugin_transaction_submit(transaction, NULL, ERROR);
+}
+
+static void submitted_changes_keep_their_order_and_build_on_each_other(void **state) {
+    test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options, .manual_commit = true));
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_adder(runtime, "f", 1);
+    plugin_transaction *load = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_load(load, "g", test_adder("g", 2), NULL, ERROR));
+    ASSERT_OK(plugin_transaction_submit(load, NULL, ERROR));
+    ASSERT_OK(submit_bind(runtime, "f"));
+    ASSERT_FAILS(PLUGIN_ERROR_NOT_FOUND, submit_bind(runtime, "absent"), "absent");
+    ASSERT_OK(submit_bind(runtime, "g"));
+    assert_int_equal(plugin_find(runtime, "rule"), 0);
+    bool committed = false;
+    ASSERT_OK(plugin_commit_pending(runtime, &committed, ERROR));
+    assert_true(committed);
+    ASSERT_EQUAL(test_apply(runtime, "rule", 0), 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(items_in_any_order_make_one_generation),
@@ -199,6 +222,7 @@ int main(void) {
         TEST(the_hash_is_that_of_what_goes_live),
         TEST(the_hash_covers_content_and_not_paths),
         TEST(a_submitted_change_waits_for_a_manual_commit),
+        TEST(submitted_changes_keep_their_order_and_build_on_each_other),
     };
     return RUN_TESTS(tests);
 }
