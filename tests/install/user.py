@@ -14,6 +14,9 @@ BUILD = Path(os.environ["GPUPLUG_TEST_BUILD"])
 VERSION = os.environ["GPUPLUG_TEST_VERSION"]
 STRICT = ("-Wall", "-Wextra", "-Werror")
 
+# Meson points this at the build tree, whose library would stand in for the installed one.
+os.environ.pop("LD_LIBRARY_PATH", None)
+
 
 def run(*command: str | Path, cwd: Path | None = None, **environment: str) -> str:
     """Returns the command's standard output, and fails with all it printed unless it succeeds."""
