@@ -1,8 +1,11 @@
 #include "device/capture.h"
 
 static void clear_capture(void *data) {
-    g_array_unref(((gp_capture *)data)->nodes);
-    g_array_unref(((gp_capture *)data)->scratch);
+    const gp_capture *capture = data;
+    GP_EACH(const gp_node, each, capture->nodes)
+        g_array_unref(each->sizes);
+    g_array_unref(capture->nodes);
+    g_array_unref(capture->scratch);
 }
 
 static void unref_capture(void *data) {
@@ -63,8 +66,8 @@ gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GEr
     return NULL;
 }
 
-gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream,
-                              CUfunction function, gp_kernel *kernel, GError **error) {
+gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream, gp_node node,
+                              GError **error) {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     const CUgraphNode *latest = NULL;
     const CUgraphEdgeData *edges = NULL;
@@ -72,7 +75,8 @@ gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream,
     if (!GP_CU(gpu, error, StreamGetCaptureInfo, stream, &status, NULL, NULL, &latest, &edges,
                &count))
         return FALSE;
-    const gp_node node = {count == 1 ? latest[0] : NULL, kernel, function};
+    node.node = count == 1 ? latest[0] : NULL;
+    g_array_ref(node.sizes);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
     g_array_append_val(capture->nodes, node);
     return TRUE;

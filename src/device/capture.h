@@ -10,6 +10,7 @@ typedef struct gp_node {
     CUgraphNode node;
     gp_kernel *kernel;
     CUfunction function;
+    GArray *sizes; // of its arguments, with a reference
 } gp_node;
 
 // One capture's use of one module. Reference-counted, since the graph may outlive the runtime.
@@ -26,8 +27,8 @@ typedef struct gp_capture {
 gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GError **error);
 
 // Remembers the handle behind the launch that `stream` has just captured.
-gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream,
-                              CUfunction function, gp_kernel *kernel, GError **error);
+gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream, gp_node node,
+                              GError **error);
 
 // Device memory that lives as long as the graph.
 gboolean gp_capture_allocate(gp_gpu *gpu, gp_capture *capture, size_t bytes, CUdeviceptr *memory,

@@ -37,9 +37,10 @@ char *gp_image_symbol(const gp_image *image, guint part, const char *symbol) {
                                                           : g_strdup(symbol);
 }
 
-char *gp_image_find_kernel(const gp_image *image, const char *name, GError **error) {
+const gp_symbol *gp_image_find_kernel(const gp_image *image, const char *name, guint *found_in,
+                                      GError **error) {
     const gp_kernel_name *found = NULL;
-    guint found_in = 0;
+
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < image->parts->len; i++) {
         const gp_part *part = &g_array_index(image->parts, gp_part, i);
@@ -50,18 +51,18 @@ char *gp_image_find_kernel(const gp_image *image, const char *name, GError **err
             if (!gp_equal_but_for_spaces(kernel->name, name) &&
                 !gp_equal_but_for_spaces(kernel->full, name))
                 continue;
-            if (found && !g_str_equal(found->symbol, kernel->symbol)) {
+            if (found && !g_str_equal(found->symbol->name, kernel->symbol->name)) {
                 gp_fail(error, PLUGIN_ERROR_ARGUMENT,
                         "the kernel '%s' is ambiguous: it may be %s or %s", name, found->full,
                         kernel->full);
                 return NULL;
             }
             found = kernel;
-            found_in = i;
+            *found_in = i;
         }
     }
     if (found)
-        return gp_image_symbol(image, found_in, found->symbol);
+        return found->symbol;
     g_ptr_array_add(names, NULL);
     g_autofree char *suggestion = gp_suggest(name, (const char *const *)names->pdata);
     gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "the dispatcher has no kernel '%s'%s", name, suggestion);

@@ -35,8 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_image, gp_image_free)
 // What a part's symbol is called in the linked code, where LTO-IR was never isolated.
 char *gp_image_symbol(const gp_image *image, guint part, const char *symbol);
 
-// That name for the dispatcher's kernel that users call `name`.
-char *gp_image_find_kernel(const gp_image *image, const char *name, GError **error);
+// The dispatcher's kernel that users call `name`, and the part that has it.
+const gp_symbol *gp_image_find_kernel(const gp_image *image, const char *name, guint *found_in,
+                                      GError **error);
 
 typedef struct gp_place {
     guint part;

@@ -19,7 +19,8 @@ struct gp_kernel {
     CUfunction function; // valid for this generation and target
     guint64 generation;
     plugin_slot target;
-    GArray *sizes; // of that function's arguments, or NULL
+    guint arguments;
+    GArray *sizes; // of those, or NULL
 };
 
 gp_kernel *gp_kernel_new(gp_gpu *gpu, const char *name, plugin_slot slot) {
@@ -57,21 +58,35 @@ void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value) {
     g_array_append_val(kernel->attributes, ((attribute){name, value}));
 }
 
-static char *find_symbol(const gp_kernel *kernel, const gp_image *image, plugin_slot target,
-                         GError **error) {
-    if (!kernel->slot)
-        return gp_image_find_kernel(image, kernel->name, error);
+// A kernel in one image.
+typedef struct located {
+    const gp_symbol *symbol; // NULL if it is not there
+    guint part;
+} located;
+
+static located locate(const gp_kernel *kernel, const gp_module *module, plugin_slot target,
+                      GError **error) {
+    const gp_image *image = module->generation.image;
     const gp_slot_plan *plan = &g_array_index(image->slots, gp_slot_plan, target);
-    if (plan->export && plan->export->kernel)
-        return gp_image_symbol(image, plan->part, plan->export->kernel);
-    gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "the slot '%s' holds no kernel", kernel->name);
-    return NULL;
+    located found = {plan->export ? plan->export->kernel : NULL, plan->part};
+    if (!kernel->slot)
+        found.symbol = gp_image_find_kernel(image, kernel->name, &found.part, error);
+    else if (!found.symbol)
+        gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "the slot '%s' holds no kernel", kernel->name);
+    return found;
 }
 
-static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, const char *symbol,
-                          GError **error) {
+static CUfunction fetch(gp_gpu *gpu, const gp_module *module, located place, GError **error) {
+    g_autofree char *name =
+        gp_image_symbol(module->generation.image, place.part, place.symbol->name);
     CUfunction function = NULL;
-    if (!GP_CU(kernel->gpu, error, ModuleGetFunction, &function, module->module, symbol))
+    return GP_CU(gpu, error, ModuleGetFunction, &function, module->module, name) ? function : NULL;
+}
+
+static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, located place,
+                          GError **error) {
+    CUfunction function = fetch(kernel->gpu, module, place, error);
+    if (!function)
         return NULL;
     GP_EACH(const attribute, each, kernel->attributes) {
         if (!GP_CU(kernel->gpu, error, FuncSetAttribute, function, (CUfunction_attribute)each->name,
@@ -86,11 +101,9 @@ static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, cons
 }
 
 static gboolean preload(gp_kernel *kernel, const gp_module *module, GError **error) {
-    g_autofree char *symbol = kernel->slot || !kernel->warm
-                                  ? NULL
-                                  : find_symbol(kernel, module->generation.image, 0, NULL);
+    const located place = kernel->warm ? locate(kernel, module, 0, NULL) : (located){0};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
-    return !symbol || prepare(kernel, module, symbol, error);
+    return !place.symbol || prepare(kernel, module, place, error);
 }
 
 gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error) {
@@ -104,48 +117,55 @@ gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error) {
         if (!preload(kernels[i], module, error))
             return FALSE;
     }
-    const gp_image *image = module->generation.image;
-    GP_EACH(const gp_slot_plan, plan, image->slots) {
-        g_autofree char *symbol = plan->export && plan->export->kernel
-                                      ? gp_image_symbol(image, plan->part, plan->export->kernel)
-                                      : NULL;
-        CUfunction function = NULL;
-        if (symbol && !GP_CU(gpu, error, ModuleGetFunction, &function, module->module, symbol))
+    GP_EACH(const gp_slot_plan, plan, module->generation.image->slots) {
+        if (plan->export && plan->export->kernel &&
+            !fetch(gpu, module, (located){plan->export->kernel, plan->part}, error))
             return FALSE;
     }
     return TRUE;
 }
 
-GArray *gp_argument_sizes(const gp_gpu *gpu, CUfunction function) {
-    GArray *sizes = g_array_new(FALSE, FALSE, sizeof(size_t));
-    size_t offset = 0;
-    size_t size = 0;
-    while (gpu->cu.FuncGetParamInfo(function, sizes->len, &offset, &size) == CUDA_SUCCESS)
-        g_array_append_val(sizes, size);
-    return sizes;
+// The count comes from the cubin: asking the driver past the end shows as an error in its tools.
+static GArray *read_sizes(gp_gpu *gpu, CUfunction function, guint count, GError **error) {
+    g_autoptr(GArray) sizes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(size_t)), count);
+    for (guint i = 0; i < count; i++) {
+        size_t offset = 0;
+        if (!GP_CU(gpu, error, FuncGetParamInfo, function, i, &offset,
+                   &g_array_index(sizes, size_t, i)))
+            return NULL;
+    }
+    return g_steal_pointer(&sizes);
 }
 
-gboolean gp_kernel_takes(const gp_kernel *kernel, CUfunction function, const GArray *sizes,
-                         const char *holder, GError **error) {
-    g_autoptr(GArray) wanted = gp_argument_sizes(kernel->gpu, function);
-    return (wanted->len == sizes->len &&
-            (!sizes->len || memcmp(wanted->data, sizes->data, sizes->len * sizeof(size_t)) == 0)) ||
-           gp_fail(error, PLUGIN_ERROR_CONFLICT,
-                   "the kernel '%s' now takes other arguments than %s has for it", kernel->name,
-                   holder);
+// Takes `wanted`, which is NULL after a failure.
+static gboolean compare_sizes(const gp_kernel *kernel, GArray *wanted, const GArray *sizes,
+                              const char *holder, GError **error) {
+    g_autoptr(GArray) owned = wanted;
+    return owned &&
+           ((owned->len == sizes->len &&
+             (!sizes->len || memcmp(owned->data, sizes->data, sizes->len * sizeof(size_t)) == 0)) ||
+            gp_fail(error, PLUGIN_ERROR_CONFLICT,
+                    "the kernel '%s' now takes other arguments than %s has for it", kernel->name,
+                    holder));
+}
+
+gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *sizes, const char *holder,
+                         GError **error) {
+    return compare_sizes(kernel, gp_kernel_argument_sizes(kernel, error), sizes, holder, error);
 }
 
 gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const GArray *sizes,
                              const char *holder, GError **error) {
     if (kernel->slot) // whose interface never changes
         return TRUE;
-    g_autofree char *symbol = find_symbol(kernel, module->generation.image, 0, NULL);
-    CUfunction function = NULL;
-    if (!symbol)
+    const located place = locate(kernel, module, 0, NULL);
+    if (!place.symbol)
         return gp_fail(error, PLUGIN_ERROR_CONFLICT, "the kernel '%s' cannot go while %s needs it",
                        kernel->name, holder);
-    return GP_CU(kernel->gpu, error, ModuleGetFunction, &function, module->module, symbol) &&
-           gp_kernel_takes(kernel, function, sizes, holder, error);
+    CUfunction function = fetch(kernel->gpu, module, place, error);
+    return function &&
+           compare_sizes(kernel, read_sizes(kernel->gpu, function, place.symbol->arguments, error),
+                         sizes, holder, error);
 }
 
 static CUfunction refresh(gp_kernel *kernel, gp_visit *visit, GError **error) {
@@ -154,10 +174,11 @@ static CUfunction refresh(gp_kernel *kernel, gp_visit *visit, GError **error) {
     if (G_LIKELY(kernel->function && kernel->generation == module->generation.number &&
                  kernel->target == target))
         return kernel->function;
-    g_autofree char *symbol = find_symbol(kernel, module->generation.image, target, error);
+    const located place = locate(kernel, module, target, error);
+    kernel->arguments = place.symbol ? place.symbol->arguments : 0;
     g_clear_pointer(&kernel->sizes, g_array_unref);
     kernel->function =
-        symbol && gp_visit_relax(visit, error) ? prepare(kernel, module, symbol, error) : NULL;
+        place.symbol && gp_visit_relax(visit, error) ? prepare(kernel, module, place, error) : NULL;
     kernel->generation = module->generation.number;
     kernel->target = target;
     return kernel->function;
@@ -229,8 +250,8 @@ GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
     CUfunction function = refresh(kernel, &visit, error);
     if (function && !kernel->sizes)
-        kernel->sizes = gp_argument_sizes(kernel->gpu, function);
-    return function ? g_array_ref(kernel->sizes) : NULL;
+        kernel->sizes = read_sizes(kernel->gpu, function, kernel->arguments, error);
+    return function && kernel->sizes ? g_array_ref(kernel->sizes) : NULL;
 }
 
 // NULL if there are none beyond the caller's own.
@@ -251,6 +272,13 @@ static CUlaunchAttribute *gather_attributes(const plugin_launch_config *config, 
                                  MAX(1, config->cluster[2])},
         };
     return all;
+}
+
+static gboolean note_capture(gp_kernel *kernel, const gp_pass *pass, CUfunction function,
+                             GError **error) {
+    g_autoptr(GArray) sizes = gp_kernel_argument_sizes(kernel, error);
+    return sizes && gp_capture_note_node(kernel->gpu, pass->capture, pass->stream,
+                                         (gp_node){NULL, kernel, function, sizes}, error);
 }
 
 gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_pass *pass, const plugin_launch_config *config,
@@ -275,8 +303,7 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_pass *pass, const plugin_launch
     };
     gp_device_note_launch(&gpu->device, kernel->name);
     if (G_LIKELY(GP_CU(gpu, error, LaunchKernelEx, &launch, function, (void **)arguments, NULL)))
-        return !pass->capture ||
-               gp_capture_note_node(gpu, pass->capture, pass->stream, function, kernel, error);
+        return !pass->capture || note_capture(kernel, pass, function, error);
     if (!gpu->device.fault)
         g_prefix_error(error, "cannot launch '%s' with %u threads in a block: ", kernel->name,
                        launch.blockDimX * launch.blockDimY * launch.blockDimZ);

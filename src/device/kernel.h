@@ -21,14 +21,8 @@ void gp_kernel_preset_attribute(gp_kernel *kernel, int attribute, int value);
 gboolean gp_kernel_warm(gp_kernel *kernel, GError **error);
 gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error);
 
-// The size of each of a function's arguments, as size_t.
-GArray *gp_argument_sizes(const gp_gpu *gpu, CUfunction function);
-
-// Whether arguments of these sizes, which `holder` has kept, suit the function.
-gboolean gp_kernel_takes(const gp_kernel *kernel, CUfunction function, const GArray *sizes,
-                         const char *holder, GError **error);
-
-// The same for the kernel in a module that is not live yet.
+// Whether the kernel in a module that is not live yet takes arguments of these sizes, which
+// `holder` has kept for it.
 gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const GArray *sizes,
                              const char *holder, GError **error);
 
@@ -40,7 +34,11 @@ gboolean gp_kernel_get_attribute(gp_kernel *kernel, int attribute, int *value, G
 gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t shared_bytes,
                              unsigned *per_multiprocessor, unsigned *per_device, GError **error);
 
-// gp_argument_sizes() for the kernel in the live generation.
+// gp_kernel_will_take() for the live generation.
+gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *sizes, const char *holder,
+                         GError **error);
+
+// The size of each argument, as size_t.
 GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error);
 
 // Launches within a pass on the configuration's stream.

@@ -10,7 +10,9 @@
 static gboolean find(plugin_runtime *runtime, const char *name, plugin_slot *slot, GError **error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
     g_autoptr(GError) absent = NULL;
-    g_autofree char *symbol = gp_image_find_kernel(runtime->device->live->image, name, &absent);
+    guint part = 0;
+    const gp_symbol *symbol =
+        gp_image_find_kernel(runtime->device->live->image, name, &part, &absent);
     const gp_slot *holder = symbol ? NULL : gp_model_find(runtime->model, name, NULL);
     *slot = holder && g_str_has_prefix(holder->interface, "__global__") ? holder->number : 0;
     if (holder && !*slot)

@@ -59,8 +59,8 @@ static const char *raised_kernel(const gp_image *image, unsigned registers, unsi
             continue;
         GP_EACH(const gp_part, part, image->parts) {
             GP_EACH(const gp_kernel_name, kernel, part->object->kernels) {
-                *own = kernel->registers;
-                if (kernel->registers < registers && g_str_equal(kernel->symbol, linked->name))
+                *own = kernel->symbol->registers;
+                if (*own < registers && g_str_equal(kernel->symbol->name, linked->name))
                     return kernel->name;
             }
         }
@@ -76,8 +76,9 @@ static void warn_about(const plugin_transaction *transaction, const gp_unit *uni
         gp_emit(runtime, PLUGIN_EVENT_WARNING, source->name, "%s", warnings);
     GP_EACH(const gp_export, export, unit->object->exports) {
         unsigned own = 0;
-        const char *kernel =
-            export->kernel ? NULL : raised_kernel(transaction->image, export->registers, &own);
+        const char *kernel = export->kernel || source->options->max_registers
+                                 ? NULL
+                                 : raised_kernel(transaction->image, export->registers, &own);
         g_autofree char *place =
             kernel || export->recursive ? gp_source_place(source, export->name) : NULL;
         if (kernel)

@@ -14,7 +14,9 @@ enum {
     INFO_WITH_SIZE = 4,
     INFO_FRAME = 0x11,
     INFO_STACK = 0x12,
+    INFO_ARGUMENT = 0x17,
     INFO_REGISTERS = 0x2f,
+    INFO_LARGE_ARGUMENT = 0x45,
 };
 
 typedef struct section {
@@ -171,14 +173,26 @@ static void read_relocations(const reader *r, const section *table) {
     }
 }
 
+// A function's own attributes name its code's section, which names its symbol.
+static gp_symbol *owner_of(const reader *r, const section *info) {
+    enum { SYMBOL_MASK = 0xffffff };
+    const size_t code = info->header.sh_info;
+    const guint index =
+        code && code < r->count ? r->sections[code].header.sh_info & SYMBOL_MASK : 0;
+    return index && index < r->cubin->count ? &r->cubin->symbols[index] : NULL;
+}
+
 // Each attribute is a format, a code and 16 bits, which in one format count the bytes that follow.
 static void read_info(const reader *r, const section *info) {
+    gp_symbol *owner = owner_of(r, info);
     for (size_t at = 0; at + 4 <= info->header.sh_size;) {
         const guint8 *attribute = info->data + at;
         const size_t size = attribute[0] == INFO_WITH_SIZE ? attribute[2] | attribute[3] << 8 : 0;
         at += 4 + size;
+        if (owner && (attribute[1] == INFO_ARGUMENT || attribute[1] == INFO_LARGE_ARGUMENT))
+            owner->arguments++;
         guint32 pair[2];
-        if (size != sizeof pair || at > info->header.sh_size)
+        if (owner || size != sizeof pair || at > info->header.sh_size)
             continue;
         memcpy(pair, attribute + 4, sizeof pair);
         gp_symbol *symbol = pair[0] < r->cubin->count ? &r->cubin->symbols[pair[0]] : NULL;
@@ -222,7 +236,7 @@ static gboolean read_all(reader *r, Elf *elf) {
             continue;
         if (s->header.sh_type == SHT_RELA || s->header.sh_type == SHT_REL)
             read_relocations(r, s);
-        else if (g_str_equal(s->name, ".nv.info"))
+        else if (g_str_has_prefix(s->name, ".nv.info"))
             read_info(r, s);
         else if (g_str_equal(s->name, ".nv.callgraph") || g_str_equal(s->name, ".nv.prototype"))
             read_pairs(r, s, g_str_equal(s->name, ".nv.callgraph"));

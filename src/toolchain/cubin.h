@@ -31,7 +31,8 @@ typedef struct gp_symbol {
     GArray *callees;       // of symbol indices, or NULL
     const char *prototype; // the sizes of a function's result and arguments, or NULL
     guint32 registers, frame;
-    guint32 stack; // of a linked kernel
+    guint32 stack;   // of a linked kernel
+    guint arguments; // how many a kernel takes
 } gp_symbol;
 
 typedef struct gp_cubin {

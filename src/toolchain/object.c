@@ -100,7 +100,7 @@ static gboolean read_export(const gp_object *object, const gp_symbol *record, GE
         .name = keep(object, fields[1] + strspn(fields[1], "&:")),
         .interface = keep(object, fields[2]),
         .record = record->name,
-        .kernel = function->kind == GP_SYMBOL_KERNEL ? function->name : NULL,
+        .kernel = function->kind == GP_SYMBOL_KERNEL ? function : NULL,
         .loop_type = *fields[3] ? gp_interface_hash(fields[3]) : 0,
     };
     if (g_str_has_prefix(made.interface, "__global__") && !made.kernel)
@@ -189,8 +189,7 @@ static void read_kernel(const gp_object *object, const gp_symbol *symbol,
     g_autofree char *demangled = gp_demangle(symbol->name);
     gp_kernel_name made = {
         .name = keep_and_free(object, gp_without_signature(demangled)),
-        .symbol = symbol->name,
-        .registers = symbol->registers,
+        .symbol = symbol,
     };
     made.full = keep(object, strstr(demangled, made.name));
     g_array_append_val(object->kernels, made);

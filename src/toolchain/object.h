@@ -26,9 +26,9 @@ typedef struct gp_parameters {
 
 typedef struct gp_export {
     const char *name;
-    const char *interface; // with its layouts
-    const char *record;    // the symbol whose first two words point at the function and its loop
-    const char *kernel;    // its symbol, if it is a kernel
+    const char *interface;   // with its layouts
+    const char *record;      // the symbol whose first two words point at the function and its loop
+    const gp_symbol *kernel; // if it is one
     guint64 loop_type;
     const gp_parameters *parameters; // or NULL
     unsigned registers, stack, spills;
@@ -48,8 +48,7 @@ typedef struct gp_variable {
 typedef struct gp_kernel_name {
     const char *name; // "step<double>"
     const char *full; // "step<double>(double*)"
-    const char *symbol;
-    unsigned registers;
+    const gp_symbol *symbol;
 } gp_kernel_name;
 
 // A PLUGIN_SLOT with its record; or, without, an interface that the code names or calls.

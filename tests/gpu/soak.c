@@ -153,7 +153,13 @@ static void churn(soak *s, int generations) {
 static void results_are_whole_and_resources_are_flat(void **state) {
     const int generations = (int)test_setting("GPUPLUG_SOAK_GENERATIONS", test_amount(10000, 20));
     static const float zeros[COUNT];
-    soak s = {.runtime = test_runtime(state)};
+    // The fixture's own runtime would keep every event, which looks like a leak.
+    test_fixture *fixture = *state;
+    g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
+    ASSERT_OK(
+        plugin_runtime_create(PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_GPU),
+                              &fixture->runtime, ERROR));
+    soak s = {.runtime = fixture->runtime};
     assert_true(load(&s, 0));
     s.stamped = test_slot(s.runtime, "stamped");
     s.input = test_upload(s.runtime, zeros, sizeof zeros);
