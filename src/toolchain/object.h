@@ -86,8 +86,10 @@ const gp_export *gp_object_export(const gp_object *object, const char *name);
 const gp_variable *gp_object_variable(const gp_object *object, const char *name);
 
 // Loops over a GArray of structs.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a declarator cannot have them
 #define GP_EACH(type, element, array)                                                              \
     for (type *element = (void *)(array)->data;                                                    \
          (array)->len && element < (type *)(void *)(array)->data + (array)->len; element++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif
