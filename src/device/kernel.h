@@ -13,7 +13,7 @@ void gp_kernel_free(gp_kernel *kernel);
 const char *gp_kernel_label(const gp_kernel *kernel);
 
 // For a handle that no generation has yet.
-void gp_kernel_preset_attribute(gp_kernel *kernel, int attribute, int value);
+void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value);
 
 // The driver loads a kernel when it is first asked for, and then waits for those that are running.
 // So a handle's first use parks the persistent kernels, without the gate held, and from then on
@@ -29,8 +29,8 @@ gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const G
 // The kernel in the live generation. The context must be current.
 CUfunction gp_kernel_function(gp_kernel *kernel, gp_visit *visit, GError **error);
 
-gboolean gp_kernel_set_attribute(gp_kernel *kernel, int attribute, int value, GError **error);
-gboolean gp_kernel_get_attribute(gp_kernel *kernel, int attribute, int *value, GError **error);
+gboolean gp_kernel_set_attribute(gp_kernel *kernel, int name, int value, GError **error);
+gboolean gp_kernel_get_attribute(gp_kernel *kernel, int name, int *value, GError **error);
 gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t shared_bytes,
                              unsigned *per_multiprocessor, unsigned *per_device, GError **error);
 

@@ -46,10 +46,12 @@ gp_persistent *gp_persistent_launch(gp_gpu *gpu, gp_kernel *kernel,
     gp_device_hold(&gpu->device);
     g_autoptr(GArray) sizes = gp_kernel_argument_sizes(kernel, error);
     gp_device_release(&gpu->device);
-    if (!sizes ||
-        (sizes->len && !arguments &&
-         !gp_fail(error, PLUGIN_ERROR_ARGUMENT, "'%s' takes arguments", gp_kernel_label(kernel))))
+    if (!sizes)
         return NULL;
+    if (sizes->len && !arguments) {
+        gp_fail(error, PLUGIN_ERROR_ARGUMENT, "'%s' takes arguments", gp_kernel_label(kernel));
+        return NULL;
+    }
     gp_persistent *persistent = g_new0(gp_persistent, 1);
     persistent->kernel = kernel;
     persistent->sizes = g_array_ref(sizes);

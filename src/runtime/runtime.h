@@ -77,7 +77,7 @@ char *gp_explain_bad_slot(const plugin_runtime *runtime, plugin_slot number, con
 gp_host_calls gp_host_calls_of(plugin_runtime *runtime);
 
 // As plugin_host_acquire().
-plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot slot,
+plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot number,
                                       const char *signature, GError **error);
 
 // Fails unless the runtime has a GPU, which `what` needs.

@@ -8,7 +8,9 @@
 
 void gp_draft_assign(plugin_transaction *transaction, char *key, gp_value *value,
                      gboolean by_prefix) {
-    const gp_assignment assignment = {key, value ? gp_value_ref(value) : NULL, by_prefix};
+    gp_assignment assignment = {.value = value ? gp_value_ref(value) : NULL,
+                                .by_prefix = by_prefix};
+    assignment.key = key;
     g_array_append_val(transaction->assignments, assignment);
 }
 

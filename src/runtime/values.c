@@ -100,11 +100,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reading, clear_reading)
 // Without a GPU a variable is in its twin; if it has none, nothing but the host can have changed
 // it.
 static void read_on_host(const gp_model *model, const gp_setting *setting, guint8 *bytes) {
+    if (!setting->variable) {
+        memcpy(bytes,
+               (const guint8 *)g_bytes_get_data(setting->slot->parameters, NULL) +
+                   setting->field->offset,
+               setting->shape->size);
+        return;
+    }
     const void *from =
-        setting->slot ? (const guint8 *)g_bytes_get_data(setting->slot->parameters, NULL) +
-                            setting->field->offset
-        : setting->unit->twin ? gp_twin_storage(setting->unit->twin, setting->variable)
-                              : NULL;
+        setting->unit->twin ? gp_twin_storage(setting->unit->twin, setting->variable) : NULL;
     g_autoptr(GBytes) remembered =
         from ? NULL : gp_remembered(model, setting->key, setting->shape, NULL);
     if (!from)

@@ -165,6 +165,7 @@ static void *change_code(void *data) {
 }
 
 static void capture_across_changes(void **state, enum cudaStreamCaptureMode mode) {
+    test_skip_under_sanitizer(); // with it, loading and unloading a module ends any capture
     bench b = set_up_bench(state);
     ASSERT_OK(test_launch(b.apply_rule, 1, 1, b.stream, ARGUMENTS(&b.value), ERROR));
     plugin_graph *graph = adopt(&b, capture(&b, mode, change_code));
@@ -187,6 +188,7 @@ static void changes_do_not_break_a_relaxed_capture(void **state) {
 
 // While a blocking stream captures, any use of the default stream breaks the capture.
 static void changes_do_not_break_the_capture_of_a_blocking_stream(void **state) {
+    test_skip_under_sanitizer();
     bench b = set_up_bench(state);
     ASSERT_CUDA(cudaStreamCreate(&b.stream));
     ASSERT_EQUAL(test_run_kernel(b.runtime, "apply_rule", 0), 1);

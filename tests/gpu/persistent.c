@@ -141,6 +141,7 @@ static void its_kernel_can_neither_go_nor_change_its_arguments(G_GNUC_UNUSED voi
 }
 
 static void the_first_use_of_an_operation_does_not_wait_for_it(G_GNUC_UNUSED void **state) {
+    test_skip_under_sanitizer(); // it runs one kernel at a time
     float *value = test_mapped(sizeof *value);
     ASSERT_OK(plugin_map(server.runtime, test_slot(server.runtime, "g"), value, value, 1,
                          server.control, ERROR));

@@ -65,6 +65,11 @@ static void send_output_to(int output, int error) {
     close(error);
 }
 
+void test_skip_under_sanitizer(void) {
+    if (test_amount(false, true))
+        skip();
+}
+
 void test_capture_output(test_fixture *fixture) {
     const char *path = test_write(fixture, "output", "");
     saved_output = dup(STDOUT_FILENO);

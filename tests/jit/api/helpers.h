@@ -38,6 +38,9 @@ int test_take_failures(void);
 // `usual`, or `reduced` if $GPUPLUG_TEST_SANITIZER says that compute-sanitizer slows the run.
 size_t test_amount(size_t usual, size_t reduced);
 
+// Skips the test under compute-sanitizer, which keeps it from doing what it sets out to.
+void test_skip_under_sanitizer(void);
+
 // Sends standard output and error to a file, until the second call returns what it then holds.
 void test_capture_output(test_fixture *fixture);
 char *test_captured_output(test_fixture *fixture);
