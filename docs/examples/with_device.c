@@ -2,8 +2,7 @@
 // rules for skipping a test out of the examples.
 #include "support.h"
 
-#include <stdio.h>
-#include <unistd.h>
+#include <sys/wait.h>
 
 int main(int argc, char **argv) {
     if (argc < 2) {
@@ -11,7 +10,13 @@ int main(int argc, char **argv) {
         return 2;
     }
     test_begin();
-    execv(argv[1], argv + 1);
-    perror(argv[1]);
+    // Not exec(): compute-sanitizer hangs on one in a process that has opened the driver.
+    int status = 0;
+    g_autoptr(GError) error = NULL;
+    if (g_spawn_sync(NULL, argv + 1, NULL,
+                     G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL,
+                     NULL, NULL, &status, &error))
+        return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    g_printerr("%s\n", error->message);
     return 1;
 }

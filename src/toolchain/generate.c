@@ -57,6 +57,7 @@ char *gp_generate_prefix(const gp_source *source) {
     gp_source_write_defines(source, leading);
     g_autoptr(GArray) tokens = gp_lex(source->text);
     gboolean heavy = FALSE;
+    const char *maths = ""; // light, but common enough to deserve a precompiled header of its own
     for (guint i = 0; i < tokens->len; i++) {
         g_autofree char *included = gp_included_by(&g_array_index(tokens, gp_token, i));
         if (!included || *included != '<')
@@ -71,6 +72,8 @@ char *gp_generate_prefix(const gp_source *source) {
         if (users || included[1] == '/')
             break;
         heavy |= is_heavy(included);
+        if (g_str_equal(included, "<cmath>") || g_str_equal(included, "<math.h>"))
+            maths = "#include <cmath>\n";
         g_string_append_printf(leading, "#if __has_include(%s)\n#include %s\n#endif\n", included,
                                included);
     }
@@ -78,7 +81,7 @@ char *gp_generate_prefix(const gp_source *source) {
     for (guint i = 0; i < source->interfaces->len; i++)
         heavy &= !((const gp_interface *)source->interfaces->pdata[i])->options->header;
     return g_strconcat("#include <prelude.cuh>\n#include <gpuplug/device.cuh>\n",
-                       heavy ? leading->str : "", "#pragma nv_hdrstop\n", NULL);
+                       heavy ? leading->str : maths, "#pragma nv_hdrstop\n", NULL);
 }
 
 static gboolean includes(const GArray *tokens, const char *header) {

@@ -62,6 +62,9 @@ static int spawn(gp_process *process, char *path, int socket) {
                                      0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
 
+    // Not later: compute-sanitizer opens descriptors of its own in each child as that starts.
+    posix_spawn_file_actions_addclosefrom_np(&actions, GP_WIRE_FD + 1);
+
     sigset_t none;
     sigset_t all;
     sigemptyset(&none);
@@ -206,7 +209,7 @@ void gp_process_settle_in(int argc, char **argv) {
         g_printerr("%s is started by the gpuplug library, not by hand\n", argv[0]);
         exit(2);
     }
-    closefrom(GP_WIRE_FD + 1);
+
     g_setenv("TMPDIR", argv[1], TRUE);
     g_thread_unref(gp_thread_new("watchdog", leave_with_parent, argv[1]));
 }
