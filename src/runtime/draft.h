@@ -19,9 +19,11 @@ void gp_draft_assign(plugin_transaction *transaction, char *key, gp_value *value
 gboolean gp_is_undoing(const plugin_transaction *transaction, const gp_change *change);
 
 // Loops over the changes of one kind that have not been left out.
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declared
 #define GP_EACH_CHANGE(change, transaction, wanted)                                                \
     for (guint change##_index = 0; change##_index < (transaction)->changes->len; change##_index++) \
         for (gp_change *change = (transaction)->changes->pdata[change##_index];                    \
              change && change->kind == (wanted) && !change->error; change = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

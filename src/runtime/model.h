@@ -78,10 +78,12 @@ GPtrArray *gp_sorted_values(GHashTable *table);
 gp_digest gp_model_hash(const gp_model *model);
 
 // Loops over a GHashTable's values.
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declared
 #define GP_EACH_VALUE(type, value, table)                                                          \
     for (GHashTableIter value##_each, *value##_once = &value##_each; value##_once;                 \
          value##_once = NULL)                                                                      \
         for (type *value = (g_hash_table_iter_init(value##_once, table), NULL);                    \
              g_hash_table_iter_next(value##_once, NULL, (void **)&value);)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

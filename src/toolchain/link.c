@@ -11,9 +11,11 @@ typedef struct definition {
     const gp_source *source;
 } definition;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declared
 #define EACH_SYMBOL(symbol, part)                                                                  \
     for (const gp_symbol *symbol = (part)->object->cubin->symbols;                                 \
          symbol < (part)->object->cubin->symbols + (part)->object->cubin->count; symbol++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 G_GNUC_PRINTF(4, 5)
 static gboolean refuse(const gp_source *source, const gp_symbol *symbol, GError **error,
