@@ -37,7 +37,7 @@ helper_programs = [
     install_rpath: cuda_lib,
     install: true,
     install_dir: helper_directory),
-  executable('gpuplug-trial', 'cli/trial.c',
+  executable('gpuplug-trial', 'cli/trial.c', helper_source,
     dependencies: internal_dep,
     install: true,
     install_dir: helper_directory),

@@ -1,7 +1,7 @@
 // gpuplug-trial: the process in which the library tries a plugin. It creates a runtime, and then
 // loads manifests and calls functions as it is told, through the public API.
-#include "toolchain/process.h"
 #include "toolchain/wire.h"
+#include "worker/helper.h"
 
 #include <gpuplug/plugin.h>
 #include <string.h>
@@ -53,7 +53,7 @@ static void call(plugin_runtime *runtime, GVariant *request, GVariantDict *reply
 }
 
 int main(int argc, char **argv) {
-    gp_process_settle_in(argc, argv);
+    gp_helper_settle_in(argc, argv);
     plugin_runtime *runtime = NULL;
     for (;;) {
         g_autoptr(GVariant) request = gp_wire_receive(GP_WIRE_FD);

@@ -157,7 +157,7 @@ static gboolean await_reply(const gp_process *process, size_t milliseconds, size
     return TRUE;
 }
 
-static char *read_log(const char *path) {
+char *gp_process_read_log(const char *path) {
     char *text = gp_read_text(path, LOG_BYTES, NULL);
     return text ? g_strstrip(text) : g_strdup("");
 }
@@ -165,7 +165,7 @@ static char *read_log(const char *path) {
 static void describe_death(gp_process *process, GError **error) {
     const int status = reap(process);
     g_autofree char *path = g_build_filename(process->directory, "log", NULL);
-    g_autofree char *output = g_strdelimit(read_log(path), "\n", ' ');
+    g_autofree char *output = g_strdelimit(gp_process_read_log(path), "\n", ' ');
     g_autofree char *how = WIFSIGNALED(status)
                                ? g_strdup_printf("died (%s)", g_strsignal(WTERMSIG(status)))
                                : g_strdup_printf("exited with status %d", WEXITSTATUS(status));
@@ -185,39 +185,4 @@ GVariant *gp_process_call(gp_process *process, GVariant *request, size_t millise
     if (!reply)
         describe_death(process, error);
     return reply;
-}
-
-// PR_SET_PDEATHSIG would fire when the starting *thread* ends. The socket closes with the program,
-// unless a child that it forked holds a copy, which the test of the parent covers.
-static void *leave_with_parent(void *directory) {
-    enum { PARENT_POLL_MS = 500 };
-    struct ucred parent = {0};
-    socklen_t size = sizeof parent;
-    getsockopt(GP_WIRE_FD, SOL_SOCKET, SO_PEERCRED, &parent, &size);
-    const pid_t first = parent.pid == getpid() || parent.pid <= 0 ? getppid() : parent.pid;
-    struct pollfd hung_up = {.fd = GP_WIRE_FD, .events = POLLRDHUP};
-    while (poll(&hung_up, 1, PARENT_POLL_MS) <= 0 && getppid() == first)
-        continue;
-    gp_remove_tree(directory);
-    kill(0, SIGKILL);
-    return NULL;
-}
-
-void gp_process_settle_in(int argc, char **argv) {
-    if (argc != 2 || getsid(0) != getpid() || fcntl(GP_WIRE_FD, F_SETFD, FD_CLOEXEC) != 0 ||
-        chdir(argv[1]) != 0) {
-        g_printerr("%s is started by the gpuplug library, not by hand\n", argv[0]);
-        exit(2);
-    }
-
-    g_setenv("TMPDIR", argv[1], TRUE);
-    g_thread_unref(gp_thread_new("watchdog", leave_with_parent, argv[1]));
-}
-
-char *gp_process_take_output(void) {
-    (void)fflush(NULL);
-    char *output = read_log("log");
-    if (*output && ftruncate(STDOUT_FILENO, 0) != 0)
-        g_printerr("cannot empty the log\n");
-    return output;
 }

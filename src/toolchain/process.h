@@ -26,11 +26,7 @@ gboolean gp_process_alive(const gp_process *process);
 GVariant *gp_process_call(gp_process *process, GVariant *request, size_t milliseconds, size_t bytes,
                           GError **error);
 
-// For the start of a helper's main(): enters the directory, and ends the process as soon as the
-// program that started it has gone.
-void gp_process_settle_in(int argc, char **argv);
-
-// In a helper: what it has printed since the last call.
-char *gp_process_take_output(void);
+// The text of such a log, or "".
+char *gp_process_read_log(const char *path);
 
 #endif

@@ -1,8 +1,8 @@
 #include "base/error.h"
-#include "toolchain/process.h"
 #include "toolchain/ptx.h"
 #include "worker/assemble.h"
 #include "worker/headers.h"
+#include "worker/helper.h"
 #include "worker/jobs.h"
 #include "worker/precompiled.h"
 
@@ -86,7 +86,7 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
     gp_put_inputs(reply, headers.inputs);
 
     g_autoptr(GBytes) said = fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog);
-    g_autofree char *printed = gp_process_take_output();
+    g_autofree char *printed = gp_helper_take_output();
     g_string_append_printf(log, "%s%s\n", (const char *)g_bytes_get_data(said, NULL), printed);
     g_string_replace(log, headers.home, "", 0);
     if (result == NVRTC_SUCCESS && reads_ours && !headers.saw_ours)

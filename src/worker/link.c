@@ -1,4 +1,4 @@
-#include "toolchain/process.h"
+#include "worker/helper.h"
 #include "worker/jobs.h"
 
 #include <nvJitLink.h>
@@ -64,7 +64,7 @@ static GBytes *finish(linker *link, gboolean ptx, GString *log) {
         link->result = nvJitLinkComplete(link->handle);
     GBytes *output = link->result == NVJITLINK_SUCCESS ? fetch_output(link->handle, ptx) : NULL;
     g_autofree char *errors = fetch_log(link->handle);
-    g_autofree char *printed = gp_process_take_output(); // some errors go only to stderr
+    g_autofree char *printed = gp_helper_take_output(); // some errors go only to stderr
     g_string_append_printf(log, "%s%s\n", errors, printed);
     if (link->handle)
         nvJitLinkDestroy(&link->handle);

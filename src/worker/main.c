@@ -1,8 +1,8 @@
 // The only program that links NVRTC and nvJitLink. They take over signals, initialise CUDA, leak,
 // crash and cannot be cancelled, none of which may happen in the user's process.
 #include "base/file.h"
-#include "toolchain/process.h"
 #include "worker/embedded.h"
+#include "worker/helper.h"
 #include "worker/jobs.h"
 
 #include <dlfcn.h>
@@ -80,7 +80,7 @@ static gboolean unpack_embedded(GError **error) {
 }
 
 int main(int argc, char **argv) {
-    gp_process_settle_in(argc, argv);
+    gp_helper_settle_in(argc, argv);
     if (access(GP_CUDA_INCLUDE "/cuda.h", R_OK) != 0 || access(GP_CUDA_ASSEMBLER, X_OK) != 0) {
         g_printerr("%s or the headers in %s are missing\n", GP_CUDA_ASSEMBLER, GP_CUDA_INCLUDE);
         return 1;

@@ -1,2 +1,3 @@
-worker_sources = files('assemble.c', 'compile.c', 'headers.c', 'link.c', 'main.c',
+helper_source = files('helper.c')
+worker_sources = helper_source + files('assemble.c', 'compile.c', 'headers.c', 'link.c', 'main.c',
   'precompiled.c', 'twin.c')

@@ -54,6 +54,16 @@ class Prefix(UserTest):
         self.assertEqual(exported, declared)
         self.assertEqual([name for name in exported if not name.startswith("plugin_")], [])
 
+    def test_it_cannot_exit_print_or_synchronise(self) -> None:
+        library = self.install().libraries / "libgpuplug.so"
+        symbols = run("nm", "-D", "--undefined-only", library)
+        imported = {line.split()[-1].split("@")[0] for line in symbols.splitlines()}
+        self.assertIn("dlopen", imported)
+        unwanted = "exit _exit signal sigaction printf fprintf puts perror g_print g_printerr"
+        self.assertEqual(imported & set(unwanted.split()), set())
+        self.assertIn(b"cuStreamSynchronize", library.read_bytes())
+        self.assertNotIn(b"cuCtxSynchronize", library.read_bytes())
+
     def test_each_header_stands_alone(self) -> None:
         installation = self.install()
         include = installation.prefix / "include" / "gpuplug"

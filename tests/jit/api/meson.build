@@ -7,7 +7,8 @@ api_test_dep = declare_dependency(
 # Topics, with the further suites that they belong to on the twin and on a device.
 api_topics = {
   'bad_input': {}, 'bad_slots': {}, 'binding': {}, 'guest': {}, 'host_calls': {}, 'interfaces': {},
-  'isolation': {}, 'loading': {}, 'model': {}, 'operations': {}, 'option_structs': {},
+  'isolation': {}, 'known_limits': {},
+  'loading': {}, 'model': {}, 'operations': {}, 'option_structs': {},
   'parameters': {}, 'rollback': {}, 'state': {}, 'trials': {}, 'values': {},
   'threads': {'cpu': ['threads']},
   'transactions': {'cpu': ['threads']},

@@ -1,0 +1,14 @@
+// The other end of toolchain/process.h, for gpuplug-worker and gpuplug-trial.
+#ifndef GP_WORKER_HELPER_H
+#define GP_WORKER_HELPER_H
+
+#include <glib.h>
+
+// For the start of a helper's main(): enters the directory, and ends the process as soon as the
+// program that started it has gone.
+void gp_helper_settle_in(int argc, char **argv);
+
+// What it has printed since the last call.
+char *gp_helper_take_output(void);
+
+#endif
