@@ -3,7 +3,6 @@
 #include "harness/rig.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 namespace {
 
@@ -24,6 +23,12 @@ class Server {
 
     ~Server() { plugin_persistent_stop(running, nullptr); }
 
+    static float result_of(const volatile Lane &lane) {
+        float result;
+        __atomic_load(&lane.result, &result, __ATOMIC_ACQUIRE);
+        return result;
+    }
+
     // Waits until every block has given a result of this version. Returns the longest time, in
     // milliseconds, that one has stood still since the previous call.
     double await(const Gelu &version) {
@@ -31,9 +36,9 @@ class Server {
         const Stopwatch clock;
         unsigned long long longest = 0;
         for (unsigned i = 0; i < blocks; i++) {
-            while (!version.gives(x, lanes[i].result))
+            while (!version.gives(x, result_of(lanes[i])))
                 require(clock.ms() < 2000, "the kernel did not resume with the new code");
-            std::atomic_thread_fence(std::memory_order_acquire);
+
             const unsigned long long paused_ns = lanes[i].paused_ns;
             longest = std::max(longest, paused_ns - counted_ns[i]);
             counted_ns[i] = paused_ns;
