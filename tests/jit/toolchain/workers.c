@@ -3,6 +3,7 @@
 #include "processes.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // No compile but an endless one takes this much processor time.
@@ -62,6 +63,13 @@ static void the_thread_that_started_a_worker_may_end(void **state) {
     assert_true(is_alive(worker));
 }
 
+// A process shows as a zombie once its first thread has ended, but keeps its socket until its last
+// has. A job that is sent in between counts as killed mid-way.
+static gboolean has_ended_whole(GPid child) {
+    siginfo_t ended = {0};
+    return waitid(P_PID, (id_t)child, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid;
+}
+
 static void a_worker_killed_while_idle_costs_nothing(void **state) {
     test_fixture *fixture = *state;
     start_with_workers(fixture, 1);
@@ -69,7 +77,7 @@ static void a_worker_killed_while_idle_costs_nothing(void **state) {
     const GPid worker = busy_worker(getpid(), 0);
     assert_int_not_equal(worker, 0);
     assert_int_equal(kill(worker, SIGKILL), 0);
-    AWAIT(!is_alive(worker));
+    AWAIT(has_ended_whole(worker));
     ASSERT_OK(plugin_load_source(fixture->runtime, "twice", "// edited\n" TWICE, NULL, ERROR));
 }
 
