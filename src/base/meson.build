@@ -1,1 +1,4 @@
-base_sources = files('change.c', 'error.c', 'file.c', 'options.c', 'sized.c', 'thread.c', 'words.c')
+# The command is built from these too, so they need nothing else of the library's.
+base_shared_sources = files('number.c', 'path.c')
+base_sources = base_shared_sources + files('change.c', 'error.c', 'file.c', 'options.c',
+  'sized.c', 'thread.c', 'words.c')

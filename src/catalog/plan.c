@@ -6,14 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-gp_path_kind gp_path_kind_of(const char *path) {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return GP_PATH_DIRECTORY;
-    return g_regex_match_simple("\\.ya?ml\\z", path, G_REGEX_CASELESS | G_REGEX_RAW, 0)
-               ? GP_PATH_MANIFEST
-               : GP_PATH_PLUGIN;
-}
-
 gboolean gp_is_load(const gp_change *change) {
     return change->kind == GP_CHANGE_LOAD || change->kind == GP_CHANGE_DISPATCHER;
 }

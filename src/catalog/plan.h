@@ -4,6 +4,7 @@
 
 #include "base/change.h"
 #include "base/file.h"
+#include "base/path.h"
 
 typedef struct gp_directory {
     char *path; // absolute
@@ -19,9 +20,6 @@ typedef struct gp_plan {
     GHashTable *listed;
     GHashTable *settings;
 } gp_plan;
-
-typedef enum gp_path_kind { GP_PATH_PLUGIN, GP_PATH_DIRECTORY, GP_PATH_MANIFEST } gp_path_kind;
-gp_path_kind gp_path_kind_of(const char *path);
 
 gp_plan *gp_plan_new(void);
 void gp_plan_free(gp_plan *plan);

@@ -1,8 +1,8 @@
 // It uses getopt_long(), since GOption cannot read -DNAME or -Idirectory.
 #include "cli/arguments.h"
 
+#include "base/number.h"
 #include "cli/log.h"
-#include "control/number.h"
 
 #include <getopt.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/loading.h"
@@ -103,15 +104,15 @@ static cli_exit fill_load(draft *self) {
     size_t exported = 0;
     for (size_t i = 0; i < self->count; i++) {
         const char *path = self->words[i];
-        const cli_path_kind kind = cli_path_kind_of(path);
+        const gp_path_kind kind = gp_path_kind_of(path);
         if (!(self->arguments->given & CLI_LOAD)) {
             append_to(self->request, "paths", absolute_path(self, path));
-        } else if (kind == CLI_MANIFEST) {
+        } else if (kind == GP_PATH_MANIFEST) {
             return cli_usage_error("ctl", "a manifest takes no options here; put them in %s", path);
         } else {
-            json_t *entry = load_entry(self, kind == CLI_SOURCE ? "source" : "path", path);
+            json_t *entry = load_entry(self, kind == GP_PATH_PLUGIN ? "source" : "path", path);
             exported += json_array_size(json_object_get(entry, "functions"));
-            append_to(self->request, kind == CLI_SOURCE ? "plugins" : "directories", entry);
+            append_to(self->request, kind == GP_PATH_PLUGIN ? "plugins" : "directories", entry);
         }
     }
     if (exported < self->arguments->functions->len)

@@ -1,5 +1,7 @@
 #include "cli/loading.h"
 
+#include "base/path.h"
+
 #include <gpuplug/slot.h>
 #include <gpuplug/watch.h>
 
@@ -13,21 +15,13 @@ typedef struct loader {
     plugin_load_options options; // all but `functions`, which depend on the path
 } loader;
 
-cli_path_kind cli_path_kind_of(const char *path) {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return CLI_DIRECTORY;
-    return g_regex_match_simple("\\.ya?ml\\z", path, G_REGEX_CASELESS | G_REGEX_RAW, 0)
-               ? CLI_MANIFEST
-               : CLI_SOURCE;
-}
-
 plugin_pair *cli_exports(const cli_arguments *arguments, const char *const *paths, size_t count,
                          const char *path) {
-    if (!arguments->functions->len || cli_path_kind_of(path) != CLI_SOURCE)
+    if (!arguments->functions->len || gp_path_kind_of(path) != GP_PATH_PLUGIN)
         return NULL;
     size_t sources = 0;
     for (size_t i = 0; i < count && sources < 2; i++)
-        sources += cli_path_kind_of(paths[i]) == CLI_SOURCE;
+        sources += gp_path_kind_of(paths[i]) == GP_PATH_PLUGIN;
     g_autofree char *stem = g_path_get_basename(path);
     char *extension = strrchr(stem, '.');
     if (extension)

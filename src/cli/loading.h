@@ -5,11 +5,6 @@
 #include "cli/arguments.h"
 #include "control/reply.h"
 
-typedef enum cli_path_kind { CLI_SOURCE, CLI_DIRECTORY, CLI_MANIFEST } cli_path_kind;
-
-// What plugin_transaction_load_path() takes `path` for.
-cli_path_kind cli_path_kind_of(const char *path);
-
 // What --function asks `path`, one of `count` `paths`, to export: each NAME if it is the only
 // source file among them, and each STEM/NAME that has its stem. The caller frees the list, which
 // ends at a NULL name and borrows its texts; it is NULL if there is nothing.

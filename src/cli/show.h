@@ -2,8 +2,8 @@
 #ifndef GP_CLI_SHOW_H
 #define GP_CLI_SHOW_H
 
+#include "base/number.h"
 #include "cli/arguments.h"
-#include "control/number.h"
 #include "control/reply.h"
 
 typedef void (*cli_view)(const json_t *reply);

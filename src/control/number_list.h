@@ -2,7 +2,7 @@
 #ifndef GP_CONTROL_NUMBER_LIST_H
 #define GP_CONTROL_NUMBER_LIST_H
 
-#include "control/number.h"
+#include "base/number.h"
 #include "control/reply.h"
 
 typedef enum gp_number_source {

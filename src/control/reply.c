@@ -1,6 +1,6 @@
 #include "control/reply.h"
 
-#include "control/number.h"
+#include "base/number.h"
 
 #include <float.h>
 #include <math.h>

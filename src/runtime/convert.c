@@ -1,9 +1,9 @@
 #include "runtime/convert.h"
 
 #include "base/error.h"
+#include "base/number.h"
 #include "toolchain/names.h"
 
-#include <errno.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -91,6 +91,18 @@ static gp_value *sealed(gp_value *value) {
     return value;
 }
 
+// The variable's type is not known yet, so `number` must round as `text` would to either width.
+static gboolean parse_real(const char *text, long double *number) {
+    double wide = 0;
+    double narrow = 0;
+    if (gp_number_parse(text, GP_DOUBLE, &wide))
+        return FALSE;
+    gp_number_parse(text, GP_FLOAT, &narrow);
+    // They disagree only if the double lies halfway between two floats and the text does not.
+    *number = (float)wide == narrow ? wide : nextafterl(wide, narrow);
+    return TRUE;
+}
+
 static gboolean parse_number(const char *word, long double *number) {
     const gboolean negative = *word == '-';
     const char *digits = word + (negative || *word == '+');
@@ -105,15 +117,11 @@ static gboolean parse_number(const char *word, long double *number) {
         *number = negative ? -(long double)whole : (long double)whole;
         return TRUE;
     }
-    if (*digits == '+' || *digits == '-')
-        return FALSE;
+    g_autoptr(GString) real = g_string_new(word);
     if (*digits == '.' && g_ascii_isalpha(digits[1])) // YAML's .inf and .nan
-        digits++;
-    char *end = NULL;
-    errno = 0;
-    const double real = g_ascii_strtod(digits, &end);
-    *number = negative ? -real : real;
-    return end > digits && (!*end || g_ascii_strcasecmp(end, "f") == 0) && !(errno && isinf(real));
+        g_string_erase(real, digits - word, 1);
+    // A typeset minus sign would let a 64-bit integer through as a double.
+    return g_str_is_ascii(word) && parse_real(real->str, number);
 }
 
 gp_value *gp_value_from_text(const char *text, GError **error) {
@@ -205,15 +213,7 @@ static void append_number(GString *text, long double number, gboolean narrow) {
         g_string_append_printf(text, "%.0Lf", number);
         return;
     }
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    for (int precision = narrow ? FLT_DIG : DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
-        g_autofree char *format = g_strdup_printf("%%.%dg", precision);
-        const double back =
-            g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, format, (double)number), NULL);
-        if ((narrow ? (float)back : back) == number)
-            break;
-    }
-    g_string_append(text, digits);
+    g_string_append(text, gp_number_format((double)number, narrow ? GP_FLOAT : GP_DOUBLE).text);
 }
 
 GBytes *gp_value_encode(const gp_value *value, const gp_shape *shape, GError **error) {

@@ -87,6 +87,7 @@ static void commas_separate_in_the_option(G_GNUC_UNUSED void **state) {
 
 static void prints_the_fewest_digits(G_GNUC_UNUSED void **state) {
     assert_string_equal(gp_number_format(0.1F, GP_FLOAT).text, "0.1");
+    assert_string_equal(gp_number_format(0.1, GP_FLOAT).text, "0.1");
     assert_string_equal(gp_number_format(FLT_MAX, GP_FLOAT).text, "3.4028235e+38");
     assert_string_equal(gp_number_format(FLT_TRUE_MIN, GP_FLOAT).text, "1e-45");
     assert_string_equal(gp_number_format(0.1 + 0.2, GP_DOUBLE).text, "0.30000000000000004");

@@ -68,6 +68,16 @@ static void set_takes_any_json_value(void **state) {
     assert_true(test_apply(runtime_of(state), "poly", 2) == -3);
 }
 
+static void set_and_run_round_alike(void **state) {
+    ASSERT_OK(plugin_load_source(
+        runtime_of(state), "less",
+        "__device__ float k;\n__device__ float less(float x) { return x - k; }\n", NULL, ERROR));
+    // Through a double, this would round to the float above.
+    ASSERT_LIVE(ASK("{'command':'set','name':'k','value':'7.038531e-26'}"));
+    ASSERT_CONTAINS(ASK("{'command':'get','name':'k'}"), "\"7.038531e-26\"");
+    ASSERT_CONTAINS(ASK("{'command':'run','name':'less','values':['7.038531e-26']}"), "[0.0]");
+}
+
 static void a_program_that_commits_by_hand_keeps_control(void **state) {
     client_close_control();
     test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options, .manual_commit = true));
@@ -119,6 +129,7 @@ int main(void) {
         TEST_WITH_CONTROL(a_load_is_all_or_nothing),
         TEST_WITH_CONTROL(numbers_survive_json),
         TEST_WITH_CONTROL(set_takes_any_json_value),
+        TEST_WITH_CONTROL(set_and_run_round_alike),
         TEST_WITH_CONTROL(a_program_that_commits_by_hand_keeps_control),
         TEST_WITH_CONTROL(bad_requests_are_explained),
     };

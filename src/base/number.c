@@ -1,4 +1,4 @@
-#include "control/number.h"
+#include "base/number.h"
 
 #include <errno.h>
 #include <float.h>
@@ -54,6 +54,8 @@ gp_number_text gp_number_format(double number, gp_precision precision) {
     if (isnan(number))
         return out;
     const gboolean narrow = precision == GP_FLOAT;
+    if (narrow)
+        number = (float)number;
     // %g drops trailing zeros, so shorter forms need no try of their own, except among subnormals.
     const gboolean subnormal = fabs(number) < (narrow ? FLT_MIN : DBL_MIN);
     int digits = subnormal ? 1 : narrow ? FLT_DIG : DBL_DIG;

@@ -1,6 +1,6 @@
 // One number to and from text, exactly, whatever the program's locale.
-#ifndef GP_CONTROL_NUMBER_H
-#define GP_CONTROL_NUMBER_H
+#ifndef GP_BASE_NUMBER_H
+#define GP_BASE_NUMBER_H
 
 #include <glib.h>
 
@@ -16,7 +16,7 @@ typedef struct gp_number_text {
 // that follow the text in a message.
 const char *gp_number_parse(const char *text, gp_precision precision, double *number);
 
-// The fewest digits that read back as `number`.
+// The fewest digits that read back as `number`, once that is rounded to `precision`.
 gp_number_text gp_number_format(double number, gp_precision precision);
 
 #endif
