@@ -15,13 +15,7 @@ common_environment = {
 cpu_environment = common_environment + {'GPUPLUG_TEST_DEVICE': 'cpu'}
 gpu_environment = common_environment + {'GPUPLUG_TEST_DEVICE': 'gpu'}
 
-# Link it with gpuplug_dep for the shared library, or with internal_dep to reach inside.
-support_dep = declare_dependency(
-  link_with: static_library('support', 'support/support.c',
-    include_directories: public_include, dependencies: [glib, cmocka]),
-  include_directories: include_directories('support'),
-  dependencies: [glib, cmocka, libm, threads])
-
+subdir('support')
 subdir('unit')
 subdir('jit')
 subdir('gpu')

@@ -1,4 +1,4 @@
-// Promise 6: runtimes share the program's contexts, and leave each thread's current one as it was.
+// Runtimes share the program's contexts, and leave each thread's current one as it was.
 #include "gpu.h"
 
 #include <cuda.h>

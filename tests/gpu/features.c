@@ -129,7 +129,7 @@ static void printf_reaches_standard_output(void **state) {
     test_capture_output(*state);
     const plugin_status launched = plugin_map(runtime, slot, input, output, COUNT, NULL, NULL);
     const cudaError_t flushed = cudaDeviceSynchronize();
-    g_autofree char *printed = test_captured_output(*state);
+    const char *printed = test_captured_output(*state);
     ASSERT_OK(launched);
     ASSERT_CUDA(flushed);
     assert_string_equal(printed, "a plugin says 42 and 5.25\n");

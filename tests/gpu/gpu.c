@@ -15,7 +15,7 @@ void test_expect_cuda(cudaError_t status, const char *call, const char *file, in
 }
 
 const char *test_gpu_input(const char *name) {
-    return test_path_under("GPUPLUG_TEST_SOURCE", "tests/gpu/inputs", name);
+    return test_source_path("tests/gpu/inputs", name);
 }
 
 void test_load_folder(plugin_runtime *runtime, const char *folder) {

@@ -2,7 +2,7 @@
 #ifndef TEST_GPU_H
 #define TEST_GPU_H
 
-#include "helpers.h"
+#include "inputs.h"
 
 #include <cuda_runtime_api.h>
 

@@ -4,14 +4,10 @@
 
 #include <cuda.h>
 
-static bool on_gpu(void) {
-    return test_device() == PLUGIN_DEVICE_GPU;
-}
-
 // What the slot "first" or "second" gives in its kernel.
 static float call(plugin_runtime *runtime, const char *slot, float x) {
     g_autofree char *kernel = g_strconcat("call_", slot, NULL);
-    return on_gpu() ? test_run_kernel(runtime, kernel, x) : test_apply(runtime, slot, x);
+    return test_on_gpu() ? test_run_kernel(runtime, kernel, x) : test_apply(runtime, slot, x);
 }
 
 static void expect_form(plugin_runtime *runtime, const char *slot, plugin_form form) {
@@ -65,7 +61,7 @@ static int registers_of(plugin_runtime *runtime, const char *kernel) {
 
 // A kernel that still calls through the table needs the registers of the heaviest plugin.
 static void the_kernel_no_longer_calls_through_the_table(void **state) {
-    if (!on_gpu())
+    if (!test_on_gpu())
         skip();
     plugin_runtime *runtime = with_kernels(state);
     ASSERT_OK(plugin_load(runtime, test_gpu_input("launching/heavy.cu"), NULL, ERROR));
@@ -137,7 +133,7 @@ static void variables_are_carried_into_and_out_of_the_inlined_form(void **state)
     ASSERT_EQUAL(call(runtime, "first", 0), 1004);
     ASSERT_OK(plugin_inline(runtime, "first", false, ERROR));
     ASSERT_EQUAL(call(runtime, "first", 0), 1005);
-    if (on_gpu())
+    if (test_on_gpu())
         ASSERT_EQUAL(test_number(runtime, "launches"), 4);
 }
 
@@ -228,7 +224,7 @@ static void a_dispatcher_from_nvcc_is_inlined_into_if_it_has_lto_ir(void **state
         test_start(*state, NULL);
         plugin_runtime *runtime = with_framework(state, *file);
         await_inlined(runtime, "rule");
-        if (on_gpu()) {
+        if (test_on_gpu()) {
             ASSERT_OK(plugin_set(runtime, "box", "10", NULL, ERROR));
             ASSERT_EQUAL(test_run_kernel(runtime, "physics::step", 3), 3 + 1 + 10);
         }

@@ -42,6 +42,8 @@ static int stop_server(void **state) {
     return test_tear_down(state);
 }
 
+#define SERVER_TEST(function) cmocka_unit_test_setup_teardown(function, start_server, stop_server)
+
 // Gives the kernel a task, and returns what the rule added; or -1 if no answer comes.
 static int ask(void) {
     const gint64 deadline = g_get_monotonic_time() + 5 * G_TIME_SPAN_SECOND;
@@ -125,8 +127,6 @@ static void one_that_will_not_park_fails_the_change_by_name(G_GNUC_UNUSED void *
     ASSERT_OK(plugin_rollback(server.runtime, "f", ERROR));
     assert_int_equal(ask(), 3);
 }
-
-#define SERVER_TEST(function) cmocka_unit_test_setup_teardown(function, start_server, stop_server)
 
 static void its_kernel_can_neither_go_nor_change_its_arguments(G_GNUC_UNUSED void **state) {
     plugin_runtime *runtime = server.runtime;

@@ -142,7 +142,7 @@ static void churn(soak *s, int generations) {
         for (size_t i = 0; stamp == generations / 10 + 1 && i < G_N_ELEMENTS(gauges); i++)
             before[i] = gauges[i].measure();
     }
-    const bool own_figures = test_amount(true, false); // a sanitizer keeps records of each module
+    const bool own_figures = !test_under_sanitizer(); // a sanitizer keeps records of each module
     for (size_t i = 0; i < G_N_ELEMENTS(gauges); i++) {
         const double after = gauges[i].measure();
         print_message("%-12s %9.2f -> %9.2f\n", gauges[i].name, before[i], after);
@@ -153,9 +153,8 @@ static void churn(soak *s, int generations) {
 static void results_are_whole_and_resources_are_flat(void **state) {
     const int generations = (int)test_setting("GPUPLUG_SOAK_GENERATIONS", test_amount(10000, 20));
     static const float zeros[COUNT];
-    // The fixture's own runtime would keep every event, which looks like a leak.
+    // A runtime from test_start() would keep every event, which looks like a leak.
     test_fixture *fixture = *state;
-    g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
     ASSERT_OK(
         plugin_runtime_create(PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_GPU),
                               &fixture->runtime, ERROR));
@@ -188,7 +187,7 @@ static void results_are_whole_and_resources_are_flat(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(results_are_whole_and_resources_are_flat),
+        TEST_WITHOUT_RUNTIME(results_are_whole_and_resources_are_flat),
     };
     return RUN_TESTS(tests);
 }

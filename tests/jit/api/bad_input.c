@@ -1,5 +1,5 @@
-// Promise 1: bad input is refused with its file, line and cause, and the old code keeps serving.
-#include "helpers.h"
+// Bad input is refused with its file, line and cause, and the old code keeps serving.
+#include "support.h"
 
 #include <string.h>
 

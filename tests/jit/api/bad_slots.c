@@ -1,5 +1,5 @@
-// Promise 3: calling a slot that is empty, out of range or of another interface is no wild jump.
-#include "helpers.h"
+// Calling a slot that is empty, out of range or of another interface is no wild jump.
+#include "inputs.h"
 
 enum { BAD_SLOTS = 7 };
 

@@ -1,5 +1,5 @@
 // Named slots, and pointing them at other functions.
-#include "helpers.h"
+#include "support.h"
 
 // Loads f, which adds 1, and g, which adds 2, and binds the slot "chosen" to f.
 static plugin_slot choose_between_two(plugin_runtime *runtime) {

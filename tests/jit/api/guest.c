@@ -1,5 +1,5 @@
-// Promise 6: the library prints nothing, and leaves the process's signals and directory alone.
-#include "helpers.h"
+// The library prints nothing, and leaves the process's signals and directory alone.
+#include "support.h"
 
 #include <signal.h>
 
@@ -18,7 +18,7 @@ static int do_some_work(test_fixture *fixture) {
 static void nothing_is_printed(void **state) {
     test_capture_output(*state);
     const int failed = do_some_work(*state);
-    g_autofree char *output = test_captured_output(*state);
+    const char *output = test_captured_output(*state);
     assert_string_equal(output, "");
     assert_int_equal(failed, 2);
     assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "unused"), 1);

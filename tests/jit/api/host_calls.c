@@ -1,5 +1,5 @@
 // Calling slots from host code, through their twins.
-#include "helpers.h"
+#include "inputs.h"
 
 static plugin_host_function *acquire(plugin_runtime *runtime, const char *name) {
     plugin_host_function *function = NULL;
@@ -8,13 +8,9 @@ static plugin_host_function *acquire(plugin_runtime *runtime, const char *name) 
     return function;
 }
 
-static float call(const plugin_host_function *function, float x) {
-    return ((float (*)(float, const void *))function->call)(x, function->parameters);
-}
-
 static float call_once(plugin_runtime *runtime, const char *name, float x) {
     plugin_host_function *function = acquire(runtime, name);
-    const float result = call(function, x);
+    const float result = test_call(function, x);
     plugin_host_release(function);
     return result;
 }
@@ -40,7 +36,7 @@ static void a_held_function_outlives_its_plugin(void **state) {
     test_load_adder(runtime, "f", 2);
     test_load_adder(runtime, "f", 3);
     ASSERT_OK(plugin_unload(runtime, "f", ERROR));
-    ASSERT_EQUAL(call(held, 10), 11);
+    ASSERT_EQUAL(test_call(held, 10), 11);
     plugin_host_release(held);
     plugin_host_release(NULL);
 }
@@ -52,7 +48,7 @@ static void it_has_the_parameters_of_its_moment(void **state) {
         plugin_instantiate(runtime, "steep", "line", PLUGIN_PAIRS({"slope", "10"}), NULL, ERROR));
     plugin_host_function *held = acquire(runtime, "steep");
     ASSERT_OK(plugin_set(runtime, "steep.slope", "20", NULL, ERROR));
-    ASSERT_EQUAL(call(held, 3), 31);
+    ASSERT_EQUAL(test_call(held, 3), 31);
     ASSERT_EQUAL(call_once(runtime, "steep", 3), 61);
     ASSERT_EQUAL(call_once(runtime, "line", 3), 7);
     plugin_host_release(held);

@@ -1,5 +1,5 @@
-// Named interfaces, and promise 1 for code that disagrees on the layout of an interface's types.
-#include "helpers.h"
+// Named interfaces, and the refusal of code that disagrees on the layout of an interface's types.
+#include "inputs.h"
 
 static const plugin_pair other_layouts[][2] = {{{"CHANNELS", "5"}}, {{"ALIGNMENT", "16"}}};
 

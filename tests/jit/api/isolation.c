@@ -1,5 +1,5 @@
-// Promise 2: plugins do not see each other, but share the module's constant and shared memory.
-#include "helpers.h"
+// Plugins do not see each other, but share the module's constant and shared memory.
+#include "inputs.h"
 
 static plugin_status load_as(plugin_runtime *runtime, const char *name, const char *input,
                              const plugin_pair *defines, plugin_error **error) {
@@ -67,7 +67,7 @@ static void too_much_constant_memory_names_the_largest_users(void **state) {
 }
 
 static void too_much_shared_memory_names_the_largest_users(void **state) {
-    if (test_device() == PLUGIN_DEVICE_CPU) // a twin has no shared memory
+    if (!test_on_gpu()) // a twin has no shared memory
         test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE));
     overflow(test_runtime(state), "SHARED", "shared");
 }

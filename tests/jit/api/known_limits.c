@@ -1,11 +1,7 @@
 // The limits of the design that docs/reliability.md lists: each ends in a clear answer.
-#include "helpers.h"
+#include "support.h"
 
 #include <poll.h>
-
-static bool on_gpu(void) {
-    return test_device() == PLUGIN_DEVICE_GPU;
-}
 
 // A twin stays where it is, so only a GPU's variable moves.
 static void an_address_that_device_code_stored_is_not_updated(void **state) {
@@ -17,7 +13,7 @@ static void an_address_that_device_code_stored_is_not_updated(void **state) {
         NULL, ERROR));
     ASSERT_EQUAL(test_apply(runtime, "f", 1), 1);
     test_load_adder(runtime, "unrelated", 1);
-    ASSERT_EQUAL(test_apply(runtime, "f", 0), !on_gpu());
+    ASSERT_EQUAL(test_apply(runtime, "f", 0), !test_on_gpu());
 }
 
 // On the CPU the twin is built by the load itself.
@@ -31,13 +27,13 @@ static void a_late_twin_needs_its_headers_unchanged(void **state) {
     test_write(*state, "gain.h", "#define GAIN 3\n");
     const plugin_slot slot = test_slot(runtime, "f");
     plugin_host_function *f = NULL;
-    if (on_gpu())
+    if (test_on_gpu())
         ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
                      plugin_host_acquire(runtime, slot, "float(float)", &f, ERROR), "gain.h",
                      "load it again");
     ASSERT_OK(plugin_load(runtime, path, NULL, ERROR));
     ASSERT_OK(plugin_host_acquire(runtime, slot, "float(float)", &f, ERROR));
-    ASSERT_EQUAL(((float (*)(float, const void *))f->call)(1, f->parameters), 3);
+    ASSERT_EQUAL(test_call(f, 1), 3);
     plugin_host_release(f);
 }
 

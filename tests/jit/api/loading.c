@@ -1,5 +1,5 @@
 // Loading, unloading, finding and listing, and the names and numbers of slots.
-#include "helpers.h"
+#include "inputs.h"
 
 #include <math.h>
 

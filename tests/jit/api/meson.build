@@ -1,6 +1,6 @@
 # Black-box tests of the public API. Each runs on the twin (suite jit) and on a device (suite gpu).
 api_test_dep = declare_dependency(
-  link_with: static_library('api-helpers', 'helpers.c', dependencies: [support_dep, gpuplug_dep]),
+  link_with: static_library('api-inputs', 'inputs.c', dependencies: [support_dep, gpuplug_dep]),
   include_directories: include_directories('.'),
   dependencies: [support_dep, gpuplug_dep])
 

@@ -1,6 +1,6 @@
 // Random sequences of changes, compared after each step with a simple model. $GPUPLUG_TEST_SEED
 // picks one sequence, and $GPUPLUG_TEST_STEPS makes them longer.
-#include "helpers.h"
+#include "support.h"
 
 enum { PLUGINS = 3, VERSIONS = 3, UNBOUND = -1 };
 

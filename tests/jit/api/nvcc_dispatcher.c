@@ -1,9 +1,9 @@
 // Dispatcher code from nvcc, in each of its forms. The build compiles it for sm_90.
-#include "helpers.h"
+#include "inputs.h"
 
 static plugin_runtime *for_sm_90(test_fixture *fixture) {
     g_autoptr(plugin_report) report = plugin_inspect(fixture->runtime);
-    if (test_device() == PLUGIN_DEVICE_CPU || !g_str_equal(report->architecture, "sm_90"))
+    if (!test_on_gpu() || !g_str_equal(report->architecture, "sm_90"))
         test_start(fixture, PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE,
                                            .architecture = "sm_90"));
     return fixture->runtime;

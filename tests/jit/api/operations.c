@@ -1,6 +1,6 @@
 // The library's own kernels, for any count and alignment, and in place. Operations run side by side
 // in one arena and are mirrored on the host; comparing the whole arena also finds stray writes.
-#include "helpers.h"
+#include "inputs.h"
 
 enum { ALIGNMENTS = 4 }; // elements in 16 bytes, at most
 

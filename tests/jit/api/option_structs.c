@@ -1,5 +1,5 @@
 // Option structs from programs that were built against an older or a newer header.
-#include "helpers.h"
+#include "inputs.h"
 
 // The first `size` bytes of `options` and no more, so that a sanitizer sees a read past them.
 static void *shortened(const void *options, size_t size) {

@@ -1,5 +1,5 @@
 // Parameters, and instances that pair a function with values for them.
-#include "helpers.h"
+#include "inputs.h"
 
 static plugin_runtime *with_steep_line(void **state) {
     plugin_runtime *runtime = test_runtime(state);

@@ -1,5 +1,5 @@
 // Returning to a plugin's previous good version.
-#include "helpers.h"
+#include "support.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
-// Promise 5: which variables keep their contents across which changes.
-#include "helpers.h"
+// Which variables keep their contents across which changes.
+#include "inputs.h"
 
 static const char *const initialised[] = {"add_plain", "add_in_file", "add_nested", "add_local"};
 

@@ -1,5 +1,5 @@
-// Promises 4 and 6: every kind of call from several threads at once. Also for ThreadSanitizer.
-#include "helpers.h"
+// Every kind of call from several threads at once. Also for ThreadSanitizer.
+#include "inputs.h"
 
 enum { COUNT = 512 };
 
@@ -61,7 +61,7 @@ static bool call_on_host(scene *s, G_GNUC_UNUSED float *buffer, G_GNUC_UNUSED un
     plugin_host_function *f = NULL;
     if (!CHECK_OK(plugin_host_acquire(s->runtime, s->f, "float(float)", &f, ERROR)))
         return false;
-    const float y = ((float (*)(float, const void *))f->call)(0, f->parameters);
+    const float y = test_call(f, 0);
     plugin_host_release(f);
     return CHECK(y == 1 || y == 2, "f gave %g on the host", y);
 }
@@ -158,7 +158,6 @@ static void *load_two_versions(void *data) {
 static void loads_from_many_threads_all_arrive_with_events_in_turn(void **state) {
     test_fixture *fixture = *state;
     static listener heard;
-    g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
     ASSERT_OK(plugin_runtime_create(PLUGIN_OPTIONS(plugin_runtime_options, .device = test_device(),
                                                    .on_event = hear, .user = &heard),
                                     &fixture->runtime, ERROR));
@@ -178,7 +177,7 @@ static void loads_from_many_threads_all_arrive_with_events_in_turn(void **state)
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(every_call_works_while_code_changes),
-        TEST(loads_from_many_threads_all_arrive_with_events_in_turn),
+        TEST_WITHOUT_RUNTIME(loads_from_many_threads_all_arrive_with_events_in_turn),
     };
     return RUN_TESTS(tests);
 }

@@ -1,5 +1,5 @@
-// Promise 4: a transaction goes live whole or not at all.
-#include "helpers.h"
+// A transaction goes live whole or not at all.
+#include "inputs.h"
 
 #include <string.h>
 

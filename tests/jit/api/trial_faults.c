@@ -1,5 +1,5 @@
 // Trial runs: a plugin that faults or overruns its time never reaches the live context.
-#include "helpers.h"
+#include "inputs.h"
 
 static void expect_failed_trial(plugin_runtime *runtime, const char *argument, const char *words) {
     test_load_version(runtime, "counter.cu", 1);

@@ -1,5 +1,5 @@
 // Trial runs: a plugin that gives a wrong answer never goes live.
-#include "helpers.h"
+#include "inputs.h"
 
 #define CHECKS(...) ((const plugin_check[]){__VA_ARGS__, {0}})
 

@@ -1,5 +1,5 @@
 // Converting text and numbers to the declared types of variables.
-#include "helpers.h"
+#include "inputs.h"
 
 #include <math.h>
 

@@ -1,6 +1,8 @@
 // With no driver, a GPU is refused with what to install, and is never silently the CPU.
 #include "support.h"
 
+#include <string.h>
+
 static void a_gpu_is_refused(G_GNUC_UNUSED void **state) {
     plugin_runtime *runtime = NULL;
     ASSERT_FAILS(
@@ -9,11 +11,10 @@ static void a_gpu_is_refused(G_GNUC_UNUSED void **state) {
                               &runtime, ERROR),
         "libcuda.so.1", "install");
     assert_null(runtime);
-    plugin_system *system = plugin_system_inspect();
+    g_autoptr(plugin_system) system = plugin_system_inspect();
     ASSERT_CONTAINS(system->driver_problem, "libcuda.so.1");
     assert_int_equal(system->driver_version, 0);
     assert_null(system->gpus[0].name);
-    plugin_system_free(system);
 }
 
 static void count_warning(const plugin_event *event, void *count) {

@@ -33,14 +33,13 @@ static void creating_a_runtime(G_GNUC_UNUSED void **state) {
 
 // All that a program can see of what is live.
 static char *describe(const scene *stage) {
-    plugin_report *report = plugin_inspect(stage->runtime);
+    g_autoptr(plugin_report) report = plugin_inspect(stage->runtime);
     char *gain = NULL;
     ASSERT_OK(plugin_get(stage->runtime, "gain", &gain, NULL, ERROR));
     char *text =
         g_strdup_printf("generation %" G_GUINT64_FORMAT ", %s, gain %s, module %p",
                         report->generation, report->hash, gain, (void *)scene_serving(stage));
     free(gain);
-    plugin_report_free(report);
     return text;
 }
 
@@ -121,9 +120,8 @@ static void a_fault_is_reported_by_every_later_call(G_GNUC_UNUSED void **state) 
     const operation later[] = {scene_launch, edit, rebind, set, reduce};
     for (size_t i = 0; i < G_N_ELEMENTS(later); i++)
         ASSERT_FAILS(PLUGIN_ERROR_FAULT, later[i](&stage), "INJECTED", "step");
-    plugin_report *report = plugin_inspect(stage.runtime);
+    g_autoptr(plugin_report) report = plugin_inspect(stage.runtime);
     ASSERT_CONTAINS(report->fault, "INJECTED");
-    plugin_report_free(report);
     plugin_runtime_destroy(stage.runtime);
     assert_int_equal(fake_live(FAKE_CONTEXT), 0);
 }

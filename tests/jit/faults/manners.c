@@ -11,10 +11,9 @@ static void expect_no_device(const char *words) {
     plugin_runtime *runtime = NULL;
     ASSERT_FAILS(PLUGIN_ERROR_NO_DEVICE, create_on_fake(&runtime), words);
     assert_null(runtime);
-    plugin_system *system = plugin_system_inspect();
+    g_autoptr(plugin_system) system = plugin_system_inspect();
     ASSERT_CONTAINS(system->driver_problem, words);
     assert_int_equal(system->driver_version, fake.version);
-    plugin_system_free(system);
     expect_nothing_live(words);
 }
 
@@ -41,12 +40,11 @@ static void an_ordinal_that_is_not_there(G_GNUC_UNUSED void **state) {
 
 static void inspecting_makes_no_context(G_GNUC_UNUSED void **state) {
     fake.gpus = 2;
-    plugin_system *system = plugin_system_inspect();
+    g_autoptr(plugin_system) system = plugin_system_inspect();
     assert_null(system->driver_problem);
     assert_string_equal(system->gpus[1].name, "Fake GPU");
     assert_string_equal(system->gpus[1].value, "sm_90");
     assert_null(system->gpus[2].name);
-    plugin_system_free(system);
     expect_nothing_live("inspecting");
 }
 

@@ -20,9 +20,9 @@ scene scene_open(void) {
     plugin_transaction *all = plugin_transaction_new(stage.runtime);
     ASSERT_OK(plugin_transaction_load_dispatcher(all, "network", dispatcher, NULL, ERROR));
     ASSERT_OK(plugin_transaction_load(all, "scale", scale, NULL, ERROR));
-    ASSERT_OK(plugin_transaction_load(
-        all, "add", "__device__ float add(float a, float b) { return a + b; }",
-        PLUGIN_OPTIONS(plugin_load_options, .interface = "float(float, float)"), ERROR));
+    ASSERT_OK(plugin_transaction_load(all, "add",
+                                      "__device__ float add(float a, float b) { return a + b; }",
+                                      LOAD_OPTIONS(.interface = "float(float, float)"), ERROR));
     ASSERT_OK(plugin_transaction_bind(all, "rule", "scale", ERROR));
     ASSERT_OK(plugin_transaction_commit(all, ERROR));
     ASSERT_OK(scene_edit(&stage, 1));
@@ -46,9 +46,7 @@ plugin_status scene_edit(const scene *stage, int version) {
 
 plugin_status scene_launch(const scene *stage) {
     float *buffer = stage->buffer;
-    return plugin_launch(stage->kernel,
-                         PLUGIN_OPTIONS(plugin_launch_config, .grid = {1}, .block = {1}),
-                         (void *[]){&buffer}, ERROR);
+    return test_launch(stage->kernel, 1, 1, NULL, ARGUMENTS(&buffer), ERROR);
 }
 
 CUmodule scene_serving(const scene *stage) {

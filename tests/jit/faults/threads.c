@@ -5,21 +5,18 @@
 #include <stdatomic.h>
 
 static atomic_bool finished;
-static atomic_uint failures, launches;
+static atomic_uint launches;
 
 static gpointer keep_launching(gpointer data) {
     const scene *stage = data;
     plugin_runtime *runtime = stage->runtime;
     for (unsigned round = 0; !finished; round++, launches++) {
         const plugin_slot target = plugin_find(runtime, round % 2 ? "scale" : "edited");
-        if (scene_launch(stage) ||
-            plugin_bind(runtime, plugin_find(runtime, "rule"), target, NULL, ERROR) ||
-            plugin_map(runtime, target, stage->buffer, stage->buffer, 1, NULL, ERROR) ||
-            plugin_set(runtime, "gain", "8", NULL, ERROR) || plugin_wait(runtime, NULL, ERROR)) {
-            print_error("%s\n", plugin_error_message(test_error));
-            g_clear_pointer(&test_error, plugin_error_free);
-            failures++;
-        }
+        CHECK_OK(scene_launch(stage));
+        CHECK_OK(plugin_bind(runtime, plugin_find(runtime, "rule"), target, NULL, ERROR));
+        CHECK_OK(plugin_map(runtime, target, stage->buffer, stage->buffer, 1, NULL, ERROR));
+        CHECK_OK(plugin_set(runtime, "gain", "8", NULL, ERROR));
+        CHECK_OK(plugin_wait(runtime, NULL, ERROR));
         g_usleep(100);
     }
     return NULL;
@@ -38,7 +35,7 @@ static void launches_meet_reloads(G_GNUC_UNUSED void **state) {
     for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
         g_thread_join(threads[i]);
     ASSERT_OK(status);
-    assert_int_equal(failures, 0);
+    ASSERT_CHECKS_PASSED();
     scene_close(&stage);
 }
 

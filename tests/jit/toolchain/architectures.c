@@ -19,35 +19,20 @@ static void links_for_each_architecture(void **state) {
                                            .architecture = architecture));
         plugin_runtime *runtime = fixture->runtime;
         ASSERT_OK(plugin_load_dispatcher_source(runtime, "network", dispatcher, NULL, ERROR));
-        ASSERT_OK(plugin_load_source(
-            runtime, "wave", plugin,
-            PLUGIN_OPTIONS(plugin_load_options, .defines = PLUGIN_PAIRS({"WANTED", *number})),
-            ERROR));
+        ASSERT_OK(plugin_load_source(runtime, "wave", plugin,
+                                     LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"WANTED", *number})),
+                                     ERROR));
         ASSERT_OK(plugin_declare_slot(runtime, "rule", "wave", NULL, ERROR));
         assert_int_not_equal(plugin_find(runtime, "wave"), 0);
-        plugin_report *report = plugin_inspect(runtime);
+        g_autoptr(plugin_report) report = plugin_inspect(runtime);
         assert_string_equal(report->architecture, architecture);
-        plugin_report_free(report);
     }
-}
-
-// Either the runtime or its first load may be the one to refuse.
-static plugin_status load_for(const char *architecture) {
-    plugin_runtime *runtime = NULL;
-    plugin_status status =
-        plugin_runtime_create(PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE,
-                                             .architecture = architecture),
-                              &runtime, ERROR);
-    if (status == PLUGIN_OK)
-        status = plugin_load_source(runtime, "twice", TWICE, NULL, ERROR);
-    plugin_runtime_destroy(runtime);
-    return status;
 }
 
 static void names_an_architecture_that_it_cannot_build_for(G_GNUC_UNUSED void **state) {
     for (const char *const *name = PLUGIN_STRINGS("sm_35", "sm_999", "hopper", "sm_90 -G"); *name;
          name++) {
-        assert_int_not_equal(load_for(*name), PLUGIN_OK);
+        assert_int_not_equal(create_and_load(PLUGIN_DEVICE_NONE, *name), PLUGIN_OK);
         ASSERT_CONTAINS(plugin_error_message(test_error), *name);
         g_clear_pointer(&test_error, plugin_error_free);
     }

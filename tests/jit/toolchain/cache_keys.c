@@ -18,7 +18,7 @@ static bool load_afresh(test_fixture *fixture, plugin_device device,
 static void expect_scale(test_fixture *fixture, const plugin_load_options *options, bool cached,
                          float scale) {
     assert_int_equal(load_afresh(fixture, PLUGIN_DEVICE_CPU, options), cached);
-    assert_float_equal(test_apply(fixture->runtime, "scaled", 1), scale, 0);
+    ASSERT_EQUAL(test_apply(fixture->runtime, "scaled", 1), scale);
 }
 
 // Changes a file's content, and leaves its inode, size and time stamps as they were.
@@ -58,9 +58,9 @@ static void sees_such_an_edit_in_a_nested_header(void **state) {
 
 static void sees_a_new_header_that_shadows_an_old_one(void **state) {
     test_fixture *fixture = *state;
-    const plugin_load_options *options = PLUGIN_OPTIONS(
-        plugin_load_options,
-        .include_paths = PLUGIN_STRINGS(test_path(fixture, "first"), test_path(fixture, "second")));
+    const plugin_load_options *options =
+        LOAD_OPTIONS(.include_paths =
+                         PLUGIN_STRINGS(test_path(fixture, "first"), test_path(fixture, "second")));
     test_write(fixture, "scaled.cu", SCALED);
     test_write(fixture, "first/other.h", "");
     test_write(fixture, "second/scale.h", "#define SCALE 2\n");
@@ -102,7 +102,7 @@ static void keeps_equal_sources_with_different_headers_apart(void **state) {
     test_write(fixture, "other/scale.h", "#define SCALE 3\n");
     restart(fixture, PLUGIN_DEVICE_CPU);
     ASSERT_OK(plugin_load(fixture->runtime, other, NULL, ERROR));
-    assert_float_equal(test_apply(fixture->runtime, "scaled", 1), 3, 0);
+    ASSERT_EQUAL(test_apply(fixture->runtime, "scaled", 1), 3);
 }
 
 static void has_each_code_option_in_the_key(void **state) {
@@ -131,9 +131,8 @@ static void has_each_code_option_in_the_key(void **state) {
                 fail_msg("variant %zu was %s", i, pass ? "compiled again" : "taken for another");
         }
     }
-    assert_true(
-        load_afresh(fixture, PLUGIN_DEVICE_NONE,
-                    PLUGIN_OPTIONS(plugin_load_options, .variables = PLUGIN_PAIRS({"gain", "3"}))));
+    assert_true(load_afresh(fixture, PLUGIN_DEVICE_NONE,
+                            LOAD_OPTIONS(.variables = PLUGIN_PAIRS({"gain", "3"}))));
 }
 
 static void has_the_full_architecture_in_the_key(void **state) {
@@ -181,7 +180,7 @@ static void precompiled_headers_follow_the_defines(void **state) {
     for (int scale = 2; scale <= 4; scale++) {
         g_autofree char *value = g_strdup_printf("%d", scale);
         load_heavy(fixture, "#include <cuda/std/limits>\n", scale,
-                   PLUGIN_OPTIONS(plugin_load_options, .defines = PLUGIN_PAIRS({"SCALE", value})));
+                   LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"SCALE", value})));
     }
 }
 

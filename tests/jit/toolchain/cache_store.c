@@ -35,7 +35,7 @@ static size_t bytes_on_disk(test_fixture *fixture) {
 static bool load_twice(test_fixture *fixture) {
     restart(fixture, PLUGIN_DEVICE_CPU);
     ASSERT_OK(plugin_load_source(fixture->runtime, "twice", TWICE, NULL, ERROR));
-    assert_float_equal(test_apply(fixture->runtime, "twice", 4), 8, 0);
+    ASSERT_EQUAL(test_apply(fixture->runtime, "twice", 4), 8);
     return was_cached(fixture->runtime, "twice");
 }
 
@@ -137,9 +137,7 @@ static void a_file_in_its_place_only_costs_speed(void **state) {
     test_fixture *fixture = *state;
     const char *path = test_write(fixture, "cache", "notes");
     assert_false(load_twice(fixture));
-    g_autofree char *text = NULL;
-    assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    assert_string_equal(text, "notes");
+    assert_string_equal(test_read(fixture, path), "notes");
 }
 
 static void a_directory_that_others_can_write_is_not_used(void **state) {
@@ -152,9 +150,8 @@ static void a_directory_that_others_can_write_is_not_used(void **state) {
         assert_false(load_twice(fixture));
         ASSERT_OK(plugin_load_source(fixture->runtime, "twice", "// edited\n" TWICE, NULL, ERROR));
         assert_int_equal(bytes_on_disk(fixture), bytes);
-        plugin_cache_info *info = plugin_cache_inspect(own_cache(fixture));
+        g_autoptr(plugin_cache_info) info = plugin_cache_inspect(own_cache(fixture));
         ASSERT_CONTAINS(info->problem, "write");
-        plugin_cache_info_free(info);
     }
     assert_true(test_count_events(fixture, PLUGIN_EVENT_WARNING, own_cache(fixture)) > 0);
     assert_int_equal(chmod(own_cache(fixture), 0700), 0);
@@ -172,12 +169,10 @@ static void can_be_turned_off(void **state) {
 }
 
 static size_t count_entries(test_fixture *fixture) {
-    plugin_cache_info *info = plugin_cache_inspect(own_cache(fixture));
+    g_autoptr(plugin_cache_info) info = plugin_cache_inspect(own_cache(fixture));
     assert_null(info->problem);
-    const size_t entries = info->entries;
-    assert_int_equal(info->bytes > 0, entries > 0);
-    plugin_cache_info_free(info);
-    return entries;
+    assert_int_equal(info->bytes > 0, info->entries > 0);
+    return info->entries;
 }
 
 static void clearing_removes_only_its_entries(void **state) {
@@ -188,7 +183,7 @@ static void clearing_removes_only_its_entries(void **state) {
     ASSERT_OK(plugin_cache_clear(own_cache(fixture), ERROR));
     assert_int_equal(count_entries(fixture), 0);
     assert_true(g_file_test(notes, G_FILE_TEST_EXISTS));
-    assert_float_equal(test_apply(fixture->runtime, "twice", 1), 2, 0);
+    ASSERT_EQUAL(test_apply(fixture->runtime, "twice", 1), 2);
     assert_false(load_twice(fixture));
 }
 

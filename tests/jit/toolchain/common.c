@@ -18,16 +18,18 @@ void restart(test_fixture *fixture, plugin_device device) {
 }
 
 bool was_cached(plugin_runtime *runtime, const char *name) {
-    plugin_report *report = plugin_inspect(runtime);
-    size_t found = 0;
-    bool cached = false;
-    for (size_t i = 0; i < report->plugin_count; i++) {
-        if (g_str_equal(report->plugins[i]->name, name)) {
-            found++;
-            cached = report->plugins[i]->cached;
-        }
-    }
-    plugin_report_free(report);
-    assert_int_equal(found, 1);
-    return cached;
+    g_autoptr(plugin_report) report = plugin_inspect(runtime);
+    return test_plugin_info(report, name)->cached;
+}
+
+plugin_status create_and_load(plugin_device device, const char *architecture) {
+    plugin_runtime *runtime = NULL;
+    plugin_status status =
+        plugin_runtime_create(PLUGIN_OPTIONS(plugin_runtime_options, .device = device,
+                                             .architecture = architecture, .cache_directory = ""),
+                              &runtime, ERROR);
+    if (status == PLUGIN_OK)
+        status = plugin_load_source(runtime, "twice", TWICE, NULL, ERROR);
+    plugin_runtime_destroy(runtime);
+    return status;
 }

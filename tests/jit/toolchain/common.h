@@ -18,4 +18,8 @@ void restart(test_fixture *fixture, plugin_device device);
 // Whether the live version of a plugin came from the cache.
 bool was_cached(plugin_runtime *runtime, const char *name);
 
+// Loads TWICE into a new runtime without a cache, for a problem that either step may be the one to
+// notice. The error is left in test_error. `architecture` may be NULL.
+plugin_status create_and_load(plugin_device device, const char *architecture);
+
 #endif

@@ -15,11 +15,11 @@ static plugin_runtime *start(test_fixture *fixture, const plugin_limits *limits)
 
 // The old code serves, and the compilers still work: the path makes this source new to the cache.
 static void expect_unharmed(test_fixture *fixture) {
-    assert_float_equal(test_apply(fixture->runtime, "twice", 4), 8, 0);
+    ASSERT_EQUAL(test_apply(fixture->runtime, "twice", 4), 8);
     g_autofree char *edited = g_strdup_printf(
         "__device__ float twice(float x) { return 3 * x; } // %s\n", fixture->directory);
     ASSERT_OK(plugin_load_source(fixture->runtime, "twice", edited, NULL, ERROR));
-    assert_float_equal(test_apply(fixture->runtime, "twice", 4), 12, 0);
+    ASSERT_EQUAL(test_apply(fixture->runtime, "twice", 4), 12);
 }
 
 static void source_bytes(void **state) {

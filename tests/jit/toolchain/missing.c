@@ -3,24 +3,11 @@
 
 #include <sys/stat.h>
 
-// Either the runtime or its first load may be the one to notice.
-static plugin_status create_and_load(plugin_device device) {
-    plugin_runtime *runtime = NULL;
-    plugin_status status = plugin_runtime_create(
-        PLUGIN_OPTIONS(plugin_runtime_options, .device = device, .cache_directory = ""), &runtime,
-        ERROR);
-    if (status == PLUGIN_OK)
-        status = plugin_load_source(runtime, "twice", TWICE, NULL, ERROR);
-    plugin_runtime_destroy(runtime);
-    return status;
-}
-
 static void expect_toolkit_problem(const char *words) {
-    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, create_and_load(PLUGIN_DEVICE_NONE), words);
-    plugin_system *system = plugin_system_inspect();
+    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, create_and_load(PLUGIN_DEVICE_NONE, NULL), words);
+    g_autoptr(plugin_system) system = plugin_system_inspect();
     ASSERT_CONTAINS(system->toolkit_problem, words);
     assert_null(system->toolkit_path);
-    plugin_system_free(system);
 }
 
 static void use_as_worker(test_fixture *fixture, const char *script) {
@@ -29,13 +16,12 @@ static void use_as_worker(test_fixture *fixture, const char *script) {
 }
 
 static void all_is_found(G_GNUC_UNUSED void **state) {
-    plugin_system *system = plugin_system_inspect();
+    g_autoptr(plugin_system) system = plugin_system_inspect();
     assert_null(system->toolkit_problem);
     assert_null(system->host_compiler_problem);
     assert_true(system->toolkit_version >= 13000);
     assert_true(g_file_test(system->toolkit_path, G_FILE_TEST_IS_DIR));
     assert_true(g_file_test(system->worker_path, G_FILE_TEST_IS_EXECUTABLE));
-    plugin_system_free(system);
 }
 
 static void no_worker(void **state) {
@@ -58,13 +44,12 @@ static void no_toolkit(void **state) {
 static void no_host_compiler(void **state) {
     const char *compiler = test_path(*state, "no-such-c++");
     g_setenv("GPUPLUG_CXX", compiler, TRUE);
-    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, create_and_load(PLUGIN_DEVICE_CPU), compiler);
-    ASSERT_OK(create_and_load(PLUGIN_DEVICE_NONE));
-    plugin_system *system = plugin_system_inspect();
+    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, create_and_load(PLUGIN_DEVICE_CPU, NULL), compiler);
+    ASSERT_OK(create_and_load(PLUGIN_DEVICE_NONE, NULL));
+    g_autoptr(plugin_system) system = plugin_system_inspect();
     ASSERT_CONTAINS(system->host_compiler_problem, compiler);
     assert_null(system->host_compiler);
     assert_null(system->toolkit_problem);
-    plugin_system_free(system);
 }
 
 static int tear_down(void **state) {

@@ -4,12 +4,6 @@
 
 #include "support.h"
 
-// Polls until the condition holds, and fails after a generous time.
-#define AWAIT(condition)                                                                           \
-    for (const gint64 deadline = g_get_monotonic_time() + 2 * G_TIME_SPAN_MINUTE; !(condition);    \
-         g_usleep(5 * G_TIME_SPAN_MILLISECOND))                                                    \
-    assert_true(g_get_monotonic_time() < deadline)
-
 typedef struct loader {
     GPid pid; // also its process group
     int output;

@@ -22,11 +22,9 @@ static void odd_directories(void **state) {
                    "#include <scale.h>\n__device__ float f(float x) { return SCALE * x; }\n");
         test_start(fixture, PLUGIN_OPTIONS(plugin_runtime_options,
                                            .cache_directory = i % 4 == 1 ? cache : NULL));
-        ASSERT_OK(plugin_load(
-            fixture->runtime, source,
-            PLUGIN_OPTIONS(plugin_load_options, .include_paths = PLUGIN_STRINGS(odd_names[i])),
-            ERROR));
-        assert_float_equal(test_apply(fixture->runtime, "f", 1), (float)i, 0);
+        ASSERT_OK(plugin_load(fixture->runtime, source,
+                              LOAD_OPTIONS(.include_paths = PLUGIN_STRINGS(odd_names[i])), ERROR));
+        ASSERT_EQUAL(test_apply(fixture->runtime, "f", 1), (float)i);
     }
     assert_false(g_file_test("ran", G_FILE_TEST_EXISTS));
     assert_int_equal(chdir("/"), 0);
@@ -49,8 +47,7 @@ static void diagnostics_name_odd_paths_exactly(void **state) {
 // A name is either refused as an argument or works; it never reaches a compiler as code.
 static void odd_plugin_names(void **state) {
     test_fixture *fixture = *state;
-    const plugin_load_options *options =
-        PLUGIN_OPTIONS(plugin_load_options, .functions = PLUGIN_PAIRS({"twice", NULL}));
+    const plugin_load_options *options = LOAD_OPTIONS(.functions = PLUGIN_PAIRS({"twice", NULL}));
     unsigned accepted = 0;
     for (const char *const *name = odd_names; *name; name++) {
         const plugin_status status =
@@ -61,7 +58,7 @@ static void odd_plugin_names(void **state) {
         }
         ASSERT_OK(status);
         g_autofree char *function = g_strconcat(*name, "/twice", NULL);
-        assert_float_equal(test_apply(fixture->runtime, function, 4), 8, 0);
+        ASSERT_EQUAL(test_apply(fixture->runtime, function, 4), 8);
         accepted++;
     }
     assert_true(accepted > 0);
@@ -79,11 +76,9 @@ static void odd_values_of_defines(void **state) {
     g_autofree char *length = g_strdup_printf("%zu", strlen(text));
     ASSERT_OK(plugin_load_source(
         fixture->runtime, "letter", source,
-        PLUGIN_OPTIONS(plugin_load_options,
-                       .defines = PLUGIN_PAIRS({"TEXT", literal}, {"LENGTH", length})),
-        ERROR));
+        LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"TEXT", literal}, {"LENGTH", length})), ERROR));
     for (size_t i = 0; text[i]; i++)
-        assert_float_equal(test_apply(fixture->runtime, "letter", (float)i), (guchar)text[i], 0);
+        ASSERT_EQUAL(test_apply(fixture->runtime, "letter", (float)i), (guchar)text[i]);
 }
 
 static void options_cannot_carry_code(void **state) {

@@ -20,9 +20,7 @@ static void load_many(plugin_runtime *runtime) {
     plugin_transaction *transaction = plugin_transaction_new(runtime);
     for (int i = 0; i < 12; i++) {
         g_autofree char *name = g_strdup_printf("add%d", i);
-        g_autofree char *source =
-            g_strdup_printf("__device__ float %s(float x) { return x + %d; }", name, i);
-        ASSERT_OK(plugin_transaction_load(transaction, name, source, NULL, ERROR));
+        ASSERT_OK(plugin_transaction_load(transaction, name, test_adder(name, i), NULL, ERROR));
     }
     ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
 }
@@ -32,7 +30,7 @@ static void the_pool_grows_to_its_limit_and_shrinks_to_one(void **state) {
     start_with_workers(fixture, 3);
     load_many(fixture->runtime);
     assert_in_range(count_workers(getpid()), 2, 3);
-    AWAIT(count_workers(getpid()) <= 1);
+    ASSERT_EVENTUALLY(count_workers(getpid()) <= 1);
     g_usleep(G_TIME_SPAN_SECOND);
     const GPid warm = busy_worker(getpid(), 0);
     assert_int_not_equal(warm, 0);
@@ -77,13 +75,13 @@ static void a_worker_killed_while_idle_costs_nothing(void **state) {
     const GPid worker = busy_worker(getpid(), 0);
     assert_int_not_equal(worker, 0);
     assert_int_equal(kill(worker, SIGKILL), 0);
-    AWAIT(has_ended_whole(worker));
+    ASSERT_EVENTUALLY(has_ended_whole(worker));
     ASSERT_OK(plugin_load_source(fixture->runtime, "twice", "// edited\n" TWICE, NULL, ERROR));
 }
 
 static gpointer kill_stuck_worker(G_GNUC_UNUSED gpointer unused) {
     GPid worker = 0;
-    AWAIT((worker = busy_worker(getpid(), STUCK_SECONDS)));
+    ASSERT_EVENTUALLY((worker = busy_worker(getpid(), STUCK_SECONDS)));
     kill(worker, SIGKILL);
     return NULL;
 }
@@ -97,29 +95,29 @@ static void a_worker_killed_in_a_job_costs_one_load(void **state) {
     const plugin_status status = plugin_load_source(runtime, "endless", source, NULL, ERROR);
     g_thread_join(killer);
     ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, status, "endless");
-    assert_float_equal(test_apply(runtime, "twice", 4), 8, 0);
+    ASSERT_EQUAL(test_apply(runtime, "twice", 4), 8);
     ASSERT_OK(plugin_load_source(runtime, "endless",
                                  "__device__ float endless(float x) { return -x; }", NULL, ERROR));
-    assert_float_equal(test_apply(runtime, "endless", 4), -4, 0);
+    ASSERT_EQUAL(test_apply(runtime, "endless", 4), -4);
 }
 
 static void workers_do_not_outlive_a_killed_program(void **state) {
     test_fixture *fixture = *state;
     g_autofree char *source = endless_source();
     const loader process = loader_start(NULL, "", test_write(fixture, "endless.cu", source));
-    AWAIT(busy_worker(process.pid, STUCK_SECONDS));
+    ASSERT_EVENTUALLY(busy_worker(process.pid, STUCK_SECONDS));
     g_autoptr(GArray) workers = workers_of(process.pid);
     assert_int_equal(kill(process.pid, SIGKILL), 0);
     g_free(loader_finish(process));
     for (guint i = 0; i < workers->len; i++)
-        AWAIT(!is_alive(g_array_index(workers, GPid, i)));
+        ASSERT_EVENTUALLY(!is_alive(g_array_index(workers, GPid, i)));
 }
 
 static void an_interrupt_to_the_group_does_not_end_a_compile(void **state) {
     test_fixture *fixture = *state;
     const loader process = loader_start(
         NULL, "", test_write(fixture, "twice.cu", "#include <cuda/std/cmath>\n" TWICE));
-    AWAIT(busy_worker(process.pid, 0.1));
+    ASSERT_EVENTUALLY(busy_worker(process.pid, 0.1));
     unsigned interrupts = 0;
     for (; is_alive(process.pid); interrupts++) {
         kill(-process.pid, SIGINT);

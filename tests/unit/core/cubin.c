@@ -7,8 +7,7 @@
 #include "toolchain/wire.h"
 
 static GBytes *read_seed(void) {
-    g_autofree char *path = g_build_filename(g_getenv("GPUPLUG_TEST_SOURCE"),
-                                             "tests/fuzz/code/corpus/fuzz-cubin/seed.cubin", NULL);
+    const char *path = test_source_path("tests/fuzz/code/corpus/fuzz-cubin", "seed.cubin");
     GBytes *bytes = gp_read_file(path, G_MAXINT, NULL);
     assert_non_null(bytes);
     return bytes;

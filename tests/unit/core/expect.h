@@ -1,3 +1,4 @@
+// What the unit tests of the core add to tests/support.
 #ifndef TEST_CORE_EXPECT_H
 #define TEST_CORE_EXPECT_H
 

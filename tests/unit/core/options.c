@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "base/options.h"
 
-#define OPTIONS(...) PLUGIN_OPTIONS(plugin_load_options, __VA_ARGS__)
-
 static plugin_status try_copy(const void *options, plugin_error **error) {
     GError *failure = NULL;
     gp_options_free(&gp_load_options,
@@ -17,9 +15,9 @@ UNIT_TEST(a_copy_is_deep_and_has_absolute_paths) {
     char text[] = "a";
     plugin_load_options *copy =
         gp_options_copy(&gp_load_options,
-                        OPTIONS(.name = text, .defines = PLUGIN_PAIRS({text, NULL}),
-                                .include_paths = PLUGIN_STRINGS(text, "/b"),
-                                .checks = (const plugin_check[]){{.self_test = text}, {0}}),
+                        LOAD_OPTIONS(.name = text, .defines = PLUGIN_PAIRS({text, NULL}),
+                                     .include_paths = PLUGIN_STRINGS(text, "/b"),
+                                     .checks = (const plugin_check[]){{.self_test = text}, {0}}),
                         "/base", NULL);
     text[0] = 'z';
     assert_string_equal(copy->name, "a");
@@ -32,14 +30,14 @@ UNIT_TEST(a_copy_is_deep_and_has_absolute_paths) {
 }
 
 UNIT_TEST(a_bad_option_is_named) {
-    ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, try_copy(OPTIONS(.max_registers = 256), ERROR),
+    ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, try_copy(LOAD_OPTIONS(.max_registers = 256), ERROR),
                  "max_registers", "24 to 255");
     ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT,
-                 try_copy(OPTIONS(.defines = PLUGIN_PAIRS({"A", "1\n2"})), ERROR), "defines",
+                 try_copy(LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"A", "1\n2"})), ERROR), "defines",
                  "'1?2'");
     const plugin_check incomplete[] = {{.call = "f"}, {0}};
-    ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, try_copy(OPTIONS(.checks = incomplete), ERROR), "checks",
-                 "'expect'");
+    ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT, try_copy(LOAD_OPTIONS(.checks = incomplete), ERROR),
+                 "checks", "'expect'");
 }
 
 UNIT_TEST(a_struct_may_be_of_another_release) {
@@ -56,8 +54,8 @@ UNIT_TEST(a_struct_may_be_of_another_release) {
 }
 
 UNIT_TEST(options_are_compared_by_effect) {
-    const plugin_load_options *a = OPTIONS(.stack = 64, .defines = PLUGIN_PAIRS({"A", "BC"}));
-    const plugin_load_options *b = OPTIONS(.stack = 64, .defines = PLUGIN_PAIRS({"AB", "C"}));
+    const plugin_load_options *a = LOAD_OPTIONS(.stack = 64, .defines = PLUGIN_PAIRS({"A", "BC"}));
+    const plugin_load_options *b = LOAD_OPTIONS(.stack = 64, .defines = PLUGIN_PAIRS({"AB", "C"}));
     assert_true(gp_options_equal(&gp_load_options, a, b, GP_OPTION_SETTING));
     assert_false(gp_options_equal(&gp_load_options, a, b, GP_OPTION_CODE));
 }
