@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <thrust/detail/seq.h>
 #include <thrust/functional.h>
 
 namespace thrust {
 
-struct gpuplug_one_thread {};
-[[maybe_unused]] static constexpr __device__ gpuplug_one_thread seq, device;
+// The toolkit's own `seq` is used, since from CUDA 13.2 on CUB's headers declare it too.
+using gpuplug_one_thread = detail::seq_t;
+[[maybe_unused]] static constexpr __device__ gpuplug_one_thread device;
 
 using ::cuda::std::max, ::cuda::std::min, ::cuda::std::swap;
 
