@@ -103,7 +103,7 @@ static gboolean operate(gp_device *device, const gp_operation *given,
     }
     calls->release(function);
     if (op.kind == GP_REDUCE)
-        memcpy(given->output, op.output, op.wide ? sizeof wide_total : sizeof total);
+        memcpy(given->output, op.output, gp_operation_element_size(&op));
     return TRUE;
 }
 

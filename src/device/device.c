@@ -107,3 +107,7 @@ const char *gp_operation_interface(const gp_operation *operation) {
         return operation->wide ? "double(double)" : "float(float)";
     return operation->wide ? "double(double, double)" : "float(float, float)";
 }
+
+size_t gp_operation_element_size(const gp_operation *operation) {
+    return operation->wide ? sizeof(double) : sizeof(float);
+}

@@ -136,5 +136,6 @@ gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot);
 
 // "float(float)", and so on.
 const char *gp_operation_interface(const gp_operation *operation);
+size_t gp_operation_element_size(const gp_operation *operation);
 
 #endif

@@ -76,7 +76,7 @@ static gboolean allocate(gp_device *device, size_t bytes, void **buffer, GError 
     CUdeviceptr address = 0;
     if (!gp_visit_begin(&visit, gpu, TRUE, error) || !GP_CU(gpu, error, MemAlloc, &address, bytes))
         return FALSE;
-    memcpy(buffer, &address, sizeof *buffer);
+    *buffer = gp_pointer_at(address);
     return TRUE;
 }
 

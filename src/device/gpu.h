@@ -84,4 +84,9 @@ static inline CUdeviceptr gp_address_of(const void *pointer) {
     return (CUdeviceptr)(uintptr_t)pointer;
 }
 
+static inline void *gp_pointer_at(CUdeviceptr address) {
+    return (
+        void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): the host never follows it
+}
+
 #endif

@@ -152,8 +152,7 @@ static gboolean make_table(gp_gpu *gpu, gp_module *module, size_t words, GError 
     if (!GP_CU(gpu, error, MemAlloc, &module->memory, size + words * sizeof(gp_word_move)) ||
         !find_symbol(gpu, module, 0, "gpuplug_module", &address, error))
         return FALSE;
-    gpuplug_state state = {.signals = gpu->device.signals, .count = slots->len};
-    memcpy(&state.table, &module->memory, sizeof module->memory);
+    const gpuplug_state state = {gp_pointer_at(module->memory), gpu->device.signals, slots->len};
     return GP_CU(gpu, error, MemcpyAsync, address, gp_address_of(&state), sizeof state,
                  gpu->stream);
 }

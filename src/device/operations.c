@@ -4,7 +4,9 @@
 
 #include <builtin.h>
 
-enum { WARP = 32, WARPS = GP_BLOCK_THREADS / WARP };
+// A warp of a reduction takes more tiles once there are blocks enough to fill any GPU, but only a
+// few: with spans of 128 KiB, an H200 reads a tenth slower than with 32 KiB.
+enum { WARP = 32, ENOUGH_BLOCKS = 4096, MOST_TILES = 16, MOST_TILES_IN_LAST_PASS = 4 };
 
 void gp_operations_declare(gp_gpu *gpu) {
     static const char *const names[] = {
@@ -35,53 +37,49 @@ static size_t divide_up(size_t a, size_t b) {
     return a / b + (a % b != 0);
 }
 
-static size_t element_size(const gp_operation *op) {
-    return op->wide ? sizeof(double) : sizeof(float);
-}
-
 static gboolean enqueue(gp_pass *pass, const gp_operation *op, size_t blocks,
                         void *const *arguments, GError **error) {
     const plugin_launch_config config = {
         .grid = {(unsigned)MIN(blocks, G_MAXUINT)},
-        .block = {GP_BLOCK_THREADS},
+        .block = {op->kind == GP_REDUCE ? GP_REDUCE_WARPS * WARP : GP_BLOCK_THREADS},
         .shared_bytes = op->kind == GP_REDUCE ? GP_REDUCE_SHARED_BYTES : 0,
     };
     return gp_kernel_enqueue(kernel_for(pass->visit.gpu, op), pass, &config, arguments, error);
 }
 
-// Folds `count` elements into at most `most` results, and stores how many.
-static gboolean fold(gp_pass *pass, gp_operation *op, CUdeviceptr input, CUdeviceptr output,
-                     size_t *count, size_t most, GError **error) {
-    const size_t tile = (size_t)WARP * GP_REDUCE_BYTES / element_size(op);
-    size_t span = tile * MAX(1, divide_up(*count, most * WARPS * tile));
-    const size_t blocks = MAX(1, divide_up(*count, WARPS * span));
-    bool last = most == 1;
-    float narrow = (float)op->initial;
-    void *const arguments[] = {
-        &op->slot, &input, &output, count, &span, op->wide ? (void *)&op->initial : &narrow, &last};
-    const gboolean launched = enqueue(pass, op, blocks, arguments, error);
-    *count = blocks;
-    return launched;
+// One pass, in which each warp folds `span` elements and each block writes one.
+static gboolean fold(gp_pass *pass, gp_operation op, size_t blocks, size_t span, GError **error) {
+    bool last = blocks == 1;
+    float narrow = (float)op.initial;
+    void *const arguments[] = {&op.slot,  &op.input, &op.output,
+                               &op.count, &span,     op.wide ? (void *)&op.initial : &narrow,
+                               &last};
+    return enqueue(pass, &op, blocks, arguments, error);
 }
 
-static gboolean reduce(gp_pass *pass, gp_operation *op, GError **error) {
+static gboolean reduce(gp_pass *pass, const gp_operation *op, GError **error) {
     gp_gpu *gpu = pass->visit.gpu;
-    const CUdeviceptr input = gp_address_of(op->input);
-    const CUdeviceptr result = gp_address_of(op->output);
-    size_t count = op->count;
-    if (count * element_size(op) <= (size_t)GP_BLOCK_THREADS * GP_REDUCE_BYTES)
-        return fold(pass, op, input, result, &count, 1, error);
+    const size_t tile = GP_REDUCE_TILE_BYTES / gp_operation_element_size(op);
+    const size_t tiles_in_one_block = MAX(1, divide_up(op->count, GP_REDUCE_WARPS * tile));
+    if (tiles_in_one_block <= MOST_TILES_IN_LAST_PASS)
+        return fold(pass, *op, 1, tiles_in_one_block * tile, error);
 
-    // A captured allocation would be a node that keeps the graph from being cloned.
-    const size_t bytes = GP_REDUCE_BLOCKS * element_size(op);
+    const size_t tiles = MIN(divide_up(tiles_in_one_block, ENOUGH_BLOCKS), MOST_TILES);
+    const size_t blocks = divide_up(tiles_in_one_block, tiles);
+    const size_t bytes = blocks * gp_operation_element_size(op);
     CUdeviceptr partials = 0;
+    // A captured allocation would be a node that keeps the graph from being cloned.
     if (!gp_visit_relax(&pass->visit, error) ||
         !(pass->capture ? gp_capture_allocate(gpu, pass->capture, bytes, &partials, error)
                         : GP_CU(gpu, error, MemAllocFromPoolAsync, &partials, bytes, gpu->pool,
                                 pass->stream)))
         return FALSE;
-    const gboolean launched = fold(pass, op, input, partials, &count, GP_REDUCE_BLOCKS, error) &&
-                              fold(pass, op, partials, result, &count, 1, error);
+    gp_operation first = *op;
+    gp_operation rest = *op;
+    rest.input = first.output = gp_pointer_at(partials);
+    rest.count = blocks;
+    const gboolean launched =
+        fold(pass, first, blocks, tiles * tile, error) && reduce(pass, &rest, error);
     if (!pass->capture)
         gpu->cu.MemFreeAsync(partials, pass->stream);
     return launched;
@@ -97,7 +95,7 @@ gboolean gp_operations_launch(gp_device *device, const gp_operation *operation,
         return reduce(&pass, &op, error);
     const size_t blocks = divide_up(
         op.count, (size_t)GP_BLOCK_THREADS * (op.kind == GP_ZIP ? GP_ZIP_BYTES : GP_MAP_BYTES) /
-                      element_size(&op));
+                      gp_operation_element_size(&op));
     void *const zip[] = {&op.slot, &op.input, &op.second, &op.output, &op.count};
     void *const map[] = {op.kind == GP_MAP ? (void *)&op.slot : &op.second, &op.input, &op.output,
                          &op.count};

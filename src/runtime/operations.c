@@ -17,7 +17,7 @@ static gboolean check_slot(plugin_runtime *runtime, const gp_operation *op, GErr
 }
 
 static gboolean check_buffers(const gp_operation *op, GError **error) {
-    const size_t size = op->wide ? sizeof(double) : sizeof(float);
+    const size_t size = gp_operation_element_size(op);
     const gboolean two_inputs = op->kind == GP_ZIP || op->kind == GP_MAP_EACH;
     if ((op->count && (!op->input || (two_inputs && !op->second))) ||
         (!op->output && (op->count || op->kind == GP_REDUCE)))

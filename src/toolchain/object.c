@@ -118,9 +118,12 @@ static gboolean read_export(const gp_object *object, const gp_symbol *record, GE
         if (g_str_equal(parameters->type, fields[4]))
             made.parameters = parameters;
     }
+    // No kernel of the user's calls our own loop, so what that needs is no cost to them.
+    const gp_symbol *loop = g_str_has_prefix(fields[3], GPUPLUG_FOLD_NAME)
+                                ? NULL
+                                : pointed_at(object, record, sizeof(guint64));
     const gp_resources used =
-        gp_resources_of(object->cubin, function, pointed_at(object, record, sizeof(guint64)),
-                        gp_get_text(object->entry, "report"));
+        gp_resources_of(object->cubin, function, loop, gp_get_text(object->entry, "report"));
     made.registers = used.registers;
     made.stack = used.stack;
     made.spills = used.spills;

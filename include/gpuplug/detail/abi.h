@@ -45,6 +45,9 @@ typedef struct gpuplug_state {
 // An interface is spelt like "void(Neuron{16,4}&, float)", with sizes and alignments in braces.
 #define GPUPLUG_RECORD_TEXT_OFFSET 16
 
+// How an export's loop starts if it is the library's own, for plugin_reduce().
+#define GPUPLUG_FOLD_NAME "gpuplug::fold"
+
 // FNV-1a, over an interface's spelling without the braces.
 #define GPUPLUG_HASH_START 14695981039346656037ull
 #define GPUPLUG_HASH_STEP(hash, byte) (((hash) ^ (unsigned char)(byte)) * 1099511628211ull)

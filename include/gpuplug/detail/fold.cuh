@@ -14,42 +14,76 @@ struct alignas(16) packet {
     T value[size];
 };
 
-// Folds the values of the warp's first `lanes` lanes, in order, into lane 0.
-template <class T, class Function>
-GPUPLUG_DEVICE T fold_lanes(Function function, T value, int lanes) {
-    const int lane = threadIdx.x % 32;
-#pragma unroll 1
-    for (int distance = 1; distance < lanes; distance *= 2) {
-        const T next = __shfl_down_sync(~0u, value, distance);
-        if ((lane & (2 * distance - 1)) == 0 && lane + distance < lanes)
-            value = function(value, next);
-    }
-    return value;
-}
-
-// Each lane of a warp has `count` packets, and lane 0 gets the fold of them all. With `chained`,
-// lane 0 starts from `total`.
+// A warp folds a run of tiles into lane 0, which with `chained` starts from `total`.
+//
+// Loads are only fast if the lanes read side by side, so a tile is a few rows with one packet for
+// each lane. The function need not commute, so each row must be folded across the lanes before it
+// meets the next. The rows share that work: neighbours trade until each lane holds one row only.
 template <class T>
 struct fold {
+    static constexpr int rows = 4;
+    static constexpr int tile = rows * 32 * packet<T>::size; // elements
+
     using signature = T(const void *, int, T, bool);
 
+    // Objects from nvcc keep the loop that they were built with, so a new contract takes a new
+    // name.
     GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
-        out.put("gpuplug::fold ");
+        out.put(GPUPLUG_FOLD_NAME "_tiles ");
         spelling<signature>::write(out);
     }
 
+    // Leaves lane n with row n % rows, folded over the `rows` neighbours that n is one of.
     template <class Function>
-    GPUPLUG_DEVICE static T run(Function function, const void *packets, int count, T total,
-                                bool chained) {
-#pragma unroll 1
-        for (int p = 0; p < count; ++p) {
-            const packet<T> next = static_cast<const packet<T> *>(packets)[p];
-            total = p || chained ? function(total, next.value[0]) : next.value[0];
+    GPUPLUG_DEVICE static T trade_rows(Function function, T (&row)[rows], int lane) {
 #pragma unroll
-            for (int i = 1; i < packet<T>::size; ++i)
-                total = function(total, next.value[i]);
+        for (int distance = 1; distance < rows; distance *= 2) {
+            const bool later = lane & distance;
+#pragma unroll
+            for (int r = 0; r < rows; r += 2 * distance) {
+                const T first = row[r], second = row[r + distance];
+                const T given = __shfl_xor_sync(~0u, later ? first : second, distance);
+                row[r] = function(later ? given : first, later ? second : given);
+            }
         }
-        return fold_lanes(function, total, 32);
+        return row[0];
+    }
+
+    template <class Function>
+    GPUPLUG_DEVICE static T run(Function function, const void *input, int tiles, T total,
+                                bool chained) {
+        __builtin_assume(__isGlobal(input));
+        const int lane = threadIdx.x % 32;
+        const packet<T> *next = static_cast<const packet<T> *>(input) + lane;
+#pragma unroll 1
+        for (; tiles; --tiles, next += rows * 32, chained = true) {
+            packet<T> loaded[rows];
+#pragma unroll
+            for (int r = 0; r < rows; ++r)
+                loaded[r] = next[r * 32];
+            T row[rows];
+#pragma unroll
+            for (int r = 0; r < rows; ++r) {
+                row[r] = loaded[r].value[0];
+#pragma unroll
+                for (int i = 1; i < packet<T>::size; ++i)
+                    row[r] = function(row[r], loaded[r].value[i]);
+            }
+            T value = trade_rows(function, row, lane);
+            // Along each row, and then from row to row. A lane that has passed its value on is
+            // done.
+#pragma unroll 1
+            for (int distance = rows, done = 0; done != 31;
+                 distance = distance == 16 ? 1 : 2 * distance) {
+                const T later = __shfl_down_sync(~0u, value, distance);
+                done |= distance;
+                if (!(lane & done))
+                    value = function(value, later);
+            }
+            if (lane == 0)
+                total = chained ? function(total, value) : value;
+        }
+        return total;
     }
 };
 
