@@ -2,14 +2,16 @@ private_include = include_directories('.', '../runtime_kernels')
 
 # Each folder lists its sources. The programs are all built here, beside the library, which is where
 # it looks for its helpers in a build tree.
-foreach folder : ['base', 'catalog', 'toolchain', 'worker', 'device', 'runtime', 'control', 'cli']
+foreach folder : ['base', 'process', 'catalog', 'toolchain', 'worker', 'device', 'runtime',
+                  'control', 'cli']
   subdir(folder)
 endforeach
 
 # All of the library, with its internal symbols, for the helpers and the unit tests too.
 internal_dependencies = [glib, yaml, elf, jansson, threads, dl, libm, demangler, cuda_headers]
 internal = static_library('gpuplug-internal',
-  base_sources, catalog_sources, toolchain_sources, device_sources, runtime_sources, control_sources,
+  base_sources, process_sources, catalog_sources, toolchain_sources, device_sources,
+  runtime_sources, control_sources,
   include_directories: [public_include, private_include],
   dependencies: internal_dependencies,
   gnu_symbol_visibility: 'hidden',

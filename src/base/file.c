@@ -10,24 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-gp_digest gp_checksum_finish(GChecksum *checksum) {
-    gp_digest digest;
-    g_strlcpy(digest.text, g_checksum_get_string(checksum), sizeof digest.text);
-    return digest;
-}
-
-gp_digest gp_digest_of(const void *data, size_t size) {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, data, (gssize)size);
-    return gp_checksum_finish(checksum);
-}
-
-void gp_checksum_add(GChecksum *checksum, const char *text) {
-    g_checksum_update(checksum, (const guchar *)(text ? "+" : "-"), 1);
-    if (text)
-        g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
 char *gp_absolute_path(const char *path, const char *directory) {
     g_autofree char *base = g_canonicalize_filename(directory ? directory : ".", NULL);
     return g_canonicalize_filename(path, base);

@@ -2,18 +2,7 @@
 #ifndef GP_BASE_FILE_H
 #define GP_BASE_FILE_H
 
-#include <glib.h>
-
-// SHA-256 in hexadecimal, with its terminator.
-typedef struct gp_digest {
-    char text[65];
-} gp_digest;
-
-gp_digest gp_digest_of(const void *data, size_t size);
-
-// Adds a string so that neighbours cannot run together. Accepts NULL.
-void gp_checksum_add(GChecksum *checksum, const char *text);
-gp_digest gp_checksum_finish(GChecksum *checksum);
+#include "base/digest.h"
 
 // An absolute path without "." parts, from `directory` or, if that is NULL, the working directory.
 // Symbolic links stay as they are, so that the path follows one that is swapped.

@@ -23,7 +23,7 @@ static const gp_option load_options[] = {
     LOAD(include_paths, PATHS, PLACE, .check = gp_check_path),
     LOAD(standard, TEXT, CODE, .check = gp_check_standard),
     LOAD(fast_math, FLAG, CODE, .check = NULL),
-    LOAD(max_registers, NUMBER, CODE, .least = 24, .most = 255),
+    LOAD(max_registers, NUMBER, CODE, .least = GP_FEWEST_REGISTERS, .most = 255),
     LOAD(stack, NUMBER, SETTING, .least = 16, .most = 512 * 1024),
     LOAD(variables, PAIRS, VALUE, .check = gp_check_line),
     LOAD(keep, TEXTS, SETTING, .check = gp_check_fragment),

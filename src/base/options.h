@@ -7,6 +7,9 @@
 
 #include <gpuplug/load.h>
 
+// The lowest cap that the assembler takes.
+enum { GP_FEWEST_REGISTERS = 24 };
+
 typedef enum gp_option_type {
     GP_OPTION_TEXT,   // const char *
     GP_OPTION_PATH,   // const char *, made absolute

@@ -1,7 +1,7 @@
 // gpuplug-trial: the process in which the library tries a plugin. It creates a runtime, and then
 // loads manifests and calls functions as it is told, through the public API.
-#include "toolchain/wire.h"
-#include "worker/helper.h"
+#include "process/helper.h"
+#include "process/wire.h"
 
 #include <gpuplug/plugin.h>
 #include <string.h>

@@ -69,7 +69,6 @@ static gboolean carry(gp_gpu *gpu, gp_module *module, const gp_carry *what, GErr
         if (end > done && !GP_CU(gpu, error, MemcpyAsync, to + done, from->address + done,
                                  end - done, gpu->stream))
             return FALSE;
-
         if (!last && has_pointer_at(what->to.variable, end))
             add_move(module, from->address + end, to + end, from->pointers[i]);
         done = end + sizeof(guint64);

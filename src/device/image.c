@@ -40,7 +40,6 @@ char *gp_image_symbol(const gp_image *image, guint part, const char *symbol) {
 const gp_symbol *gp_image_find_kernel(const gp_image *image, const char *name, guint *found_in,
                                       GError **error) {
     const gp_kernel_name *found = NULL;
-
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < image->parts->len; i++) {
         const gp_part *part = &g_array_index(image->parts, gp_part, i);
@@ -63,8 +62,7 @@ const gp_symbol *gp_image_find_kernel(const gp_image *image, const char *name, g
     }
     if (found)
         return found->symbol;
-    g_ptr_array_add(names, NULL);
-    g_autofree char *suggestion = gp_suggest(name, (const char *const *)names->pdata);
+    g_autofree char *suggestion = gp_suggest(name, gp_strings_vector(names));
     gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "the dispatcher has no kernel '%s'%s", name, suggestion);
     return NULL;
 }

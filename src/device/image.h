@@ -9,7 +9,6 @@ typedef struct gp_slot_plan {
     guint64 type;            // 0 if it is not in use
     const gp_export *export; // for a function or an instance; NULL for a named slot
     guint part;              // that exports it
-
 } gp_slot_plan;
 
 // A PLUGIN_SLOT, which has to be told its number.

@@ -18,7 +18,6 @@ static void forget(gp_gpu *gpu, gp_module *module) {
     g_array_unref(module->moves);
     g_hash_table_unref(module->variables);
     g_ptr_array_unref(module->captures);
-
     g_free(module);
     gpu->device.generations_loaded--;
 }

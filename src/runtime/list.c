@@ -6,7 +6,6 @@
 #include "toolchain/probe.h"
 
 static guint64 known_type(const gp_model *model, const char *interface) {
-
     for (guint i = 0; i < model->order->len; i++) {
         GP_EACH(const gp_declaration, declared,
                 ((const gp_unit *)model->order->pdata[i])->object->interfaces) {

@@ -82,14 +82,6 @@ void gp_model_free(gp_model *model) {
     g_free(model);
 }
 
-GPtrArray *gp_sorted_values(GHashTable *table) {
-    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(table), (GCompareFunc)strcmp);
-    GPtrArray *values = g_ptr_array_sized_new(g_hash_table_size(table));
-    for (const GList *key = keys; key; key = key->next)
-        g_ptr_array_add(values, g_hash_table_lookup(table, key->data));
-    return values;
-}
-
 void gp_model_index(gp_model *model, gp_unit *builtin, guint count) {
     g_autoptr(GPtrArray) units = gp_sorted_values(model->units);
     g_ptr_array_add(model->order, builtin);
@@ -150,13 +142,12 @@ static void explain_absence(const gp_model *model, const char *name, GError **er
         if (slot->kind == PLUGIN_SLOT_FUNCTION)
             g_ptr_array_add(names, strchr(slot->name, '/') + 1);
     }
-    g_ptr_array_add(names, NULL);
     const gp_unit *plugin = g_hash_table_lookup(model->units, name);
     g_autofree char *hint =
         plugin && plugin->object->exports->len
             ? g_strdup_printf("; did you mean '%s/%s'?", name,
                               g_array_index(plugin->object->exports, gp_export, 0).name)
-            : gp_suggest(name, (const char *const *)names->pdata);
+            : gp_suggest(name, gp_strings_vector(names));
     gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no function or slot is called '%s'%s", name, hint);
 }
 

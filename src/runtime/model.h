@@ -16,9 +16,8 @@ typedef struct gp_slot {
     plugin_slot_kind kind;
     plugin_slot number;
 
-    char *refers_to; // the full name of a named slot's target or an instance's function, or NULL
-    plugin_slot
-        target; // the entry that a call reaches: a named slot's target, and otherwise itself
+    char *refers_to;    // the full name of a named slot's target or an instance's function, or NULL
+    plugin_slot target; // the entry that a call reaches: a named slot's target, or else itself
 
     gp_unit *unit; // for a function or an instance; the model holds the reference
     const gp_export *export;
@@ -71,19 +70,7 @@ gp_slot *gp_model_find(const gp_model *model, const char *name, GError **error);
 
 guint gp_model_part(const gp_model *model, const gp_unit *unit);
 
-// A table's values in the order of their keys, which are texts.
-GPtrArray *gp_sorted_values(GHashTable *table);
-
 // As plugin_transaction_hash().
 gp_digest gp_model_hash(const gp_model *model);
-
-// Loops over a GHashTable's values.
-// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declared
-#define GP_EACH_VALUE(type, value, table)                                                          \
-    for (GHashTableIter value##_each, *value##_once = &value##_each; value##_once;                 \
-         value##_once = NULL)                                                                      \
-        for (type *value = (g_hash_table_iter_init(value##_once, table), NULL);                    \
-             g_hash_table_iter_next(value##_once, NULL, (void **)&value);)
-// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

@@ -1,4 +1,4 @@
-// The library's own operations, and buffers.
+// The library's own operations.
 #include "base/error.h"
 #include "runtime/runtime.h"
 #include "toolchain/names.h"
@@ -101,37 +101,4 @@ plugin_status plugin_map_each_double(plugin_runtime *runtime, const plugin_slot 
     return operate(runtime,
                    (gp_operation){GP_MAP_EACH, TRUE, 0, input, functions, output, count, 0}, stream,
                    error);
-}
-
-plugin_status plugin_allocate(plugin_runtime *runtime, size_t bytes, void **buffer,
-                              plugin_error **error) {
-    GP_REQUIRE(runtime != NULL && buffer != NULL, error);
-    GError *failure = NULL;
-    *buffer = NULL;
-    if (gp_device_sound(runtime->device, &failure) && bytes)
-        runtime->device->ops->allocate(runtime->device, bytes, buffer, &failure);
-    return gp_conclude(runtime, failure, error);
-}
-
-void plugin_free(plugin_runtime *runtime, void *buffer) {
-    if (buffer)
-        runtime->device->ops->free(runtime->device, buffer);
-}
-
-plugin_status plugin_copy(plugin_runtime *runtime, void *to, const void *from, size_t bytes,
-                          plugin_stream stream, plugin_error **error) {
-    GP_REQUIRE(runtime != NULL && (!bytes || (to != NULL && from != NULL)), error);
-    GError *failure = NULL;
-    if (gp_device_sound(runtime->device, &failure) && bytes)
-        runtime->device->ops->copy(runtime->device, to, from, bytes, stream, &failure);
-    return gp_conclude(runtime, failure, error);
-}
-
-plugin_status plugin_wait(plugin_runtime *runtime, plugin_stream stream, plugin_error **error) {
-    GP_REQUIRE(runtime != NULL, error);
-    GError *failure = NULL;
-    if (gp_device_sound(runtime->device, &failure) &&
-        runtime->device->ops->wait(runtime->device, stream, &failure))
-        gp_check_health(runtime, &failure);
-    return gp_conclude(runtime, failure, error);
 }

@@ -32,11 +32,6 @@ static void apply_interfaces(plugin_transaction *transaction) {
     }
 }
 
-static gp_unit *copy_unit(plugin_runtime *runtime, const gp_unit *unit) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
-    return gp_unit_copy(unit);
-}
-
 // Takes `unit`, which may be NULL.
 static void put_unit(plugin_transaction *transaction, gp_change *change, gp_unit *unit) {
     if (unit)
@@ -51,7 +46,7 @@ static void keep_for_rollback(plugin_transaction *transaction, const char *name)
     const gp_unit *live = g_hash_table_lookup(transaction->runtime->model->units, name);
     if (!live)
         return;
-    gp_unit *kept = copy_unit(transaction->runtime, live);
+    gp_unit *kept = gp_copy_unit(transaction->runtime, live);
     gp_unit_start_afresh(kept);
     g_hash_table_insert(transaction->draft->previous, g_strdup(name), kept);
 }
@@ -70,10 +65,9 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
     const gboolean same_code = before && g_str_equal(before->hash.text, compiled->hash.text);
     if (same_code && g_str_equal(before->settings.text, compiled->settings.text))
         return TRUE;
-    gp_unit *unit = copy_unit(transaction->runtime, same_code ? before : compiled);
+    gp_unit *unit = gp_copy_unit(transaction->runtime, same_code ? before : compiled);
     if (same_code) {
-        gp_source_unref(unit->source);
-        unit->source = gp_source_ref(compiled->source);
+        gp_unit_set_code(unit, compiled->source, unit->object);
         unit->settings = compiled->settings;
     } else {
         unit->version =
@@ -138,11 +132,8 @@ static gboolean apply_units(plugin_transaction *transaction, GError **error) {
         const gp_unit *unit = g_hash_table_lookup(transaction->draft->units, other->source->name);
         if (!unit || !g_str_equal(unit->hash.text, other->hash.text))
             continue;
-        gp_unit *replaced = copy_unit(transaction->runtime, unit);
-        gp_source_unref(replaced->source);
-        gp_object_unref(replaced->object);
-        replaced->source = gp_source_ref(other->source);
-        replaced->object = gp_object_ref(other->object);
+        gp_unit *replaced = gp_copy_unit(transaction->runtime, unit);
+        gp_unit_set_code(replaced, other->source, other->object);
         g_hash_table_insert(transaction->draft->units, g_strdup(other->source->name), replaced);
         transaction->differs = TRUE;
     }

@@ -221,8 +221,7 @@ gboolean gp_stage_commit(plugin_transaction *transaction, GError **error) {
     g_mutex_unlock(&runtime->lock);
     gp_device_release(device);
     transaction->timings.commit = gp_ms_since(start);
-    transaction->timings.pause += device->ops->resume(device);
-    transaction->parked = FALSE;
+    gp_transaction_resume(transaction);
     if (!live)
         return overtaken;
 

@@ -10,14 +10,12 @@
 static gboolean compile_to_fit(plugin_transaction *transaction, const gp_link_blame *blame) {
     plugin_runtime *runtime = transaction->runtime;
     plugin_load_options options = *blame->source->options;
-    if (blame->source->ours || !blame->source->text || blame->registers < 24 ||
+    if (blame->source->ours || !blame->source->text || blame->registers < GP_FEWEST_REGISTERS ||
         (options.max_registers && options.max_registers <= blame->registers))
         return FALSE;
     options.max_registers = blame->registers;
-    g_mutex_lock(&runtime->lock);
     g_autoptr(gp_unit) unit =
-        gp_unit_copy(g_hash_table_lookup(transaction->draft->units, blame->source->name));
-    g_mutex_unlock(&runtime->lock);
+        gp_copy_unit(runtime, g_hash_table_lookup(transaction->draft->units, blame->source->name));
     if (!gp_unit_recompile(unit, runtime->toolchain, &options, NULL))
         return FALSE;
     g_ptr_array_add(transaction->replacements, g_steal_pointer(&unit));
@@ -84,14 +82,12 @@ static void warn_about(const plugin_transaction *transaction, const gp_unit *uni
         if (kernel)
             gp_emit(runtime, PLUGIN_EVENT_WARNING, source->name,
                     "%s: warning: '%s' uses %u registers, which raises its callers' too (%s needs "
-                    "%u by "
-                    "itself); 'max_registers' caps it",
+                    "%u by itself); 'max_registers' caps it",
                     place, export->name, export->registers, kernel, own);
         if (export->recursive && !source->options->stack)
             gp_emit(runtime, PLUGIN_EVENT_WARNING, source->name,
                     "%s: warning: '%s' is recursive, so its stack cannot be worked out; it gets %d "
-                    "bytes in "
-                    "each thread, which 'stack' changes",
+                    "bytes in each thread, which 'stack' changes",
                     place, export->name, GP_RECURSION_STACK);
     }
 }

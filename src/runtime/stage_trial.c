@@ -1,9 +1,10 @@
 // Tries new plugins in another process, since a fault would end this one's use of the GPU.
 #include "base/error.h"
 #include "device/gpu.h"
+#include "process/process.h"
 #include "runtime/transaction.h"
+#include "runtime/trial_manifest.h"
 #include "runtime/trial_plan.h"
-#include "toolchain/process.h"
 
 #include <math.h>
 #include <string.h>
@@ -95,10 +96,10 @@ static gboolean try_one(const run *r, const gp_trial *trial, GError **error) {
         return gp_fail(error, PLUGIN_ERROR_CHECK, "%s %s: %.*s", trial->label,
                        gp_error_status(failure) == PLUGIN_ERROR_CALL ? "failed" : "faulted",
                        (int)strcspn(failure->message, "\n"), failure->message);
+    if (trial->self_test)
+        return gp_fail(error, PLUGIN_ERROR_CHECK, "%s returned false", trial->label);
     g_autofree char *gave = show(found);
     g_autofree char *expected = show(trial->expected);
-    if (g_str_has_prefix(trial->label, "the self-test"))
-        return gp_fail(error, PLUGIN_ERROR_CHECK, "%s returned false", trial->label);
     return gp_fail(error, PLUGIN_ERROR_CHECK, "%s gave a wrong value: %s, where %s was expected",
                    trial->label, gave, expected);
 }
@@ -151,8 +152,8 @@ static gboolean try_unit(const plugin_transaction *transaction, const gp_unit *u
             ? try_where_possible(r, trials, error)
             : try_on(r, runtime->device->kind, trials, error))
         return TRUE;
-    if (gp_error_status(*error) ==
-        PLUGIN_ERROR_FAULT) // it is the other process's device that faulted
+    // It is the other process's device that faulted.
+    if (gp_error_status(*error) == PLUGIN_ERROR_FAULT)
         (*error)->code = PLUGIN_ERROR_CHECK;
     g_prefix_error(error, "it failed its trial run: ");
     return FALSE;

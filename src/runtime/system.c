@@ -1,11 +1,10 @@
 // What the machine offers, and the disk cache.
 #include "base/error.h"
-
 #include "device/driver.h"
+#include "process/process.h"
 #include "runtime/snapshot.h"
 #include "toolchain/cache.h"
 #include "toolchain/pool.h"
-#include "toolchain/process.h"
 #include "toolchain/twin_build.h"
 
 #include <gpuplug/system.h>

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-
 #include "runtime/turn.h"
 
 #include <string.h>
@@ -56,6 +55,11 @@ gboolean gp_is_newcomer(const plugin_transaction *transaction, const gp_unit *un
     return !unit->source->ours && gp_author_of(transaction, unit->source->name);
 }
 
+gp_unit *gp_copy_unit(plugin_runtime *runtime, const gp_unit *unit) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    return gp_unit_copy(unit);
+}
+
 static gboolean timed(gboolean (*stage)(plugin_transaction *, GError **), double *milliseconds,
                       plugin_transaction *transaction, GError **error) {
     const gint64 start = g_get_monotonic_time();
@@ -101,7 +105,7 @@ static gboolean park(plugin_transaction *transaction, GError **error) {
     return transaction->parked;
 }
 
-static void resume(plugin_transaction *transaction) {
+void gp_transaction_resume(plugin_transaction *transaction) {
     gp_device *device = transaction->runtime->device;
     if (transaction->parked)
         transaction->timings.pause += device->ops->resume(device);
@@ -162,7 +166,7 @@ gboolean gp_transaction_prepare(plugin_transaction *transaction, gboolean stayin
                                                  : build(transaction, &failure)) &&
         (!transaction->differs || timed(load, &transaction->timings.load, transaction, &failure));
     if (!staying || failure)
-        resume(transaction);
+        gp_transaction_resume(transaction);
     if (!staying && !failure)
         transaction->hash = gp_model_hash(transaction->draft);
 
@@ -176,7 +180,7 @@ gboolean gp_transaction_prepare(plugin_transaction *transaction, gboolean stayin
 
 void gp_transaction_unprepare(plugin_transaction *transaction) {
     gp_device *device = transaction->runtime->device;
-    resume(transaction);
+    gp_transaction_resume(transaction);
     if (transaction->generation)
         device->ops->discard(device, g_steal_pointer(&transaction->generation));
     g_clear_pointer(&transaction->image, gp_image_free);

@@ -25,8 +25,7 @@ struct plugin_transaction {
     GPtrArray *changes;
     GPtrArray *replacements; // of gp_unit: other forms of the units that have their identities
     gboolean background;     // nobody waits for it, so it waits for one that is pending
-    guint
-        inherited; // how many of its first changes were submitted earlier, and outlive its failure
+    guint inherited;  // its first changes that were submitted earlier, and outlive its failure
     guint64 revision; // that a promotion was built for
 
     // Called once, with no lock, when it ends.
@@ -74,6 +73,12 @@ gboolean gp_is_newcomer(const plugin_transaction *transaction, const gp_unit *un
 gboolean gp_blame(gp_change *change, GError **error);
 
 gp_change *gp_author_of(const plugin_transaction *transaction, const char *name);
+
+// gp_unit_copy(), for a caller that does not hold the lock.
+gp_unit *gp_copy_unit(plugin_runtime *runtime, const gp_unit *unit);
+
+// Lets persistent kernels go on, if the transaction has parked them.
+void gp_transaction_resume(plugin_transaction *transaction);
 
 // Leaves the transaction unprepared on failure. `staying` keeps persistent kernels parked for a
 // commit that follows at once.

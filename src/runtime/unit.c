@@ -74,6 +74,13 @@ void gp_unit_start_afresh(gp_unit *copy) {
     g_clear_pointer(&copy->twin, gp_twin_unref);
 }
 
+void gp_unit_set_code(gp_unit *copy, gp_source *source, gp_object *object) {
+    g_autoptr(gp_source) old_source = copy->source;
+    g_autoptr(gp_object) old_object = copy->object;
+    copy->source = gp_source_ref(source);
+    copy->object = gp_object_ref(object);
+}
+
 gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
                            const plugin_load_options *options, GError **error) {
     g_autoptr(gp_source) source = gp_source_with_options(copy->source, options);
@@ -83,10 +90,7 @@ gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
     g_autoptr(gp_object) object = gp_compile(toolchain, source, NULL, NULL, error);
     if (!object || !gp_same_headers(toolchain, source, copy->object, what, error))
         return FALSE;
-    gp_source_unref(copy->source);
-    gp_object_unref(copy->object);
-    copy->source = g_steal_pointer(&source);
-    copy->object = g_steal_pointer(&object);
+    gp_unit_set_code(copy, source, object);
     return TRUE;
 }
 

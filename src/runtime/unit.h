@@ -33,6 +33,9 @@ gp_unit *gp_unit_copy(const gp_unit *unit);
 // Gives a copy an identity of its own and no twin, so that it starts from its initialisers.
 void gp_unit_start_afresh(gp_unit *copy);
 
+// Gives a copy another form of the same code.
+void gp_unit_set_code(gp_unit *copy, gp_source *source, gp_object *object);
+
 // Compiles a copy again with other options, which must not change what it computes.
 gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
                            const plugin_load_options *options, GError **error);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "toolchain/wire.h"
+#include "process/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>

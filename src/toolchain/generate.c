@@ -80,8 +80,7 @@ char *gp_generate_prefix(const gp_source *source) {
     // An interface's header comes first, and may define what those includes depend on.
     for (guint i = 0; i < source->interfaces->len; i++)
         heavy &= !((const gp_interface *)source->interfaces->pdata[i])->options->header;
-    return g_strconcat("#include <prelude.cuh>\n#include <gpuplug/device.cuh>\n",
-                       heavy ? leading->str : maths, "#pragma nv_hdrstop\n", NULL);
+    return g_strconcat(GP_OUR_HEADERS, heavy ? leading->str : maths, "#pragma nv_hdrstop\n", NULL);
 }
 
 static gboolean includes(const GArray *tokens, const char *header) {

@@ -8,6 +8,9 @@
 #define GP_EXPORTS_FILE "<exports>"
 #define GP_GENERATED_FILE "<generated>"
 
+// What every unit for NVRTC starts with.
+#define GP_OUR_HEADERS "#include <prelude.cuh>\n#include <gpuplug/device.cuh>\n"
+
 // The function that a plugin exports with no other word: its name, made an identifier.
 char *gp_default_function(const gp_source *source);
 

@@ -100,7 +100,6 @@ static gboolean check_symbols(const GArray *parts, unsigned *flags, gp_link_blam
     g_autoptr(GHashTable) offers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     GP_EACH(const gp_part, part, parts) {
         blame->source = part->source;
-
         if (part->source->dispatcher && !collect_offers(part, offers, error))
             return FALSE;
     }

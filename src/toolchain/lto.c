@@ -6,13 +6,12 @@
 #include "base/error.h"
 #include "toolchain/compile.h"
 #include "toolchain/foreign.h"
+#include "toolchain/generate.h"
 #include "toolchain/lexer.h"
 #include "toolchain/names.h"
 #include "toolchain/nvrtc.h"
 
 #include <string.h>
-
-#define OUR_HEADERS "#include <prelude.cuh>\n#include <gpuplug/device.cuh>\n"
 
 typedef struct lto_build {
     const gp_toolchain *toolchain;
@@ -56,7 +55,7 @@ static GVariant *make_dispatcher(void *data, GError **error) {
     const lto_build *b = data;
     g_autoptr(GBytes) code = NULL;
     if (!b->source->code) {
-        g_autoptr(GString) unit = g_string_new(OUR_HEADERS);
+        g_autoptr(GString) unit = g_string_new(GP_OUR_HEADERS);
         gp_regenerate_body(unit, b->source, b->object, TRUE);
         g_autoptr(GVariant) reply = compile_unit(b, unit->str, NULL, TRUE, error);
         if (!reply)
@@ -144,7 +143,7 @@ static void rename_c_names(GString *unit, const char *text, const char *wrapper)
 }
 
 static char *write_wrapped(const lto_build *b, const char *wrapper, GError **error) {
-    g_autoptr(GString) unit = g_string_new(OUR_HEADERS);
+    g_autoptr(GString) unit = g_string_new(GP_OUR_HEADERS);
     gp_source_write_defines(b->source, unit);
     g_autoptr(GString) renames = g_string_new(NULL);
     survey found = {unit, FALSE, FALSE};

@@ -28,7 +28,6 @@ static void put_assemble_options(GVariantDict *job, const gp_toolchain *toolchai
                                  const gp_source *source) {
     g_autoptr(GPtrArray) options = gp_strings_new();
     gp_strings_add(options, "-arch=%s", toolchain->architecture);
-
     if (!source->ours)
         gp_strings_add(options, "-lineinfo");
     const unsigned cap = source->options->max_registers;

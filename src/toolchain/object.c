@@ -1,9 +1,9 @@
 #include "toolchain/object.h"
 
 #include "base/error.h"
+#include "process/wire.h"
 #include "toolchain/names.h"
 #include "toolchain/resources.h"
-#include "toolchain/wire.h"
 
 #include <gpuplug/detail/abi.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #ifndef GP_TOOLCHAIN_OBJECT_H
 #define GP_TOOLCHAIN_OBJECT_H
 
+#include "base/containers.h"
 #include "toolchain/cubin.h"
 
 // What a variable or a parameter is made of.
@@ -84,12 +85,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_object, gp_object_unref)
 
 const gp_export *gp_object_export(const gp_object *object, const char *name);
 const gp_variable *gp_object_variable(const gp_object *object, const char *name);
-
-// Loops over a GArray of structs.
-// NOLINTBEGIN(bugprone-macro-parentheses): a type and a declarator cannot have them
-#define GP_EACH(type, element, array)                                                              \
-    for (type *element = (void *)(array)->data;                                                    \
-         (array)->len && element < (type *)(void *)(array)->data + (array)->len; element++)
-// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

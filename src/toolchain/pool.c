@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "toolchain/process.h"
-#include "toolchain/wire.h"
+#include "process/process.h"
+#include "process/wire.h"
 
 // Failed links leak, and nothing promises that compiles do not, so a worker has a limited life.
 enum { IDLE_MS = 2000, START_MS = 60000, WEAR_LIMIT = 5000, WEAR_OF_FAILURE = 50 };

@@ -210,7 +210,6 @@ void gp_source_add_arguments(const gp_source *source, GPtrArray *arguments) {
     for (guint i = 0; i < source->interfaces->len; i++) {
         const plugin_interface_options *options =
             ((const gp_interface *)source->interfaces->pdata[i])->options;
-
         if (options->header) {
             g_autofree char *directory = g_path_get_dirname(options->header);
             gp_strings_add(arguments, "-I%s", directory);

@@ -3,12 +3,22 @@
 #define GP_TOOLCHAIN_SOURCE_H
 
 #include "base/change.h"
+#include "base/containers.h"
 #include "base/file.h"
-#include "toolchain/wire.h"
+#include "process/wire.h"
 
 #include <gpuplug/runtime.h>
 
 #define GP_DEFAULT_INTERFACE "float(float)"
+
+// The forms of compiled code that the linker takes.
+typedef enum gp_code_kind {
+    GP_CODE_CUBIN,
+    GP_CODE_PTX,
+    GP_CODE_LTO_IR,
+    GP_CODE_FATBIN,
+    GP_CODE_OBJECT,
+} gp_code_kind;
 
 // A declared interface. Immutable and reference-counted.
 typedef struct gp_interface {

@@ -5,7 +5,6 @@
 #include "toolchain/diagnostics.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct twin_build {
     const gp_toolchain *toolchain;
@@ -124,11 +123,9 @@ GBytes *gp_build_twin(const gp_toolchain *toolchain, const gp_source *source,
     g_autofree char *compiler = gp_host_compiler(error);
     if (!compiler)
         return NULL;
-    struct stat status = {0};
-    stat(compiler, &status);
-    g_autofree char *form = g_strdup_printf("twin %s %jd %jd", compiler, (intmax_t)status.st_size,
-                                            (intmax_t)status.st_mtime);
-    const gp_digest key = gp_derived_key(toolchain, source, object, form);
+    g_autoptr(GChecksum) form = g_checksum_new(G_CHECKSUM_SHA256);
+    gp_checksum_add_tool(form, compiler);
+    const gp_digest key = gp_derived_key(toolchain, source, object, g_checksum_get_string(form));
     twin_build b = {toolchain, source, object, compiler};
     g_autoptr(GVariant) entry = gp_cache_get(toolchain->cache, &key, make_twin, &b, NULL, error);
     return entry ? gp_get_bytes(entry, "output") : NULL;

@@ -1,10 +1,11 @@
 #include "base/error.h"
+#include "process/helper.h"
 #include "toolchain/ptx.h"
 #include "worker/assemble.h"
 #include "worker/headers.h"
-#include "worker/helper.h"
 #include "worker/jobs.h"
 #include "worker/precompiled.h"
+#include "worker/scratch.h"
 
 #include <nvrtc.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "toolchain/host_code.h"
-#include "worker/jobs.h"
+#include "worker/scratch.h"
 
 #include <dlfcn.h>
 #include <errno.h>

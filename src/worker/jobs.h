@@ -2,11 +2,8 @@
 #ifndef GP_WORKER_JOBS_H
 #define GP_WORKER_JOBS_H
 
-#include "toolchain/wire.h"
-
-// Where the embedded files lie, from the worker's directory. Being relative, it is the same in
-// every worker's messages and line information.
-#define GP_EMBEDDED_DIRECTORY "gpuplug-include"
+#include "base/containers.h"
+#include "process/wire.h"
 
 // NVRTC. Takes "source", its "path", "options", and the template "kernels" to instantiate. It
 // leaves out the host code at the headers' "blanks". Gives the "inputs" that it read, and the
@@ -25,8 +22,5 @@ void gp_job_twin(GVariant *job, GVariantDict *reply);
 
 // ptxas. Takes PTX as "source", and the options in "assemble". Gives a relocatable cubin.
 void gp_job_assemble(GVariant *job, GVariantDict *reply);
-
-// Writes a file in the worker's directory, with no care for a crash.
-gboolean gp_write_scratch(const char *path, const char *text, GError **error);
 
 #endif

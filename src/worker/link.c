@@ -1,4 +1,5 @@
-#include "worker/helper.h"
+#include "process/helper.h"
+#include "toolchain/source.h"
 #include "worker/jobs.h"
 
 #include <nvJitLink.h>

@@ -1,30 +1,22 @@
 // The only program that links NVRTC and nvJitLink. They take over signals, initialise CUDA, leak,
 // crash and cannot be cancelled, none of which may happen in the user's process.
-#include "base/file.h"
+#include "base/digest.h"
+#include "process/helper.h"
 #include "worker/embedded.h"
-#include "worker/helper.h"
 #include "worker/jobs.h"
+#include "worker/scratch.h"
 
 #include <dlfcn.h>
 #include <nvJitLink.h>
 #include <nvrtc.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static void add_file_identity(GChecksum *checksum, const char *path) {
-    struct stat status = {0};
-    stat(path, &status);
-    g_autofree char *identity =
-        g_strdup_printf("%s %jd %jd", path, (intmax_t)status.st_size, (intmax_t)status.st_mtime);
-    gp_checksum_add(checksum, identity);
-}
 
 static void add_library_identity(GChecksum *checksum, const char *function) {
     Dl_info library;
     if (dladdr(dlsym(RTLD_DEFAULT, function), &library))
-        add_file_identity(checksum, library.dli_fname);
+        gp_checksum_add_tool(checksum, library.dli_fname);
 }
 
 static char *list_architectures(void) {
@@ -46,9 +38,9 @@ static GVariant *greet(void) {
     gp_checksum_add(checksum, gp_embedded_digest);
     add_library_identity(checksum, "nvrtcVersion");
     add_library_identity(checksum, "nvJitLinkVersion");
-    add_file_identity(checksum, GP_CUDA_ASSEMBLER);
-    add_file_identity(checksum, GP_CUDA_INCLUDE "/cuda.h");
-    add_file_identity(checksum, GP_CUDA_INCLUDE "/cccl/cuda/std/version");
+    gp_checksum_add_tool(checksum, GP_CUDA_ASSEMBLER);
+    gp_checksum_add_tool(checksum, GP_CUDA_INCLUDE "/cuda.h");
+    gp_checksum_add_tool(checksum, GP_CUDA_INCLUDE "/cccl/cuda/std/version");
 
     GVariantDict greeting;
     g_variant_dict_init(&greeting, NULL);
@@ -58,25 +50,6 @@ static GVariant *greet(void) {
     gp_put_text(&greeting, "include", GP_CUDA_INCLUDE);
     gp_put_text(&greeting, "identity", g_checksum_get_string(checksum));
     return gp_message_end(&greeting);
-}
-
-gboolean gp_write_scratch(const char *path, const char *text, GError **error) {
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_mkdir_with_parents(parent, 0700);
-    unlink(path); // some versions of GLib do not truncate a file that they write over
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
-}
-
-static gboolean unpack_embedded(GError **error) {
-
-    // A cleaner of temporary files may have removed them from under a worker that ran for days.
-    for (const gp_embedded_file *file = gp_embedded_files; file->path; file++) {
-        g_autofree char *path = g_build_filename(GP_EMBEDDED_DIRECTORY, file->path, NULL);
-        if (access(path, R_OK) != 0 && !gp_write_scratch(path, file->text, error))
-            return FALSE;
-    }
-
-    return TRUE;
 }
 
 int main(int argc, char **argv) {
@@ -99,7 +72,7 @@ int main(int argc, char **argv) {
             gp_job_link(job, &reply);
         } else if (g_str_equal(kind, "assemble")) {
             gp_job_assemble(job, &reply);
-        } else if (!unpack_embedded(&error)) {
+        } else if (!gp_unpack_embedded(&error)) {
             g_printerr("%s\n", error->message);
             return 1;
         } else if (g_str_equal(kind, "compile")) {

@@ -1,3 +1,2 @@
-helper_source = files('helper.c')
 worker_sources = helper_source + files('assemble.c', 'compile.c', 'headers.c', 'link.c', 'main.c',
-  'precompiled.c', 'twin.c')
+  'precompiled.c', 'scratch.c', 'twin.c')

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "worker/jobs.h"
+#include "worker/scratch.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -26,9 +27,9 @@ static void put_headers(GVariantDict *reply) {
 
 void gp_job_twin(GVariant *job, GVariantDict *reply) {
     g_autofree const char **given = gp_get_texts(job, "command");
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GPtrArray) command = gp_strings_new();
     for (const char **word = given; *word; word++)
-        g_strv_builder_add(builder, *word);
+        gp_strings_add(command, "%s", *word);
     const char *const ours[] = {"-I" GP_EMBEDDED_DIRECTORY "/twin",
                                 "-I" GP_EMBEDDED_DIRECTORY,
                                 "-idirafter" GP_CUDA_INCLUDE,
@@ -38,20 +39,18 @@ void gp_job_twin(GVariant *job, GVariantDict *reply) {
                                 "-otwin.so",
                                 "twin/twin.cpp"};
     for (size_t i = 0; i < G_N_ELEMENTS(ours); i++)
-        g_strv_builder_add(builder, ours[i]);
-    g_auto(GStrv) command = g_strv_builder_end(builder);
+        gp_strings_add(command, "%s", ours[i]);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
 
     unlink("twin.d");
-
     rlim_t memory = gp_get_number(job, "memory_limit");
     g_autofree char *log = NULL;
     g_autoptr(GError) error = NULL;
     int status = 0;
     // The source has a directory of its own, where no quoted include can find one of our files.
     if (gp_write_scratch("twin/twin.cpp", gp_get_text(job, "source"), &error) &&
-        g_spawn_sync(NULL, command, environment, G_SPAWN_DEFAULT, limit_memory, &memory, NULL, &log,
-                     &status, &error) &&
+        g_spawn_sync(NULL, (char **)gp_strings_vector(command), environment, G_SPAWN_DEFAULT,
+                     limit_memory, &memory, NULL, &log, &status, &error) &&
         status == 0) {
         g_autoptr(GBytes) library = gp_read_file("twin.so", G_MAXSSIZE, &error);
         gp_put_bytes(reply, "output", library);

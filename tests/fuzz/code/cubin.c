@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/error.h"
+#include "process/wire.h"
 #include "toolchain/object.h"
-#include "toolchain/wire.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "process/wire.h"
 #include "toolchain/object.h"
-#include "toolchain/wire.h"
 
 static GBytes *read_seed(void) {
     const char *path = test_source_path("tests/fuzz/code/corpus/fuzz-cubin", "seed.cubin");

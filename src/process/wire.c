@@ -1,4 +1,4 @@
-#include "toolchain/wire.h"
+#include "process/wire.h"
 
 #include "base/file.h"
 
@@ -111,21 +111,4 @@ GArray *gp_get_inputs(GVariant *message) {
         gp_inputs_add(inputs, pair[0], digest);
     }
     return inputs;
-}
-
-GPtrArray *gp_strings_new(void) {
-    return g_ptr_array_new_with_free_func(g_free);
-}
-
-void gp_strings_add(GPtrArray *strings, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(strings, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-const char *const *gp_strings_vector(GPtrArray *strings) {
-    g_ptr_array_add(strings, NULL);
-    strings->len--; // the NULL stays behind the last element
-    return (const char *const *)strings->pdata;
 }

@@ -1,6 +1,6 @@
-// The other end of toolchain/process.h, for gpuplug-worker and gpuplug-trial.
-#ifndef GP_WORKER_HELPER_H
-#define GP_WORKER_HELPER_H
+// The other end of process/process.h, for gpuplug-worker and gpuplug-trial.
+#ifndef GP_PROCESS_HELPER_H
+#define GP_PROCESS_HELPER_H
 
 #include <glib.h>
 

@@ -1,8 +1,8 @@
 // Messages between the library and its helper programs, which are also what the cache stores: a
 // GVariant dictionary, preceded on a socket by its size. Text travels as byte strings, since paths
 // and sources need not be UTF-8.
-#ifndef GP_TOOLCHAIN_WIRE_H
-#define GP_TOOLCHAIN_WIRE_H
+#ifndef GP_PROCESS_WIRE_H
+#define GP_PROCESS_WIRE_H
 
 #include <glib.h>
 
@@ -32,19 +32,5 @@ const char **gp_get_texts(GVariant *message, const char *key);
 GBytes *gp_get_bytes(GVariant *message, const char *key);
 guint64 gp_get_number(GVariant *message, const char *key);
 GArray *gp_get_inputs(GVariant *message);
-
-// A list of owned strings, and its elements with a NULL after them.
-GPtrArray *gp_strings_new(void);
-void gp_strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
-const char *const *gp_strings_vector(GPtrArray *strings);
-
-// The kinds of input in a "link" job.
-typedef enum gp_code_kind {
-    GP_CODE_CUBIN,
-    GP_CODE_PTX,
-    GP_CODE_LTO_IR,
-    GP_CODE_FATBIN,
-    GP_CODE_OBJECT,
-} gp_code_kind;
 
 #endif

@@ -1,9 +1,9 @@
-#include "worker/helper.h"
+#include "process/helper.h"
 
 #include "base/file.h"
 #include "base/thread.h"
-#include "toolchain/process.h"
-#include "toolchain/wire.h"
+#include "process/process.h"
+#include "process/wire.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,9 +1,9 @@
-#include "toolchain/process.h"
+#include "process/process.h"
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/thread.h"
-#include "toolchain/wire.h"
+#include "process/wire.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 // A helper program that the library starts and talks to.
-#ifndef GP_TOOLCHAIN_PROCESS_H
-#define GP_TOOLCHAIN_PROCESS_H
+#ifndef GP_PROCESS_PROCESS_H
+#define GP_PROCESS_PROCESS_H
 
 #include <glib.h>
 
