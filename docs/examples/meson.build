@@ -14,9 +14,7 @@ subdir('python')
 # The rest need their kernels. Some need the CUDA runtime or nvcc, which a toolkit may lack.
 needs = {'growing_list': [], 'callback_struct': [], 'template_kernel': [], 'kernel_plugins': []}
 kernel_examples = []
-cudart_library = cc.find_library('cudart_static', dirs: cuda_lib, required: false)
-if cudart_library.found() and cc.check_header('cuda_runtime.h', dependencies: cuda_headers)
-  cudart = [cudart_library, cuda_headers, cc.find_library('rt'), dl, threads]
+if cudart.found()
   needs += {'host_and_device': cudart, 'task_queue': cudart}
   if nvcc.found()
     subdir('particles')

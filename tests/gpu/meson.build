@@ -1,9 +1,12 @@
 # Tests that need a device. With GPUPLUG_TEST_SANITIZER set they shrink to suit compute-sanitizer,
 # under which the suite faulting, whose errors are on purpose, is to be left out.
+if not cudart.found()
+  subdir_done()
+endif
+
 gpu_test_dep = declare_dependency(
-  link_with: static_library('gpu-helpers', 'gpu.c', dependencies: [api_test_dep, cuda_headers]),
-  dependencies: [api_test_dep, cuda_headers, cc.find_library('cudart_static', dirs: cuda_lib), dl,
-                 demangler, cc.find_library('rt')])
+  link_with: static_library('gpu-helpers', 'gpu.c', dependencies: [api_test_dep, cudart]),
+  dependencies: [api_test_dep, cudart])
 
 gpu_programs = {}
 foreach topic : ['contexts', 'fault', 'features', 'graphs', 'huge_counts', 'inlining',

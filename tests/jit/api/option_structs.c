@@ -1,4 +1,6 @@
-// Option structs from programs that were built against an older or a newer header.
+// Option structs from programs that were built against an older or a newer header. The one for
+// launches needs a driver, and is in tests/jit/faults/manners.c.
+#include "growth.h"
 #include "inputs.h"
 
 // The first `size` bytes of `options` and no more, so that a sanitizer sees a read past them.
@@ -34,7 +36,6 @@ static void a_runtime_takes_shorter_options_and_limits(void **state) {
         shortened(&(plugin_runtime_options){.device = test_device(), .limits = limits},
                   offsetof(plugin_runtime_options, on_event));
     test_fixture *fixture = *state;
-    g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
     ASSERT_OK(plugin_runtime_create(options, &fixture->runtime, ERROR));
     test_load_adder(fixture->runtime, "f", 1);
     ASSERT_FAILS(PLUGIN_ERROR_LIMIT,
@@ -81,13 +82,92 @@ static void options_are_copied(void **state) {
     ASSERT_EQUAL(test_apply(runtime, "counter", 0), 1001);
 }
 
+static plugin_status create(void *device, const void *options) {
+    g_autoptr(plugin_runtime) runtime = NULL;
+    const plugin_status status = plugin_runtime_create(options, &runtime, ERROR);
+    if (status == PLUGIN_OK)
+        assert_int_equal(plugin_runtime_device(runtime), *(const plugin_device *)device);
+    return status;
+}
+
+static void runtime_options_can_grow(G_GNUC_UNUSED void **state) {
+    plugin_device device = test_device();
+    test_expect_growth(create, &device, PLUGIN_OPTIONS(plugin_runtime_options, .device = device),
+                       offsetof(plugin_runtime_options, context), "plugin_runtime_options");
+}
+
+static plugin_status create_with_limits(void *device, const void *limits) {
+    return create(
+        device, PLUGIN_OPTIONS(plugin_runtime_options, .device = test_device(), .limits = limits));
+}
+
+static void limits_can_grow(G_GNUC_UNUSED void **state) {
+    test_expect_growth(create_with_limits, &(plugin_device){test_device()},
+                       PLUGIN_OPTIONS(plugin_limits, .workers = 1), sizeof(size_t),
+                       "plugin_limits");
+}
+
+static plugin_status load_counter(void *runtime, const void *options) {
+    return plugin_load(runtime, test_input("counter.cu"), options, ERROR);
+}
+
+static plugin_status load_counter_by_path(void *runtime, const void *options) {
+    g_autoptr(plugin_transaction) transaction = plugin_transaction_new(runtime);
+    const plugin_status status =
+        plugin_transaction_load_path(transaction, test_input("counter.cu"), options, ERROR);
+    return status == PLUGIN_OK ? plugin_transaction_commit(g_steal_pointer(&transaction), ERROR)
+                               : status;
+}
+
+static plugin_status watch_counter(void *fixture, const void *options) {
+    test_start(fixture, NULL);
+    return plugin_watch(test_runtime(&fixture), test_input("counter.cu"), options, ERROR);
+}
+
+static plugin_status watch_counter_with(void *fixture, const void *load) {
+    return watch_counter(fixture, PLUGIN_OPTIONS(plugin_watch_options, .load = load));
+}
+
+// The counter does not compile without its macro, so each success shows that the field was read.
+#define COUNTER_OPTIONS LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"VERSION", "1"}))
+
+static void load_options_can_grow(void **state) {
+    const size_t needed = offsetof(plugin_load_options, include_paths);
+    test_expect_growth(load_counter, test_runtime(state), COUNTER_OPTIONS, needed,
+                       "plugin_load_options");
+    test_expect_growth(load_counter_by_path, test_runtime(state), COUNTER_OPTIONS, needed,
+                       "plugin_load_options");
+    test_expect_growth(watch_counter_with, *state, COUNTER_OPTIONS, needed, "plugin_load_options");
+}
+
+static void watch_options_can_grow(void **state) {
+    test_expect_growth(watch_counter, *state,
+                       PLUGIN_OPTIONS(plugin_watch_options, .load = COUNTER_OPTIONS),
+                       offsetof(plugin_watch_options, keep_removed), "plugin_watch_options");
+}
+
+static plugin_status declare_rule(void *runtime, const void *options) {
+    return plugin_declare_interface(runtime, "rule", options, ERROR);
+}
+
+static void interface_options_can_grow(void **state) {
+    test_expect_growth(declare_rule, test_runtime(state),
+                       PLUGIN_OPTIONS(plugin_interface_options, .signature = "float(float)"),
+                       offsetof(plugin_interface_options, header), "plugin_interface_options");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(fields_past_a_shorter_struct_have_their_defaults),
-        TEST(a_runtime_takes_shorter_options_and_limits),
+        TEST_WITHOUT_RUNTIME(a_runtime_takes_shorter_options_and_limits),
         TEST(a_longer_struct_must_end_in_zeros),
         TEST(a_forgotten_size_is_refused),
         TEST(options_are_copied),
+        TEST_WITHOUT_RUNTIME(runtime_options_can_grow),
+        TEST_WITHOUT_RUNTIME(limits_can_grow),
+        TEST(load_options_can_grow),
+        TEST(interface_options_can_grow),
+        TEST_WITHOUT_RUNTIME(watch_options_can_grow),
     };
     return RUN_TESTS(tests);
 }

@@ -1,5 +1,6 @@
 // How the library treats a driver that works, and one that it cannot use. The fake objects to
 // cuCtxSynchronize, to a call without a context, and to one that would break a graph capture.
+#include "growth.h"
 #include "scene.h"
 
 static int reset(G_GNUC_UNUSED void **state) {
@@ -114,6 +115,20 @@ static void a_dropped_transaction_changes_nothing(G_GNUC_UNUSED void **state) {
     scene_close(&stage);
 }
 
+static plugin_status launch_with(void *stage, const void *config) {
+    scene *on = stage;
+    return plugin_launch(on->kernel, config, ARGUMENTS(&on->buffer), ERROR);
+}
+
+static void a_launch_config_can_grow(G_GNUC_UNUSED void **state) {
+    scene stage = scene_open();
+    test_expect_growth(launch_with, &stage,
+                       PLUGIN_OPTIONS(plugin_launch_config, .grid = {1}, .block = {1}),
+                       offsetof(plugin_launch_config, shared_bytes), "plugin_launch_config");
+    assert_non_null(fake_launched_module());
+    scene_close(&stage);
+}
+
 #define CASE(function) cmocka_unit_test_setup(function, reset)
 
 int main(void) {
@@ -127,6 +142,7 @@ int main(void) {
         CASE(reloads_leave_the_books_flat),
         CASE(a_module_stays_while_work_may_reach_it),
         CASE(a_dropped_transaction_changes_nothing),
+        CASE(a_launch_config_can_grow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
