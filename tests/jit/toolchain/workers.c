@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// No compile but an endless one takes this much processor time.
+// No one compile but an endless one takes this much processor time.
 #define STUCK_SECONDS 3.0
 
 static void start_with_workers(test_fixture *fixture, size_t workers) {
@@ -16,20 +16,57 @@ static void start_with_workers(test_fixture *fixture, size_t workers) {
                               .limits = PLUGIN_OPTIONS(plugin_limits, .workers = workers)));
 }
 
-static void load_many(plugin_runtime *runtime) {
+static plugin_transaction *many_loads(plugin_runtime *runtime) {
     plugin_transaction *transaction = plugin_transaction_new(runtime);
     for (int i = 0; i < 12; i++) {
         g_autofree char *name = g_strdup_printf("add%d", i);
         ASSERT_OK(plugin_transaction_load(transaction, name, test_adder(name, i), NULL, ERROR));
     }
-    ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
+    return transaction;
+}
+
+// Another thread calls `look` again and again during a commit. Afterwards would be too late: on a
+// slow machine, idle workers may have gone by then.
+typedef struct observation {
+    void (*look)(unsigned *seen);
+    unsigned seen;
+    int over;
+} observation;
+
+static gpointer keep_looking(gpointer data) {
+    observation *watch = data;
+    while (!g_atomic_int_get(&watch->over)) {
+        watch->look(&watch->seen);
+        g_usleep(5 * G_TIME_SPAN_MILLISECOND);
+    }
+    return NULL;
+}
+
+static plugin_status commit_observed(plugin_transaction *transaction, observation *watch) {
+    GThread *observer = g_thread_new("observer", keep_looking, watch);
+    const plugin_status status = plugin_transaction_commit(transaction, ERROR);
+    g_atomic_int_set(&watch->over, 1);
+    g_thread_join(observer);
+    return status;
+}
+
+static void note_most_workers(unsigned *most) {
+    const unsigned count = count_workers(getpid());
+    *most = MAX(*most, count);
+}
+
+// Returns the most workers that there were at once.
+static unsigned load_many(plugin_runtime *runtime) {
+    observation watch = {.look = note_most_workers};
+    ASSERT_OK(commit_observed(many_loads(runtime), &watch));
+    note_most_workers(&watch.seen);
+    return watch.seen;
 }
 
 static void the_pool_grows_to_its_limit_and_shrinks_to_one(void **state) {
     test_fixture *fixture = *state;
     start_with_workers(fixture, 3);
-    load_many(fixture->runtime);
-    assert_in_range(count_workers(getpid()), 2, 3);
+    assert_in_range(load_many(fixture->runtime), 2, 3);
     ASSERT_EVENTUALLY(count_workers(getpid()) <= 1);
     g_usleep(G_TIME_SPAN_SECOND);
     const GPid warm = busy_worker(getpid(), 0);
@@ -41,7 +78,7 @@ static void the_pool_grows_to_its_limit_and_shrinks_to_one(void **state) {
 static void one_worker_is_enough(void **state) {
     test_fixture *fixture = *state;
     start_with_workers(fixture, 1);
-    load_many(fixture->runtime);
+    assert_int_equal(load_many(fixture->runtime), 1);
     assert_int_equal(count_workers(getpid()), 1);
     g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
     assert_int_equal(count_workers(getpid()), 0);
@@ -79,11 +116,11 @@ static void a_worker_killed_while_idle_costs_nothing(void **state) {
     ASSERT_OK(plugin_load_source(fixture->runtime, "twice", "// edited\n" TWICE, NULL, ERROR));
 }
 
-static gpointer kill_stuck_worker(G_GNUC_UNUSED gpointer unused) {
-    GPid worker = 0;
-    ASSERT_EVENTUALLY((worker = busy_worker(getpid(), STUCK_SECONDS)));
-    kill(worker, SIGKILL);
-    return NULL;
+// A worker's earlier jobs count towards its time, so the first to go may be an idle one.
+static void kill_stuck_worker(unsigned *killed) {
+    const GPid worker = busy_worker(getpid(), STUCK_SECONDS);
+    if (worker && kill(worker, SIGKILL) == 0)
+        ++*killed;
 }
 
 static void a_worker_killed_in_a_job_costs_one_load(void **state) {
@@ -91,10 +128,11 @@ static void a_worker_killed_in_a_job_costs_one_load(void **state) {
     plugin_runtime *runtime = fixture->runtime;
     ASSERT_OK(plugin_load_source(runtime, "twice", TWICE, NULL, ERROR));
     g_autofree char *source = endless_source();
-    GThread *killer = g_thread_new("killer", kill_stuck_worker, NULL);
-    const plugin_status status = plugin_load_source(runtime, "endless", source, NULL, ERROR);
-    g_thread_join(killer);
-    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, status, "endless");
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_load(transaction, "endless", source, NULL, ERROR));
+    observation killer = {.look = kill_stuck_worker};
+    ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, commit_observed(transaction, &killer), "endless");
+    assert_true(killer.seen > 0);
     ASSERT_EQUAL(test_apply(runtime, "twice", 4), 8);
     ASSERT_OK(plugin_load_source(runtime, "endless",
                                  "__device__ float endless(float x) { return -x; }", NULL, ERROR));
