@@ -29,7 +29,8 @@ class Workspace {
     }
 
     void write(const std::string &file, const std::string &text) const {
-        std::ofstream(path + "/" + file) << text;
+        if (!(std::ofstream(path + "/" + file) << text << std::flush))
+            throw std::runtime_error("cannot write " + path + "/" + file);
     }
 
     void edit(const std::string &file, const std::string &from, const std::string &to) const {
