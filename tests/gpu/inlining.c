@@ -119,6 +119,21 @@ static void with_manual_commit_promotion_waits(void **state) {
     ASSERT_EQUAL(call(runtime, "first", 0), 1);
 }
 
+// Manual commits hold each promotion back, so that the form in between can be seen.
+static void another_commit_returns_a_slot_to_the_table(void **state) {
+    test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options, .manual_commit = true));
+    plugin_runtime *runtime = with_kernels(state);
+    mark(runtime, "first", "f");
+    for (int amount = 3; amount <= 4; amount++) {
+        ASSERT_OK(plugin_wait_inlined(runtime, ERROR));
+        ASSERT_OK(plugin_commit_pending(runtime, NULL, ERROR));
+        expect_form(runtime, "first", PLUGIN_FORM_INLINED);
+        test_load_adder(runtime, "g", amount);
+        expect_form(runtime, "first", PLUGIN_FORM_PROMOTING);
+        ASSERT_EQUAL(call(runtime, "first", 0), 1);
+    }
+}
+
 static void variables_are_carried_into_and_out_of_the_inlined_form(void **state) {
     plugin_runtime *runtime = with_kernels(state);
     test_load_version(runtime, "counter.cu", 1);
@@ -207,8 +222,7 @@ static void what_cannot_be_inlined_stays_on_the_table_and_says_why(void **state)
 
 static plugin_runtime *with_framework(void **state, const char *file) {
     plugin_runtime *runtime = test_runtime(state);
-    g_autoptr(plugin_report) report = plugin_inspect(runtime);
-    if (!g_str_equal(report->architecture, "sm_90") ||
+    if (!test_fits_built_inputs(runtime) ||
         !g_file_test(test_built_input(file), G_FILE_TEST_EXISTS))
         skip();
     ASSERT_OK(plugin_load_dispatcher(runtime, test_built_input(file), NULL, ERROR));
@@ -242,6 +256,7 @@ int main(void) {
         TEST(every_change_is_right_at_once_and_promoted_again),
         TEST(a_rebind_during_promotion_wins),
         TEST(with_manual_commit_promotion_waits),
+        TEST(another_commit_returns_a_slot_to_the_table),
         TEST(variables_are_carried_into_and_out_of_the_inlined_form),
         TEST(an_inlined_plugin_sees_values_that_the_host_sets),
         TEST(two_inlined_plugins_keep_their_same_named_helpers),

@@ -8,6 +8,9 @@
 const char *test_input(const char *name);
 const char *test_built_input(const char *name);
 
+// Whether the runtime compiles for sm_90, as the build does for those files.
+bool test_fits_built_inputs(plugin_runtime *runtime);
+
 // Loads one with the macro VERSION defined.
 void test_load_version(plugin_runtime *runtime, const char *input, int version);
 

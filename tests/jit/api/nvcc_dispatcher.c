@@ -1,11 +1,13 @@
 // Dispatcher code from nvcc, in each of its forms. The build compiles it for sm_90.
 #include "inputs.h"
 
+// On the twin's run there is nothing to launch the kernels on, so the code is only linked.
 static plugin_runtime *for_sm_90(test_fixture *fixture) {
-    g_autoptr(plugin_report) report = plugin_inspect(fixture->runtime);
-    if (!test_on_gpu() || !g_str_equal(report->architecture, "sm_90"))
+    if (!test_on_gpu())
         test_start(fixture, PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE,
                                            .architecture = "sm_90"));
+    else if (!test_fits_built_inputs(fixture->runtime))
+        skip();
     return fixture->runtime;
 }
 
@@ -26,7 +28,7 @@ static void link_and_run(test_fixture *fixture, const char *file, contents held)
                      plugin_load_source(runtime, "caller", caller, NULL, ERROR), "unmarked");
     else
         ASSERT_OK(plugin_load_source(runtime, "caller", caller, NULL, ERROR));
-    if (plugin_runtime_device(runtime) != PLUGIN_DEVICE_GPU)
+    if (!test_on_gpu())
         return;
 
     ASSERT_EQUAL(test_run_kernel(runtime, "physics::step", 3), 2 * 3 + 100 + 100);
@@ -45,6 +47,10 @@ static void an_object(void **state) {
 
 static void an_object_with_lto_ir(void **state) {
     link_and_run(*state, "framework_lto.o", ONLY_LTO_IR);
+}
+
+static void an_object_with_machine_code_and_lto_ir(void **state) {
+    link_and_run(*state, "framework_both.o", ALL_FUNCTIONS);
 }
 
 static void a_fatbin(void **state) {
@@ -111,14 +117,11 @@ static void the_dispatcher_cannot_be_unloaded_from_under_a_plugin(void **state) 
     ASSERT_OK(plugin_unload(runtime, "framework", ERROR));
 }
 
-static void an_object_with_machine_code_and_lto_ir(void **state) {
-    link_and_run(*state, "framework_both.o", ALL_FUNCTIONS);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_object),
         TEST(an_object_with_lto_ir),
+        TEST(an_object_with_machine_code_and_lto_ir),
         TEST(a_fatbin),
         TEST(a_cubin),
         TEST(ptx),
@@ -127,7 +130,6 @@ int main(void) {
         TEST(a_damaged_file_is_refused),
         TEST(a_cubin_for_another_architecture_is_refused),
         TEST(the_dispatcher_cannot_be_unloaded_from_under_a_plugin),
-        TEST(an_object_with_machine_code_and_lto_ir),
     };
     return RUN_TESTS(tests);
 }

@@ -98,6 +98,10 @@ static void loading(G_GNUC_UNUSED void **state) {
     fail_each_call(edit, 20);
 }
 
+static void launching(G_GNUC_UNUSED void **state) {
+    fail_each_call(scene_launch, 1);
+}
+
 static void rebinding(G_GNUC_UNUSED void **state) {
     fail_each_call(rebind, 1);
 }
@@ -130,6 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(creating_a_runtime),
         cmocka_unit_test(loading),
+        cmocka_unit_test(launching),
         cmocka_unit_test(rebinding),
         cmocka_unit_test(setting_a_value),
         cmocka_unit_test(reducing),
