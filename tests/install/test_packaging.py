@@ -1,13 +1,14 @@
 """The last commit builds and works from a release tarball, and as a meson subproject."""
 
-import os
+import re
+import shlex
 import shutil
 import sys
 import unittest
+from pathlib import Path
 
-from user import SOURCE, VERSION, Installation, UserTest, first_example, run
+from user import CUDA, SOURCE, VERSION, Installation, UserTest, first_example, run
 
-CUDA = os.environ["GPUPLUG_TEST_CUDA"]
 SKIPPED = 77
 
 MESON_PROJECT = """
@@ -26,6 +27,20 @@ dependency_names = gpuplug
 
 
 class Packaging(UserTest):
+    def follow_the_readme(self, tree: Path, prefix: Path) -> None:
+        """Runs its commands that name ~/.local, with `prefix` in its place."""
+        readme = (tree / "README.md").read_text(encoding="utf-8")
+        install, *uses = (
+            command.replace("~/.local", shlex.quote(str(prefix)))
+            for command in re.findall(r"(?m)^    (.*~/\.local.*)", readme)
+        )
+        build = str(tree / "build")
+        run("sh", "-c", install, cwd=tree, CUDA_HOME=str(CUDA), GPUPLUG_BUILD=build)
+        (tree / "first.c").write_text(first_example())
+        self.assertTrue(uses)
+        for command in uses:
+            self.assertIn("0.841", run("sh", "-c", command, cwd=tree), command)
+
     def test_tarball(self) -> None:
         work = self.new_directory()
         options = [f"-Dcuda={CUDA}", "-Dtests=disabled", "--buildtype=plain"]
@@ -36,8 +51,7 @@ class Packaging(UserTest):
 
         prefix = self.new_directory()
         unpacked = work / f"gpuplug-{VERSION}"
-        run("meson", "setup", *options, f"--prefix={prefix}", work / "build", unpacked)
-        run("meson", "install", "-C", work / "build")
+        self.follow_the_readme(unpacked, prefix)
         for tree in list(work.iterdir()):
             shutil.rmtree(tree)
         self.check_first_example(Installation(prefix).build(first_example(), work))

@@ -8,10 +8,12 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from typing import NamedTuple
 
 SOURCE = Path(os.environ["GPUPLUG_TEST_SOURCE"])
 BUILD = Path(os.environ["GPUPLUG_TEST_BUILD"])
 VERSION = os.environ["GPUPLUG_TEST_VERSION"]
+CUDA = Path(os.environ["GPUPLUG_TEST_CUDA"])
 STRICT = ("-Wall", "-Wextra", "-Werror")
 
 # Meson points this at the build tree, whose library would stand in for the installed one.
@@ -35,14 +37,32 @@ def run(*command: str | Path, cwd: Path | None = None, **environment: str) -> st
     return result.stdout
 
 
-def code_blocks(page: Path, language: str = r"\w*") -> list[str]:
+class Block(NamedTuple):
+    """A fenced block of a page, and the anchor of the heading above it."""
+
+    section: str
+    language: str
+    code: str
+
+
+def anchor(heading: str) -> str:
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def code_blocks(page: Path, *languages: str) -> list[Block]:
+    """Returns those in these languages, or all if none is named."""
     text = page.read_text(encoding="utf-8")
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    return [code for tag, code in blocks if re.fullmatch(language, tag)]
+    blocks, section = [], ""
+    for heading, language, code in re.findall(r"(?ms)^#+ ([^\n]*)|^```(\w*)\n(.*?)^```", text):
+        if heading:
+            section = anchor(heading)
+        elif not languages or language in languages:
+            blocks.append(Block(section, language, code))
+    return blocks
 
 
 def first_example() -> str:
-    return code_blocks(SOURCE / "README.md", "c")[0]
+    return code_blocks(SOURCE / "README.md", "c")[0].code
 
 
 class Installation:
@@ -58,11 +78,25 @@ class Installation:
         path = str(self.libraries / "pkgconfig")
         return shlex.split(run("pkg-config", *options, "gpuplug", PKG_CONFIG_PATH=path))
 
-    def build(self, code: str, directory: Path) -> Path:
-        source, program = directory / "example.c", directory / "example"
-        source.write_text(code, encoding="utf-8")
-        run("cc", *STRICT, source, "-o", program, *self.pkg_config("--cflags", "--libs"))
+    def environment(self) -> dict[str, str]:
+        """What the shell of a user who has installed it here would have."""
+        programs = [str(self.program.parent), str(CUDA / "bin"), os.environ["PATH"]]
+        return os.environ | {
+            "PATH": os.pathsep.join(programs),
+            "PKG_CONFIG_PATH": str(self.libraries / "pkgconfig"),
+            "CUDA_HOME": str(CUDA),
+        }
+
+    def compile(self, source: Path) -> Path:
+        compiler = ["cc"] if source.suffix == ".c" else ["c++", "-std=c++17"]
+        program = source.with_suffix("")
+        run(*compiler, *STRICT, source, "-o", program, *self.pkg_config("--cflags", "--libs"))
         return program
+
+    def build(self, code: str, directory: Path) -> Path:
+        source = directory / "example.c"
+        source.write_text(code, encoding="utf-8")
+        return self.compile(source)
 
 
 class UserTest(unittest.TestCase):

@@ -1,0 +1,3 @@
+__constant__ float scale = 1;
+
+__device__ float cube(float x) { return scale * x * x * x; }

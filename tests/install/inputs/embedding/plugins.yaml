@@ -1,0 +1,4 @@
+version: 1
+dispatcher: kernels.cu
+plugins: cube.cu
+slots: {activation: identity}

@@ -1,0 +1,1 @@
+__device__ float blur(float x) { return x / RADIUS; }

@@ -1,0 +1,1 @@
+__device__ void resting(Neuron &cell, float) { cell.voltage = -65; }
