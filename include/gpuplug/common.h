@@ -13,7 +13,7 @@
 
 // A pointer to a filled option struct that lives to the end of the enclosing block:
 //     PLUGIN_OPTIONS(plugin_load_options, .fast_math = true)
-// In C++, write `plugin_load_options options{sizeof options};` and assign the fields.
+// In C++, start from gpuplug::options<plugin_load_options>() and assign the fields.
 #define PLUGIN_OPTIONS(type, ...) (&(type){.size = sizeof(type), __VA_ARGS__})
 
 // Lists for option fields, with their terminators:

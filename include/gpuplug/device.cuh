@@ -1,4 +1,4 @@
-// For kernels that call plugins, and for plugins that say more than one function. It needs C++17,
+// For kernels that call plugins, and for plugins with more than one export. It needs C++17,
 // and compiles with NVRTC, with `nvcc -dc`, and as host code, where a plugin_ref is only a value.
 // Plugins get it without asking. Use the macros at namespace scope, and end each with a semicolon.
 #ifndef GPUPLUG_DEVICE_CUH

@@ -11,6 +11,7 @@ typedef struct plugin_kernel plugin_kernel;
 // A kernel that runs until it is asked to park.
 typedef struct plugin_persistent plugin_persistent;
 
+// Unlike other options, it cannot be NULL.
 typedef struct plugin_launch_config {
     size_t size;
     unsigned grid[3]; // a zero in the second or third place counts as 1; in the first, as no work
@@ -56,9 +57,10 @@ PLUGIN_API plugin_status plugin_launch_checked(plugin_kernel *kernel,
                                                size_t count, plugin_error **error);
 
 // Launches a kernel that polls plugin_should_park() and returns when told to. Around each change
-// the library parks it, and launches it again with the same arguments, so it must keep its progress
-// in memory, and cope with starting when its work is done. Give it a non-blocking stream of its
-// own, which must outlive the handle. The caller ends it with plugin_persistent_stop().
+// the library parks it, and launches it again with copies of the same arguments and attributes, so
+// it must keep its progress in memory, and cope with starting when its work is done. Give it a
+// non-blocking stream of its own, which must outlive the handle. The caller ends it with
+// plugin_persistent_stop().
 PLUGIN_API plugin_status plugin_persistent_launch(plugin_kernel *kernel,
                                                   const plugin_launch_config *config,
                                                   void *const *arguments,

@@ -1,6 +1,7 @@
 // The library's own kernels. They take device memory of any count and any natural alignment, and
-// are ordered in `stream`. An output may be one of the inputs, but must not overlap one otherwise.
-// A slot of another interface is refused at once. The rules in plugin.h apply.
+// are ordered in `stream`. The memory stays the caller's, and must be valid until the stream has
+// run the operation. An output may be one of the inputs, but must not overlap one otherwise. A slot
+// of another interface is refused at once. The rules in plugin.h apply.
 #ifndef GPUPLUG_OPERATIONS_H
 #define GPUPLUG_OPERATIONS_H
 

@@ -1,12 +1,14 @@
 // gpuplug: gives a running CUDA program new device functions, from source.
 //
 // These rules hold for every declaration unless its own comment says otherwise:
-//   - It is thread-safe.
+//   - It is thread-safe, except that no other thread may be using what a call frees or ends.
 //   - Inputs are copied; nothing that the caller passes is kept.
-//   - `error` may be NULL. Otherwise a failure stores an error there, which the caller frees with
-//     plugin_error_free(); success leaves it alone.
+//   - `error` may be NULL. Otherwise a failure stores a new error there, over whatever it held,
+//     which the caller frees with plugin_error_free(); success leaves it alone. After a failure the
+//     other results are not to be used, and need no freeing.
 //   - An options pointer may be NULL, and a zero field means the default. Option structs begin with
-//     their own size and grow at the end: fill them with PLUGIN_OPTIONS().
+//     their own size and grow at the end: fill them with PLUGIN_OPTIONS(). The elements of lists,
+//     plugin_pair and plugin_check, never grow.
 //   - Structs that the library hands out grow at the end too, so never copy one or take its size.
 #ifndef GPUPLUG_PLUGIN_H
 #define GPUPLUG_PLUGIN_H

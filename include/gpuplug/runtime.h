@@ -87,9 +87,9 @@ PLUGIN_API plugin_status plugin_runtime_create(const plugin_runtime_options *opt
                                                plugin_runtime **runtime, plugin_error **error);
 
 // Waits for the work launched through the runtime, then frees it with its kernel handles. Accepts
-// NULL. No other thread may be using it, and its transactions, graphs, persistent kernels, host
-// functions and control sockets must be released first. Code that a CUDA graph of the program's
-// still refers to stays loaded.
+// NULL. No other thread may be using it, and its buffers, transactions, graphs, persistent kernels,
+// host functions and control sockets must be released first. Code that a CUDA graph of the
+// program's still refers to stays loaded.
 PLUGIN_API void plugin_runtime_destroy(plugin_runtime *runtime);
 
 // Where the runtime's work runs; never PLUGIN_DEVICE_AUTO.

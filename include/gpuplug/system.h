@@ -20,10 +20,10 @@ typedef struct plugin_system {
 } plugin_system;
 
 typedef struct plugin_cache_info {
-    const char *directory;
-    const char *problem;
+    const char *directory; // "" if the cache is turned off
+    const char *problem;   // NULL if it is usable
     size_t entries;
-    size_t bytes;
+    size_t bytes; // of all entries together
 } plugin_cache_info;
 
 // The library's version, such as "1.0.0". Static.

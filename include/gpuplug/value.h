@@ -2,8 +2,9 @@
 //
 // A name is "instance.parameter" or "function.parameter", "plugin/variable", or a variable's own
 // name: the dispatcher's if it has one, or else the only plugin's that has. Nothing is compiled.
-// Each call is ordered in `stream`, which must not be capturing; the reads wait for it.
-// What is set is set again when its plugin is edited or rolled back.
+// Each call is ordered in `stream`, which must not be capturing; the reads wait for it, and the
+// writes have taken their bytes when they return. What is set is set again when its plugin is
+// edited or rolled back.
 #ifndef GPUPLUG_VALUE_H
 #define GPUPLUG_VALUE_H
 

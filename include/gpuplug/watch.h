@@ -17,8 +17,8 @@ typedef struct plugin_watch_options {
 PLUGIN_API plugin_status plugin_watch(plugin_runtime *runtime, const char *path,
                                       const plugin_watch_options *options, plugin_error **error);
 
-// With `manual_commit`: a descriptor that polls readable while a prepared change waits. Owned by
-// the runtime; do not read or close it.
+// A descriptor that polls readable while a prepared change waits, so never without `manual_commit`.
+// Owned by the runtime; do not read or close it.
 PLUGIN_API int plugin_pending_fd(const plugin_runtime *runtime);
 
 // Commits the change that waits, if any. It never compiles, and is cheap when nothing waits.

@@ -7,6 +7,7 @@
 
 // Copies a caller's struct, which may be NULL, shorter or longer, into ours of `size` bytes. What
 // it lacks is zero. A longer one is refused if it sets anything that this release does not know.
+// Callers need not zero padding, so a new field must start at or after the old struct's size.
 gboolean gp_sized_read(void *ours, size_t size, const void *theirs, const char *what,
                        GError **error);
 
