@@ -24,8 +24,7 @@ char *gp_stem(const char *path) {
 gp_change *gp_change_new_load(gp_change_kind kind, const char *path, const char *name,
                               const char *text, const plugin_load_options *options,
                               GError **error) {
-    g_autoptr(gp_change) change =
-        gp_change_new(kind, NULL, text ? gp_skip_byte_order_mark(text) : NULL);
+    g_autoptr(gp_change) change = gp_change_new(kind, NULL, text);
     change->options = gp_options_copy(&gp_load_options, options, NULL, error);
     if (!change->options || (path && !gp_check_path(path, error)))
         return NULL;

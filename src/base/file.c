@@ -6,13 +6,30 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+// The system takes ".." from where a link leads, and not from where it lies.
+static char *step_from(const char *directory, const char *name) {
+    g_autofree char *target =
+        g_str_equal(name, "..") && g_file_test(directory, G_FILE_TEST_IS_SYMLINK)
+            ? realpath(directory, NULL)
+            : NULL;
+    return g_canonicalize_filename(name, target ? target : directory);
+}
+
 char *gp_absolute_path(const char *path, const char *directory) {
-    g_autofree char *base = g_canonicalize_filename(directory ? directory : ".", NULL);
-    return g_canonicalize_filename(path, base);
+    char *reached = g_path_is_absolute(path) ? g_strdup("/")
+                    : directory              ? gp_absolute_path(directory, NULL)
+                                             : g_get_current_dir();
+    g_auto(GStrv) names = g_strsplit(path, "/", 0);
+    for (char **name = names; *name; name++) {
+        g_autofree char *before = reached;
+        reached = step_from(before, *name);
+    }
+    return reached;
 }
 
 static GBytes *read_descriptor(int fd, const char *path, size_t limit, GError **error) {
@@ -58,6 +75,15 @@ const char *gp_skip_byte_order_mark(const char *text) {
     return g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
 }
 
+char *gp_clean_text(const char *text) {
+    char *clean = g_strdup(gp_skip_byte_order_mark(text));
+    for (char *c = strchr(clean, '\r'); c; c = strchr(c + 1, '\r')) {
+        if (c[1] != '\n')
+            *c = '\n';
+    }
+    return clean;
+}
+
 char *gp_read_text(const char *path, size_t limit, GError **error) {
     g_autoptr(GBytes) bytes = gp_read_file(path, limit, error);
     if (!bytes)
@@ -68,7 +94,7 @@ char *gp_read_text(const char *path, size_t limit, GError **error) {
                 "%s: error: it contains NUL bytes; save it as UTF-8 text", path);
         return NULL;
     }
-    return g_strdup(gp_skip_byte_order_mark(text));
+    return gp_clean_text(text);
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

@@ -5,15 +5,20 @@
 #include "base/digest.h"
 
 // An absolute path without "." parts, from `directory` or, if that is NULL, the working directory.
-// Symbolic links stay as they are, so that the path follows one that is swapped.
+// Symbolic links stay as they are, so that the path follows one that is swapped, unless ".." leads
+// out of one.
 char *gp_absolute_path(const char *path, const char *directory);
 
 // Reads a regular file of at most `limit` bytes. It never blocks on a FIFO or reads a device.
 // A NUL follows the data.
 GBytes *gp_read_file(const char *path, size_t limit, GError **error);
 
-// The same for text: drops a byte order mark, and refuses NUL bytes.
+// The same for text, as gp_clean_text() gives it. It refuses NUL bytes.
 char *gp_read_text(const char *path, size_t limit, GError **error);
+
+// A copy with no byte order mark, and a newline for each lone carriage return. That ends a line for
+// nvcc and the host's compiler, but NVRTC would let a comment run on past it.
+char *gp_clean_text(const char *text);
 
 // `text` past its byte order mark, if it has one.
 const char *gp_skip_byte_order_mark(const char *text);

@@ -9,6 +9,7 @@
 gp_interface *gp_interface_new(const gp_change *change) {
     gp_interface *interface = g_atomic_rc_box_new(gp_interface);
     interface->name = g_strdup(change->name);
+    interface->origin = g_strdup(change->origin);
     interface->options = gp_options_copy(&gp_interface_options, change->interface, NULL, NULL);
     return interface;
 }
@@ -16,6 +17,7 @@ gp_interface *gp_interface_new(const gp_change *change) {
 static void clear_interface(void *data) {
     gp_interface *interface = data;
     g_free(interface->name);
+    g_free(interface->origin);
     gp_options_free(&gp_interface_options, interface->options);
 }
 
@@ -60,7 +62,8 @@ static gboolean read_contents(gp_source *source, const char *text, const plugin_
         source->code = gp_read_file(source->path, limits->object_bytes, error);
         return source->code != NULL;
     }
-    source->text = text ? g_strdup(text) : gp_read_text(source->path, limits->source_bytes, error);
+    source->text =
+        text ? gp_clean_text(text) : gp_read_text(source->path, limits->source_bytes, error);
     return source->text != NULL;
 }
 

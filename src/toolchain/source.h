@@ -24,6 +24,7 @@ typedef enum gp_code_kind {
 typedef struct gp_interface {
     char *name;
     plugin_interface_options *options;
+    char *origin; // as in gp_change
 } gp_interface;
 
 gp_interface *gp_interface_new(const gp_change *change);

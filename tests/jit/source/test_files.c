@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <float.h>
+#include <unistd.h>
 
 #define BOM "\xef\xbb\xbf"
 
@@ -56,6 +57,49 @@ static void headers_may_have_a_bom_and_crlf(void **state) {
                BOM "#pragma once\r\n\r\nconstexpr float offset = misspelt;\r\n");
     ASSERT_FAILS(PLUGIN_ERROR_SOURCE, plugin_load(fixture->runtime, path, NULL, ERROR), "inner.h:3",
                  "misspelt");
+}
+
+static void a_lone_carriage_return_ends_a_line(void **state) {
+    test_fixture *fixture = *state;
+    test_write(fixture, "offset.h", "// Volts\rconstexpr float offset = 3;\r");
+    const char *source = "__device__ float shift(float x) { // doubled\r x *= 2;\r\n return x; }\r";
+    ASSERT_OK(plugin_load_source(fixture->runtime, "shift", source, NULL, ERROR));
+    const char *path = test_write(fixture, "lift.cu",
+                                  "// Lifts\r#include \"offset.h\"\r"
+                                  "__device__ float lift(float x) { return x + offset; }\r");
+    ASSERT_OK(plugin_load(fixture->runtime, path, NULL, ERROR));
+    assert_gives(fixture, "shift", 2, 4);
+    assert_gives(fixture, "lift", 2, 5);
+    // The twin's compiler would get it right by itself.
+    ASSERT_OK(plugin_load_dispatcher_source(
+        fixture->runtime, "kernels",
+        "constexpr int g(int x) { // doubled\r x *= 2;\r\n return x; }\nstatic_assert(g(1) == 2);",
+        NULL, ERROR));
+}
+
+static void dots_lead_out_of_a_links_target(void **state) {
+    test_fixture *fixture = *state;
+    test_write(fixture, "real/inner/kept", "");
+    test_write(fixture, "real/f.cu", test_adder("f", 1));
+    test_write(fixture, "f.cu", test_adder("f", 2));
+    assert_int_equal(symlink("real/inner", test_path(fixture, "link")), 0);
+    ASSERT_OK(plugin_load(fixture->runtime, test_path(fixture, "link/./../f.cu"), NULL, ERROR));
+    assert_gives(fixture, "f", 0, 1);
+
+    // A link that the dots do not leave is still followed when it is swapped.
+    const char *current = test_path(fixture, "current");
+    for (int version = 1; version <= 2; version++) {
+        g_autofree char *release = g_strdup_printf("v%d", version);
+        g_autofree char *file = g_strconcat(release, "/g.cu", NULL);
+        g_autofree char *sibling = g_strconcat(release, "/conf/kept", NULL);
+        test_write(fixture, file, test_adder("g", version));
+        test_write(fixture, sibling, "");
+        unlink(current);
+        assert_int_equal(symlink(release, current), 0);
+        ASSERT_OK(
+            plugin_load(fixture->runtime, test_path(fixture, "current/conf/../g.cu"), NULL, ERROR));
+        assert_gives(fixture, "g", 0, (float)version);
+    }
 }
 
 static void a_local_header_may_share_a_standard_name(void **state) {
@@ -194,6 +238,8 @@ int main(void) {
         TEST(file_names_need_not_be_identifiers),
         TEST(a_name_that_cannot_be_a_function_asks_for_an_export),
         TEST(headers_may_have_a_bom_and_crlf),
+        TEST(a_lone_carriage_return_ends_a_line),
+        TEST(dots_lead_out_of_a_links_target),
         TEST(a_local_header_may_share_a_standard_name),
         TEST(a_header_may_hold_unused_host_code),
         TEST(defines_and_include_paths_reach_the_source),
