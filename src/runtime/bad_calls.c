@@ -6,7 +6,8 @@
 char *gp_explain_bad_slot(const plugin_runtime *runtime, plugin_slot number,
                           const char *interface) {
     if (!number)
-        return g_strdup("slot 0, which is empty");
+        return g_strdup(
+            "slot 0, which is empty (plugin_find() gives 0 for a name that it does not know)");
     if (number >= runtime->slot_names->len)
         return g_strdup_printf("slot %u, which does not exist", number);
     const char *name = runtime->slot_names->pdata[number];

@@ -22,6 +22,17 @@ void gp_setting_clear(gp_setting *setting) {
     g_free(setting->key);
 }
 
+static char *instead_of_parameter(const gp_slot *slot, const char *name, const char *const *known) {
+    if (gp_object_variable(slot->unit->object, name))
+        return g_strdup_printf("; did you mean the variable '%s/%s'?", slot->unit->source->name,
+                               name);
+    g_autofree char *suggestion = gp_suggest(name, known);
+    if (*suggestion || !*known)
+        return g_steal_pointer(&suggestion);
+    g_autofree char *list = g_strjoinv(", ", (char **)known);
+    return g_strconcat("; it has ", list, NULL);
+}
+
 static gboolean find_parameter(gp_slot *slot, const char *name, gp_setting *setting,
                                GError **error) {
     if (slot->kind == PLUGIN_SLOT_NAMED)
@@ -41,9 +52,9 @@ static gboolean find_parameter(gp_slot *slot, const char *name, gp_setting *sett
         }
         g_ptr_array_add(names, (char *)field->name);
     }
-    g_autofree char *suggestion = gp_suggest(name, gp_strings_vector(names));
+    g_autofree char *hint = instead_of_parameter(slot, name, gp_strings_vector(names));
     return gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "'%s' has no parameter '%s'%s", slot->name, name,
-                   suggestion);
+                   hint);
 }
 
 static gboolean find_variable(const gp_model *model, const char *name, gp_setting *setting,

@@ -1,5 +1,6 @@
 // Compiles a transaction's loads, side by side.
 #include "base/error.h"
+#include "base/path.h"
 #include "base/thread.h"
 #include "runtime/transaction.h"
 
@@ -26,6 +27,26 @@ static void keep_instances(gp_unit *unit, const gp_unit *before, const gp_toolch
         gp_unit_add_kernels(unit, toolchain, PLUGIN_STRINGS(*had), NULL);
 }
 
+// Adds what the compiler cannot know of why it failed.
+static void explain_failure(const gp_change *change, const gp_source *source, GError **error) {
+    const gp_path_kind kind = change->path ? gp_path_kind_of(change->path) : GP_PATH_PLUGIN;
+    if (kind != GP_PATH_PLUGIN && gp_error_status(*error) == PLUGIN_ERROR_SOURCE) {
+        g_clear_error(error);
+        gp_fail(error, PLUGIN_ERROR_SOURCE,
+                "%s: error: this is a %s, not a regular file of source code\n"
+                "note: plugin_watch() and plugin_transaction_load_path() take those",
+                change->path, kind == GP_PATH_MANIFEST ? "manifest" : "directory");
+    }
+    for (guint i = 0; source && i < source->interfaces->len; i++) {
+        const gp_interface *interface = source->interfaces->pdata[i];
+        const char *header = interface->options->header;
+        if (header && !g_file_test(header, G_FILE_TEST_EXISTS))
+            gp_error_append(error, "%s%snote: the header of the interface '%s', %s, does not exist",
+                            interface->origin ? interface->origin : "",
+                            interface->origin ? ": " : "", interface->name, header);
+    }
+}
+
 static gp_unit *compile(const job *j, gp_change *change, GError **error) {
     plugin_runtime *runtime = j->transaction->runtime;
     const gp_toolchain *toolchain = runtime->toolchain;
@@ -33,8 +54,10 @@ static gp_unit *compile(const job *j, gp_change *change, GError **error) {
     g_clear_pointer(&change->inputs, g_array_unref);
     g_autoptr(gp_unit) unit =
         source ? gp_unit_compile(toolchain, source, &change->inputs, error) : NULL;
-    if (!unit)
+    if (!unit) {
+        explain_failure(change, source, error);
         return NULL;
+    }
     g_autoptr(gp_unit) before = copy_of_live(runtime, change->name);
     if (before && source->dispatcher)
         keep_instances(unit, before, toolchain);

@@ -48,22 +48,28 @@ static const gp_source *find_culprit(const plugin_transaction *transaction, cons
     return low ? g_array_index(newcomers, gp_part, low - 1).source : NULL;
 }
 
+// A kernel that now has this many registers and needs fewer by itself: the user's, if there is one.
 static const char *raised_kernel(const gp_image *image, unsigned registers, unsigned *own) {
     // Up to here a multiprocessor loses little occupancy.
     enum { HARMLESS = 40 };
+    const char *ours = NULL;
     for (guint i = 0; registers > HARMLESS && i < image->linked->count; i++) {
         const gp_symbol *linked = &image->linked->symbols[i];
         if (linked->kind != GP_SYMBOL_KERNEL || linked->registers < registers)
             continue;
         GP_EACH(const gp_part, part, image->parts) {
             GP_EACH(const gp_kernel_name, kernel, part->object->kernels) {
+                if (kernel->symbol->registers >= registers ||
+                    !g_str_equal(kernel->symbol->name, linked->name))
+                    continue;
                 *own = kernel->symbol->registers;
-                if (*own < registers && g_str_equal(kernel->symbol->name, linked->name))
+                if (!part->source->ours)
                     return kernel->name;
+                ours = "a built-in operation";
             }
         }
     }
-    return NULL;
+    return ours;
 }
 
 static void warn_about(const plugin_transaction *transaction, const gp_unit *unit) {

@@ -15,12 +15,14 @@ typedef struct finding {
     guint line, column;
     char *message;
     char *details; // the indented lines below it
+    char *echo;    // the line of the user's that it is about, with a caret; or NULL
 } finding;
 
 static void clear_finding(finding *f) {
     g_free(f->file);
     g_free(f->message);
     g_free(f->details);
+    g_free(f->echo);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(finding, clear_finding)
 
@@ -95,9 +97,24 @@ static void relocate(finding *f, const gp_source *source) {
 
 static char *explain_mismatch(const finding *f) {
     g_autofree char *found = capture("argument types are: \\((.*)\\)", f->details);
-    return found && !strstr(found, "unknown-type")
-               ? g_strdup_printf("its type is %s", found)
-               : g_strdup("none of its overloads or instances has that type");
+    if (!found || strstr(found, "unknown-type"))
+        return g_strdup("none of its overloads or instances has that type");
+    g_autofree char *result = capture("\\[with R=(.*), A=<.*>\\]", f->message);
+    g_autofree char *arguments = capture("\\[with R=.*, A=<(.*)>\\]", f->message);
+    if (!result)
+        return g_strdup_printf("its type is %s", found);
+    g_autofree char *after_first = capture("^[^(]*\\(const [^,]* &(?:, |(?=\\)$))(.*)\\)$", found);
+    return g_strdup_printf("its type is %s, not %s (%s)%s", found, result, arguments,
+                           g_strcmp0(after_first, arguments) == 0
+                               ? "; a struct of parameters needs PLUGIN_PARAMETERS"
+                               : "");
+}
+
+static gboolean is_kernel(const gp_source *source, const char *name) {
+    g_autofree char *literal = g_regex_escape_string(name, -1);
+    g_autofree char *declaration = g_strdup_printf("(__global__)[^;{}]*\\b%s\\s*\\(", literal);
+    g_autofree char *found = capture(declaration, source->text);
+    return found != NULL;
 }
 
 static char *explain_absence(const gp_source *source, const char *name) {
@@ -123,10 +140,25 @@ static void explain_export(finding *f, const gp_source *source, const plugin_pai
                            : g_strcmp0(undefined, export->value) == 0
                                ? g_strdup("no interface of that name is declared")
                                : g_strdup(f->message);
-    replace(&f->message,
-            g_strdup_printf("cannot export '%s' as %s: %s", export->name, export->value, why));
+    const gboolean misplaced = !strstr(export->value, "__global__") &&
+                               strstr(f->message, "exporter<R (") &&
+                               is_kernel(source, export->name);
+    replace(
+        &f->message,
+        g_strdup_printf(
+            "cannot export '%s' as %s: %s%s", export->name, export->value, why,
+            misplaced
+                ? "\nnote: it is a kernel: make it __device__, or load the file as dispatcher code"
+                : ""));
     replace(&f->file, gp_source_place(source, export->name));
     f->line = 0;
+}
+
+static void explain_end(finding *f, const gp_source *source) {
+    g_autoptr(GArray) tokens = gp_lex(source->text);
+    replace(&f->file, g_strdup(gp_source_label(source)));
+    f->line = tokens->len ? g_array_index(tokens, gp_token, tokens->len - 1).line : 0;
+    replace(&f->message, g_strdup_printf("the file ends inside a declaration: %s", f->message));
 }
 
 // Keeps the source line and its caret, from which the column comes too.
@@ -143,15 +175,12 @@ static char *take_echo(finding *f) {
 
 static void write_finding(GString *out, finding *f, const char *severity, const gp_source *source,
                           const plugin_pair *exports, GPtrArray *places) {
-    g_autofree char *echo = is_users(f->file, source) ? take_echo(f) : NULL;
-    if (!is_users(f->file, source) && !g_str_equal(f->file, GP_EXPORTS_FILE))
-        relocate(f, source);
     if (places && is_users(f->file, source))
         gp_strings_add(places, "%u %s", f->line, f->file);
     if (g_str_equal(f->file, GP_EXPORTS_FILE)) {
         for (guint i = 1; i < f->line && exports->name; i++)
             exports++;
-        if (exports->name && !strstr(f->message, "expected a \"}\"")) {
+        if (exports->name) {
             explain_export(f, source, exports);
         } else {
             replace(&f->file, g_strdup(gp_source_label(source)));
@@ -164,7 +193,19 @@ static void write_finding(GString *out, finding *f, const char *severity, const 
     g_string_append(out, f->file);
     if (f->line)
         g_string_append_printf(out, f->column ? ":%u:%u" : ":%u", f->line, f->column);
-    g_string_append_printf(out, ": %s: %s\n%s", severity, f->message, echo ? echo : "");
+    g_string_append_printf(out, ": %s: %s\n%s", severity, f->message, f->echo ? f->echo : "");
+}
+
+// Whether a finding in code of ours would only echo an error before it.
+static gboolean is_consequence(const finding *f, const gp_source *source) {
+    return strstr(f->message, "<error-type>") ||
+           (strstr(f->message, "gpuplug::detail") && !strstr(f->message, "::pick")) ||
+           (!is_users(f->file, source) && strstr(f->message, "expected"));
+}
+
+// One macro can give several findings for a line.
+static gboolean is_first_at(GHashTable *seen, const finding *f) {
+    return g_hash_table_add(seen, g_strdup_printf("%s:%u", f->file, f->line));
 }
 
 char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
@@ -176,6 +217,7 @@ char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plu
         "(?: #\\S+)?: (.*)((?:\\n(?:[ \\t].*|\\S.*\\(\\d+\\): note.*))*)");
     GString *out = g_string_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint count = 0;
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(diagnostic, log, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
@@ -187,15 +229,24 @@ char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plu
             .message = g_match_info_fetch(match, 4),
             .details = g_match_info_fetch(match, 5),
         };
-        // Generated lines only echo an earlier error, and one macro can give several on a line.
         if (warnings != g_str_equal(severity, "warning") ||
-            (!is_users(f.file, source) &&
-             (warnings || (out->len && strstr(f.message, "expected")))) ||
-            !g_hash_table_add(seen, g_strdup_printf("%s:%s", f.file, line)))
+            (!is_users(f.file, source) && warnings) || (out->len && is_consequence(&f, source)) ||
+            !is_first_at(seen, &f))
             continue;
+        GPtrArray *mendable = places;
+        if (is_users(f.file, source)) {
+            f.echo = take_echo(&f);
+        } else if (g_str_equal(f.file, GP_END_FILE) || strstr(f.message, "expected a \"}\"")) {
+            explain_end(&f, source);
+            mendable = NULL; // a file that was cut short is not to pass as one with host code
+        } else if (!g_str_equal(f.file, GP_EXPORTS_FILE)) {
+            relocate(&f, source);
+            if (f.line && !is_first_at(seen, &f))
+                continue;
+        }
         const size_t before = out->len;
-        write_finding(out, &f, severity, source, exports, places);
-        if (g_hash_table_size(seen) > MOST_SHOWN)
+        write_finding(out, &f, severity, source, exports, mendable);
+        if (++count > MOST_SHOWN)
             g_string_truncate(out, before);
     }
     if (!warnings && !out->len) {
@@ -203,5 +254,6 @@ char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plu
         g_string_printf(out, "%s: error: it cannot be compiled:\n%s", gp_source_label(source),
                         said);
     }
+    g_string_replace(out, "__nv_bool", "bool", 0);
     return g_strchomp(g_string_free(out, FALSE));
 }

@@ -133,6 +133,8 @@ void gp_generate_body(GString *unit, const gp_source *source, const char *text,
     write_interfaces(unit, source, text);
     start_file(unit, gp_source_label(source));
     g_string_append(unit, text);
+    start_file(unit, GP_END_FILE);
+    g_string_append(unit, "static_assert(true);");
     start_file(unit, GP_EXPORTS_FILE);
     for (; exports->name; exports++) {
         g_autofree char *type = gp_interface_expression(source, exports->value);

@@ -7,6 +7,7 @@
 // The file names that generated lines carry. Line N of the exports is the Nth of gp_exports_of().
 #define GP_EXPORTS_FILE "<exports>"
 #define GP_GENERATED_FILE "<generated>"
+#define GP_END_FILE "<end>" // a declaration that takes the blame if the source stops inside one
 
 // What every unit for NVRTC starts with.
 #define GP_OUR_HEADERS "#include <prelude.cuh>\n#include <gpuplug/device.cuh>\n"

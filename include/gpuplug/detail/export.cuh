@@ -14,7 +14,10 @@ template <>
 inline constexpr bool is_void<void> = true;
 
 template <class Signature>
-struct exporter;
+struct exporter {
+    static_assert(sizeof(tag<Signature>) == 0,
+                  "an interface is a function type such as float(float), and not a pointer to one");
+};
 
 template <class R, class... A>
 struct exporter<R(A...)> {

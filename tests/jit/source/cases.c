@@ -21,8 +21,7 @@ static source_case parse_case(const char *directory, const char *line) {
 }
 
 static void read_cases(GArray *cases, const char *set) {
-    g_autofree char *directory =
-        g_build_filename(g_getenv("GPUPLUG_TEST_SOURCE"), "tests", "jit", "source", set, NULL);
+    const char *directory = test_source_path("tests/jit/source", set);
     g_autofree char *path = g_build_filename(directory, "expected.tsv", NULL);
     g_autofree char *table = NULL;
     assert_true(g_file_get_contents(path, &table, NULL, NULL));

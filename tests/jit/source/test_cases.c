@@ -106,9 +106,7 @@ static void a_pointer_in_an_initialiser_survives_another_load(void **state) {
 static const char *copy_input(test_fixture *fixture, const char *from, const char *to) {
     g_autofree char *directory = g_path_get_dirname(source_case_named("stale_header")->path);
     g_autofree char *path = g_build_filename(directory, from, NULL);
-    g_autofree char *text = NULL;
-    assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    return test_write(fixture, to, text);
+    return test_write(fixture, to, test_read(fixture, path));
 }
 
 static void an_edited_header_is_read_again(void **state) {
@@ -120,7 +118,7 @@ static void an_edited_header_is_read_again(void **state) {
     for (size_t i = 0; i < G_N_ELEMENTS(headers); i++) {
         copy_input(fixture, headers[i], "stale_header.h");
         ASSERT_OK(source_case_load(&item, fixture->runtime));
-        assert_float_equal(test_apply(fixture->runtime, item.slot, 2), values[i], 0);
+        ASSERT_EQUAL(test_apply(fixture->runtime, item.slot, 2), values[i]);
     }
 }
 
