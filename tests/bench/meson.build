@@ -1,5 +1,5 @@
-# The baselines need nvcc.
-if not nvcc.found()
+# The baselines need nvcc and the CUDA runtime.
+if not nvcc.found() or not cudart.found()
   subdir_done()
 endif
 
@@ -38,8 +38,7 @@ bench = executable('bench', 'main.cpp', 'baselines/nvrtc.cpp', bench_baselines,
   'harness/rig.cpp',
   'groups/headers.cpp', 'groups/launch.cpp', 'groups/load.cpp', 'groups/loops.cpp',
   'groups/operations.cpp', 'groups/persistent.cpp', 'groups/scale.cpp', 'groups/watch.cpp',
-  dependencies: [gpuplug_dep, glib, jansson, threads, dl, cuda_headers, nvrtc,
-                 cc.find_library('cudart_static', dirs: cuda_lib), cc.find_library('rt')])
+  dependencies: [gpuplug_dep, glib, jansson, cudart, nvrtc])
 
 # With no GPU in sight, these groups compile and link their device code, and time nothing.
 test('bench-device-code', bench,
