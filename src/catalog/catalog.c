@@ -35,7 +35,7 @@ struct gp_catalog {
     edit edit;
     GHashTable *sources; // key -> gp_source
     GHashTable *told;    // the keys of the last scan's notices
-    GPtrArray *missing;  // as of the last scan that counted
+    GPtrArray *missing;  // as of the last scan that counted; shared with batches, so never altered
     gboolean started;
     guint64 nudges;
     unsigned discards;
@@ -240,8 +240,7 @@ gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error) {
     } else {
         batch->changes = gp_changes_new();
     }
-    batch->missing = g_ptr_array_copy(catalog->missing, (GCopyFunc)(void (*)(void))g_strdup, NULL);
-    g_ptr_array_set_free_func(batch->missing, g_free);
+    batch->missing = g_ptr_array_ref(catalog->missing);
     catalog->started = TRUE;
     return batch;
 }

@@ -1,6 +1,7 @@
 #include "catalog/compare.h"
 
 #include "base/error.h"
+#include "catalog/listing.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "catalog/notifier.h"
 
 #include "base/error.h"
-#include "catalog/plan.h"
+#include "catalog/listing.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,10 +2,6 @@
 
 #include "base/error.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <string.h>
-
 gboolean gp_is_load(const gp_change *change) {
     return change->kind == GP_CHANGE_LOAD || change->kind == GP_CHANGE_DISPATCHER;
 }
@@ -110,37 +106,6 @@ const gp_digest *gp_plan_settings(gp_plan *plan, const plugin_load_options *opti
     *digest = gp_checksum_finish(checksum);
     g_hash_table_insert(plan->settings, (void *)options, digest);
     return digest;
-}
-
-gboolean gp_is_plugin_name(const char *name) {
-    return name[0] != '.' && name[0] != '#' && g_str_has_suffix(name, ".cu");
-}
-
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-GPtrArray *gp_list_plugins(const char *directory, GError **error) {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    DIR *stream = opendir(directory);
-    while (stream) {
-        errno = 0;
-        const struct dirent *entry = readdir(stream);
-        if (!entry)
-            break;
-        if (gp_is_plugin_name(entry->d_name))
-            g_ptr_array_add(paths, g_build_filename(directory, entry->d_name, NULL));
-    }
-    // A listing that broke off must not pass for files that were removed.
-    const int failure = errno;
-    if (stream)
-        closedir(stream);
-    if (failure) {
-        gp_fail_errno(error, failure, "%s: error: cannot list it", directory);
-        return NULL;
-    }
-    g_ptr_array_sort(paths, compare_paths);
-    return g_steal_pointer(&paths);
 }
 
 gp_change *gp_directory_load(const gp_directory *directory, const char *path, const char *text,

@@ -48,13 +48,7 @@ const gp_digest *gp_plan_settings(gp_plan *plan, const plugin_load_options *opti
 
 gboolean gp_is_load(const gp_change *change);
 
-// Whether a directory loads a file of this name, which rules out editors' swap and backup files.
-gboolean gp_is_plugin_name(const char *name);
-
-// The paths in a directory that have such names, in order.
-GPtrArray *gp_list_plugins(const char *directory, GError **error);
-
-// The LOAD of one of those. `text` may be NULL.
+// The LOAD of a file in `directory`. `text` may be NULL.
 gp_change *gp_directory_load(const gp_directory *directory, const char *path, const char *text,
                              GError **error);
 

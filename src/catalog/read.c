@@ -2,6 +2,7 @@
 #include "catalog/catalog.h"
 
 #include "base/error.h"
+#include "catalog/listing.h"
 #include "catalog/manifest.h"
 
 static gboolean add_directory(gp_plan *plan, const gp_directory *directory, GError **error) {

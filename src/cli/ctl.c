@@ -1,17 +1,13 @@
 #include "base/path.h"
+#include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/loading.h"
-#include "cli/log.h"
 #include "cli/show.h"
-#include "control/address.h"
 #include "control/evaluate.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 // A request in the making.
 typedef struct draft {
@@ -63,20 +59,21 @@ static json_t *absolute_path(draft *self, const char *path) {
     return exact_text(self, g_path_is_absolute(path) || !*path ? path : joined);
 }
 
+static void append_to(json_t *object, const char *key, json_t *element) {
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    json_array_append_new(json_object_get(object, key), element);
+}
+
 // The manifest's entry for a source file or a directory.
 static json_t *load_entry(draft *self, const char *key, const char *path) {
     const cli_arguments *given = self->arguments;
     json_t *entry = json_pack("{so}", key, absolute_path(self, path));
     g_autofree plugin_pair *exports = cli_exports(given, self->words, self->count, path);
-    if (exports)
-        json_object_set_new(entry, "functions", json_array());
-    for (const plugin_pair *export = exports; export && export->name; export ++)
-        json_array_append_new(json_object_get(entry, "functions"), exact_text(self, export->name));
-    if (given->include_paths->len)
-        json_object_set_new(entry, "include_paths", json_array());
+    for (size_t i = 0; exports && exports[i].name; i++)
+        append_to(entry, "functions", exact_text(self, exports[i].name));
     for (guint i = 0; i < given->include_paths->len; i++)
-        json_array_append_new(json_object_get(entry, "include_paths"),
-                              absolute_path(self, given->include_paths->pdata[i]));
+        append_to(entry, "include_paths", absolute_path(self, given->include_paths->pdata[i]));
     if (given->defines->len)
         json_object_set_new(
             entry, "defines",
@@ -92,12 +89,6 @@ static json_t *load_entry(draft *self, const char *key, const char *path) {
     if (given->stack)
         json_object_set_new(entry, "stack", json_integer(given->stack));
     return entry;
-}
-
-static void append_to(json_t *request, const char *key, json_t *element) {
-    if (!json_object_get(request, key))
-        json_object_set_new(request, key, json_array());
-    json_array_append_new(json_object_get(request, key), element);
 }
 
 static cli_exit fill_load(draft *self) {
@@ -230,42 +221,6 @@ static cli_exit compose(draft *self, const verb *chosen) {
     return chosen->fill ? chosen->fill(self) : CLI_SUCCESS;
 }
 
-// It waits for as long as the reply takes: a load may compile for minutes.
-static json_t *converse(int fd, const json_t *request) {
-    g_autofree char *line = gp_reply_line(request);
-    // A program that turns us away may hang up first, and its reason can still be read.
-    const char *rest = line;
-    for (ssize_t sent = 0; *rest && sent >= 0; rest += MAX(sent, 0))
-        sent = send(fd, rest, strlen(rest), MSG_NOSIGNAL);
-    g_autoptr(GIOChannel) channel = g_io_channel_unix_new(fd);
-    g_io_channel_set_encoding(channel, NULL, NULL);
-    g_autofree char *answer = NULL;
-    g_io_channel_read_line(channel, &answer, NULL, NULL, NULL);
-    g_autoptr(json_t) reply = answer ? json_loads(answer, 0, NULL) : NULL;
-    return json_is_boolean(json_object_get(reply, "ok")) ? g_steal_pointer(&reply) : NULL;
-}
-
-static json_t *ask(const struct sockaddr_un *address, const json_t *request) {
-    json_t *failure = NULL;
-    json_t *reply = NULL;
-    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || connect(fd, (const struct sockaddr *)address, sizeof *address) != 0) {
-        const int number = errno;
-        const gboolean absent = number == ENOENT || number == ECONNREFUSED;
-        gp_refuse(&failure, absent ? PLUGIN_ERROR_NOT_FOUND : PLUGIN_ERROR_SYSTEM,
-                  "cannot connect to %s: %s%s", address->sun_path, g_strerror(number),
-                  absent ? "; is the program running?" : "");
-    } else {
-        reply = converse(fd, request);
-        if (!reply)
-            gp_refuse(&failure, PLUGIN_ERROR_SYSTEM, "the program at %s sent no gpuplug reply",
-                      address->sun_path);
-    }
-    if (fd >= 0)
-        close(fd);
-    return reply ? reply : failure;
-}
-
 static cli_exit ctl(const cli_arguments *arguments) {
     if (!arguments->socket)
         return cli_usage_error("ctl", "give the program's socket, with --socket FILE");
@@ -283,7 +238,7 @@ static cli_exit ctl(const cli_arguments *arguments) {
         json_decref(self.failure);
         return CLI_USAGE;
     }
-    return cli_finish(arguments, self.failure ? self.failure : ask(&address, request),
+    return cli_finish(arguments, self.failure ? self.failure : cli_ask(&address, request),
                       chosen->view);
 }
 

@@ -11,30 +11,34 @@
 static const cli_command *const commands[] = {&cli_run,  &cli_check, &cli_serve, &cli_ctl,
                                               &cli_info, &cli_cache, NULL};
 
+// Reports a `name` that is NULL or unknown.
 static const cli_command *find_command(const char *name) {
+    g_autoptr(GString) all = g_string_new(NULL);
     for (const cli_command *const *command = commands; *command; command++) {
-        if (g_str_equal((*command)->name, name))
+        if (g_strcmp0((*command)->name, name) == 0)
             return *command;
+        g_string_append_printf(all, "%s%s", all->len ? ", " : "", (*command)->name);
     }
-    cli_usage_error(NULL, "'%s' is not a command; they are run, check, serve, ctl, info and cache",
-                    name);
+    if (name)
+        cli_usage_error(NULL, "'%s' is not a command; they are %s", name, all->str);
+    else
+        cli_usage_error(NULL, "give a command: %s", all->str);
     return NULL;
 }
 
 static cli_exit dispatch(int argc, char **argv) {
-    if (argc < 2)
-        return cli_usage_error(NULL, "give a command: run, check, serve, ctl, info or cache");
-    if (g_str_equal(argv[1], "--version")) {
+    const char *word = argc > 1 ? argv[1] : "";
+    if (g_str_equal(word, "--version")) {
         printf("gpuplug %s\n", plugin_version());
         return CLI_SUCCESS;
     }
-    const gboolean asks_help = g_strv_contains(PLUGIN_STRINGS("--help", "-h", "help"), argv[1]);
+    const gboolean asks_help = g_strv_contains(PLUGIN_STRINGS("--help", "-h", "help"), word);
     if (asks_help && argc == 2) {
         cli_help_overview(commands);
         return CLI_SUCCESS;
     }
     const int first = asks_help ? 2 : 1;
-    const cli_command *command = find_command(argv[first]);
+    const cli_command *command = find_command(first < argc ? argv[first] : NULL);
     if (!command)
         return CLI_USAGE;
     g_auto(cli_arguments) arguments;
