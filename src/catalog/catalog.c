@@ -261,7 +261,7 @@ static void record_load(gp_catalog *catalog, const gp_comparison *c, const gp_of
         source->path = g_strdup(change->path);
         source->settings = offer->settings;
         g_hash_table_insert(catalog->sources, g_strdup(offer->key), source);
-    } else if (!adopted && (!change->path || change->kind == GP_CHANGE_DISPATCHER)) {
+    } else if (!adopted && offer->from_entry) {
         return;
     }
     source->content = offer->content;

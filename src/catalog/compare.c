@@ -146,6 +146,11 @@ static gboolean is_dispatcher(const candidate *w) {
     return w->entry && w->entry->kind == GP_CHANGE_DISPATCHER;
 }
 
+// Source in the manifest itself, or a part of the dispatcher, whose files are not followed.
+static gboolean follows_entry(const gp_change *entry) {
+    return entry->kind == GP_CHANGE_DISPATCHER || entry->text;
+}
+
 static const char *origin_of(const candidate *w) {
     return w->entry ? w->entry->origin : w->directory->origin;
 }
@@ -207,6 +212,7 @@ static void offer_load(gp_comparison *c, const candidate *w, const char *text, g
 
     gp_offer *offer = add_offer(c, change, w->key);
     offer->content = content;
+    offer->from_entry = w->entry && follows_entry(w->entry);
     offer->settings = *gp_plan_settings(c->plan, w->options);
     offer->seen = gp_inputs_new();
     const GArray *known = w->source ? w->source->inputs : NULL;
@@ -268,7 +274,6 @@ static void compare_file(gp_comparison *c, const candidate *w, gboolean asked) {
     }
 }
 
-// Source in the manifest itself, or a part of the dispatcher, whose files are not followed.
 static void compare_entry(gp_comparison *c, const candidate *w, gboolean asked) {
     const char *code = w->entry->text;
     const gp_source *source = w->source;
@@ -283,9 +288,8 @@ static void compare_entry(gp_comparison *c, const candidate *w, gboolean asked) 
 
 static void compare_source(gp_comparison *c, candidate w) {
     g_autofree char *stem = w.entry ? NULL : gp_stem(w.path);
-    const gboolean dispatcher = is_dispatcher(&w);
     g_autofree char *key =
-        g_strconcat(dispatcher ? "d" : "p", w.entry ? w.entry->name : stem, w.path, NULL);
+        g_strconcat(is_dispatcher(&w) ? "d" : "p", w.entry ? w.entry->name : stem, w.path, NULL);
     if (g_hash_table_contains(c->wanted, key))
         return;
     g_hash_table_insert(c->wanted, g_strdup(key), (void *)w.options);
@@ -297,7 +301,7 @@ static void compare_source(gp_comparison *c, candidate w) {
         c->previous &&
         (live ? !g_str_equal(gp_plan_settings(c->plan, w.options)->text, w.source->settings.text)
               : w.entry != NULL);
-    if (dispatcher || (w.entry && w.entry->text))
+    if (w.entry && follows_entry(w.entry))
         compare_entry(c, &w, asked);
     else
         compare_file(c, &w, asked);

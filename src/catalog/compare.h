@@ -33,7 +33,8 @@ typedef struct gp_offer {
     gp_change *change;
     char *key; // of its gp_source
     gp_digest content, settings;
-    GArray *seen; // of gp_input: the source's known headers as they are now
+    GArray *seen;        // of gp_input: the source's known headers as they are now
+    gboolean from_entry; // its content is what the manifest says, and not a followed file
 } gp_offer;
 
 // Something to tell once, for as long as it stays true.

@@ -123,6 +123,17 @@ static void a_failed_edit_leaves_no_trace(void **state) {
     COMMIT(h, "load b");
 }
 
+static void dropped_code_comes_with_the_next_edit(void **state) {
+#define CODE(text) "plugins: [{source: a.cu, code: " text "}, {name: b, code: " text "}]\n"
+    harness *h = start(state, CODE("one"), "load a, load b");
+    edit(h, CODE("two"));
+    EXPECT(h, "load a, load b");
+    settle(h, GP_OUTCOME_DROPPED);
+    EXPECT_NOTHING(h);
+    edit(h, CODE("two") "slots: {s: a}");
+    COMMIT(h, "bind s=a, load a, load b");
+}
+
 static void a_broken_manifest_is_a_problem_once(void **state) {
     harness *h = start(state, "plugins: a.cu", "load a");
     edit(h, "plugns: b.cu");
@@ -240,6 +251,7 @@ int main(void) {
         CATALOG_TEST(a_failed_edit_waits_for_the_blamed_file),
         CATALOG_TEST(an_edit_with_no_file_to_blame_waits_for_any),
         CATALOG_TEST(a_failed_edit_leaves_no_trace),
+        CATALOG_TEST(dropped_code_comes_with_the_next_edit),
         CATALOG_TEST(a_broken_manifest_is_a_problem_once),
         CATALOG_TEST(an_edit_waits_for_its_files),
         CATALOG_TEST(the_first_batch_needs_everything),
