@@ -25,6 +25,18 @@ char *gp_node_place(const gp_node *node) {
     return g_strdup_printf("%s:%zu:%zu", node->file, node->line, node->column);
 }
 
+static gboolean is_merge_key(const gp_node *key) {
+    return key->plain && g_str_equal(key->text, "<<");
+}
+
+// Whether it looks like one half of "float(float, int)" or "step<double, 3>", cut at the comma.
+static gboolean is_cut_short(const gp_node *node) {
+    int open = 0;
+    for (const char *c = node->plain ? node->text : ""; *c; c++)
+        open += (*c == '(' || *c == '<') - (*c == ')' || *c == '>');
+    return open != 0 && !is_merge_key(node);
+}
+
 gboolean gp_node_fail(const gp_node *node, GError **error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -36,7 +48,9 @@ gboolean gp_node_fail(const gp_node *node, GError **error, const char *format, .
             *c = '?';
     }
     g_autofree char *place = gp_node_place(node);
-    return gp_fail(error, PLUGIN_ERROR_SOURCE, "%s: error: %.2000s", place, message);
+    return gp_fail(error, PLUGIN_ERROR_SOURCE, "%s: error: %.2000s%s", place, message,
+                   is_cut_short(node) ? "; inside {...} or [...], quote text that has a comma"
+                                      : "");
 }
 
 gboolean gp_node_refuse(const gp_node *node, const char *expected, GError **error) {
@@ -144,10 +158,6 @@ static gboolean spend(builder *b, const gp_node *node, size_t depth, GError **er
         }
     }
     return TRUE;
-}
-
-static gboolean is_merge_key(const gp_node *key) {
-    return key->plain && g_str_equal(key->text, "<<");
 }
 
 // Adds the entries of `from` whose keys are not `taken`.

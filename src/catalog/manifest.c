@@ -101,10 +101,11 @@ static gboolean read_source(reader *r, gp_change_kind kind, const gp_node *node,
         return gp_node_fail(node, error, "this entry needs 'source', or 'code' and 'name'");
     g_autoptr(gp_change) change = gp_change_new_load(kind, path, NULL, code, &options, error);
     const gp_change *first = change ? gp_plan_find(r->plan, kind, change->name) : NULL;
-    if (first)
-        return gp_node_fail(node, error,
-                            "duplicate name '%s'; the first is at %s; give one another 'name'",
-                            change->name, first->origin);
+    if (first) {
+        gp_node_fail(node, error, "duplicate name '%s'; give one another 'name'", change->name);
+        gp_error_append(error, "%s: note: the first is here", first->origin);
+        return FALSE;
+    }
     return add(r, node, g_steal_pointer(&change), error);
 }
 
@@ -135,12 +136,19 @@ static gboolean read_directory(reader *r, const gp_node *node, GError **error) {
     return TRUE;
 }
 
+// No function type ends as a header's name does.
+static gboolean read_type_or_header(const gp_node *node, plugin_interface_options *options,
+                                    GError **error) {
+    return g_regex_match_simple("\\.(h|hh|hpp|hxx|cuh)\\z", node->text, G_REGEX_RAW, 0)
+               ? gp_field_text(node, gp_check_path, &options->header, error)
+               : gp_field_text(node, gp_check_fragment, &options->signature, error);
+}
+
 static gboolean read_interface(reader *r, const gp_node *key, const gp_node *node, GError **error) {
     plugin_interface_options options = {.size = sizeof options};
-    if (node->kind == GP_NODE_TEXT
-            ? !gp_field_text(node, gp_check_fragment, &options.signature, error)
-            : !gp_fields_read(node, gp_interface_options.options, NULL, &options, r->scratch,
-                              error))
+    if (node->kind == GP_NODE_TEXT ? !read_type_or_header(node, &options, error)
+                                   : !gp_fields_read(node, gp_interface_options.options, NULL,
+                                                     &options, r->scratch, error))
         return FALSE;
     if (options.header)
         options.header = resolve(r, options.header);

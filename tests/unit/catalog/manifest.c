@@ -73,6 +73,13 @@ static void every_section_becomes_changes(void **state) {
     assert_string_equal(at(changes, 13)->options->include_paths[0], path_of(h, "lib"));
 }
 
+static void an_interface_may_be_just_its_header(void **state) {
+    g_autoptr(GPtrArray) changes = parse(*state, "version: 1\ninterfaces: {a: my/ray.h, b: b.cuh}");
+    assert_string_equal(at(changes, 0)->interface->header, path_of(*state, "my/ray.h"));
+    assert_null(at(changes, 0)->interface->signature);
+    assert_string_equal(at(changes, 1)->interface->header, path_of(*state, "b.cuh"));
+}
+
 static void spellings_agree(void **state) {
     harness *h = *state;
     static const char *const spellings[] = {
@@ -130,7 +137,8 @@ static void mistakes_have_a_place_and_a_cause(void **state) {
         {V "slots: {a: {zzz: 1}}", ":2:13: error: unknown key 'zzz'; the keys here are bind, in"},
         {V "\"a\\nb: error: c\": 1", "unknown key 'a?b: error: c'"},
         {V "slots:\n  a: b\n  'a': c", ":4:3: error: duplicate key 'a'; the first is on line 3"},
-        {V "plugins: [x/a.cu, y/a.cu]", ":2:19: error: duplicate name 'a'; the first is at"},
+        {V "plugins: [x/a.cu, y/a.cu]", ":2:19: error: duplicate name 'a'; give one another"},
+        {V "plugins: [x/a.cu, y/a.cu]", "\n<manifest>:2:11: note: the first is here"},
         {V "dispatcher: a.o\nplugins: a.cu", ":3:10: error: duplicate name 'a'"},
         {V "directories: [a, ./a/]", ":2:18: error: duplicate directory"},
         {V "directories: [{path: a, name: b}]", ":2:15: error: a directory takes no 'name'"},
@@ -149,6 +157,9 @@ static void mistakes_have_a_place_and_a_cause(void **state) {
         {V "interfaces: {a-b: f()}", ":2:14: error: expected a C identifier"},
         {V "interfaces: {a: {}}", ":2:14: error: the interface 'a' needs a signature or a header"},
         {V "interfaces: {a: f(int, int)}", ":2:17: error: expected one C++ name or type"},
+        {V "interfaces: {a: {signature: f(int, int)}}", "quote text that has a comma"},
+        {V "dispatcher: [{source: a, kernels: [k<int, 3>]}]", "quote text that has a comma"},
+        {V "plugins: [{source: a, defines: {A: max(1, 2)}}]", "quote text that has a comma"},
         {V "instances: {a: {}}", ":2:13: error: the instance 'a' needs 'function'"},
         {V "slots: {[a]: b}", ":2:9: error: expected a key, found a list"},
         {V "slots: {<<: a}", ":2:13: error: expected a map to merge"},
@@ -229,6 +240,7 @@ static void a_manifest_file_takes_the_callers_defines(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CATALOG_TEST(every_section_becomes_changes),
+        CATALOG_TEST(an_interface_may_be_just_its_header),
         CATALOG_TEST(spellings_agree),
         CATALOG_TEST(json_carries_any_text),
         CATALOG_TEST(anchors_and_merge_keys_share_options),
