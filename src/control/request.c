@@ -260,14 +260,11 @@ static const command *find_command(const json_t *request, json_t **failure) {
     return NULL;
 }
 
-// Places in the manifest that add_load() writes mean nothing to the client. Takes `error`.
+// Takes `error`.
 static plugin_error *without_manifest_places(plugin_error *error) {
     if (!error)
         return NULL;
-    g_autoptr(GRegex) places =
-        g_regex_new("\\n<manifest>[:\\d]+ note: .*|^<manifest>[:\\d]+ (error: )?", 0, 0, NULL);
-    g_autofree char *message =
-        g_regex_replace_literal(places, plugin_error_message(error), -1, 0, "", 0, NULL);
+    g_autofree char *message = gp_describe_error(plugin_error_message(error));
     g_autoptr(GError) plain =
         g_error_new_literal(GP_ERROR, (int)plugin_error_status(error), message);
     plugin_error_free(error);

@@ -29,6 +29,12 @@ static void errors_show_no_place_that_the_client_never_wrote(void **state) {
         ASK("{'command':'load','plugins':[{'source':'%s'}]}", test_path(*state, "absent.cu"));
     ASSERT_CONTAINS(reply, "absent.cu");
     assert_null(strstr(reply, "manifest"));
+    reply = ASK("{'command':'status'}");
+    ASSERT_CONTAINS(reply, "absent.cu");
+    assert_null(strstr(reply, "manifest"));
+    reply = ASK("{'command':'load','plugins':[{'source':'a/x.cu'},{'source':'b/x.cu'}]}");
+    ASSERT_CONTAINS(reply, "duplicate name 'x'");
+    assert_null(strstr(reply, "manifest"));
 }
 
 static void a_load_is_all_or_nothing(void **state) {
