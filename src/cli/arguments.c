@@ -16,11 +16,11 @@
 
 const cli_option cli_options[] = {
     OPTION(SOCKET, TEXT, socket, 0, "socket", "FILE", "the control socket"),
-    OPTION(LOAD, LIST, functions, 0, "function", "NAME", "the function; a lone file exports it"),
+    OPTION(LOAD, LIST, functions, 0, "function", "NAME", "a function for a lone file to export"),
+    OPTION(LOAD, TEXT, interface, 0, "interface", "TYPE", "its type (default: float(float))"),
     OPTION(VALUES, TEXT, values, 0, "values", "1,2,3", "the inputs (default: standard input)"),
     OPTION(DEVICE, TEXT, device, 0, "device", "auto|cpu|N", "where to run; N is a GPU's number"),
     OPTION(ARCH, TEXT, architecture, 0, "arch", "sm_90", "the architecture to compile for"),
-    OPTION(LOAD, TEXT, interface, 0, "interface", "TYPE", "its type (default: float(float))"),
     OPTION(LOAD, LIST, defines, 'D', "define", "NAME[=VALUE]", "define a macro"),
     OPTION(LOAD, LIST, include_paths, 'I', "include-path", "DIR", "look for headers there too"),
     OPTION(LOAD, TEXT, standard, 0, "std", "c++17|c++20", "the language (default: c++17)"),

@@ -1,6 +1,7 @@
 #include "cli/loading.h"
 
 #include "base/path.h"
+#include "cli/log.h"
 
 #include <gpuplug/slot.h>
 #include <gpuplug/watch.h>
@@ -110,6 +111,19 @@ static plugin_error *check_options(const loader *self) {
     return error;
 }
 
+static void warn_of_unused_options(const loader *self) {
+    const plugin_load_options *given = &self->options;
+    if (!given->interface && !given->standard && !given->fast_math && !given->max_registers &&
+        !given->stack)
+        return;
+    for (size_t i = 0; i < self->path_count; i++) {
+        if (gp_path_kind_of(self->paths[i]) != GP_PATH_MANIFEST)
+            return;
+    }
+    cli_log("warning: a manifest takes only -D and -I from here; put the other options in %s",
+            self->paths[0]);
+}
+
 static cli_exit refuse_options(const cli_arguments *arguments, plugin_error *error) {
     cli_usage_error(arguments->command, "%s", plugin_error_message(error));
     plugin_error_free(error);
@@ -144,6 +158,7 @@ static cli_exit load_paths(const cli_arguments *arguments, plugin_runtime *runti
     plugin_error *error = check_options(&self);
     if (error)
         return refuse_options(arguments, error);
+    warn_of_unused_options(&self);
     return gp_relay(watch ? follow(&self) : load(&self), failure) ? CLI_SUCCESS : CLI_FAILURE;
 }
 

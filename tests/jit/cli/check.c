@@ -65,6 +65,14 @@ static void runs_a_manifests_checks(void **state) {
     ASSERT_CONTAINS(GPUPLUG(1, "check", "wrong.yaml", "--json").out, "\"status\":\"check\"");
 }
 
+static void warns_of_options_that_a_manifest_leaves_unused(void **state) {
+    test_write(*state, "fib.cu", FIBONACCI);
+    test_write(*state, "m.yaml", "version: 1\n");
+    ASSERT_CONTAINS(GPUPLUG(0, "check", "m.yaml", "--fast-math").err, "only -D and -I");
+    assert_null(strstr(GPUPLUG(0, "check", "m.yaml", "-DA").err, "only -D"));
+    assert_null(strstr(GPUPLUG(0, "check", "m.yaml", "fib.cu", "--stack", "64").err, "only -D"));
+}
+
 static void shows_progress_on_a_terminal_only(void **state) {
     const char *plugins = command_source_path(*state, "plugins");
     assert_null(strchr(GPUPLUG(0, "check", plugins).err, '\r'));
@@ -121,6 +129,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(warns_of_recursion),
         TEST_WITHOUT_RUNTIME(failure_is_json_too),
         TEST_WITHOUT_RUNTIME(runs_a_manifests_checks),
+        TEST_WITHOUT_RUNTIME(warns_of_options_that_a_manifest_leaves_unused),
         TEST_WITHOUT_RUNTIME(shows_progress_on_a_terminal_only),
         TEST_WITHOUT_RUNTIME(fills_the_cache_which_can_be_cleared),
         TEST_WITHOUT_RUNTIME(info_says_what_was_found),
