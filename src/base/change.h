@@ -29,6 +29,9 @@ typedef struct gp_change {
     gboolean wanted;
     char *origin;      // "file:line:column" of the manifest entry that asked for it, or NULL
     gboolean optional; // if it fails, the transaction goes on without it
+    // A load's variables, or a SET, that were applied before. They go only to a plugin that starts
+    // with no values, since anywhere else they would undo what an operator has set.
+    gboolean repeated;
 
     // Preparing a transaction fills these in.
     GError *error;  // why this change failed or was left out; NULL for one that was not to blame

@@ -206,9 +206,7 @@ static void offer_load(gp_comparison *c, const candidate *w, const char *text, g
     if (w->entry)
         change->origin = g_strdup(w->entry->origin);
     change->optional = !required;
-    // Setting them again would undo what an operator has set since.
-    if (w->source && w->source->live)
-        gp_pairs_free((plugin_pair *)g_steal_pointer(&change->options->variables));
+    change->repeated = w->source && w->source->live;
 
     gp_offer *offer = add_offer(c, change, w->key);
     offer->content = content;
@@ -364,6 +362,19 @@ static void compare_former_members(gp_comparison *c) {
     }
 }
 
+// An unload forgets a plugin's values, and only the runtime knows whose each name is.
+static void repeat_values(gp_comparison *c) {
+    for (guint i = 0; i < c->plan->changes->len; i++) {
+        const gp_change *entry = c->plan->changes->pdata[i];
+        const gp_change *old =
+            c->previous ? gp_plan_find(c->previous, entry->kind, entry->name) : entry;
+        if (entry->kind != GP_CHANGE_SET || !old || !says_the_same(old, entry))
+            continue;
+        gp_change *change = add_change(c, GP_CHANGE_SET, entry->name, entry->text, entry->origin);
+        change->optional = change->repeated = TRUE;
+    }
+}
+
 // They go ahead of the loads, which may take over their names.
 static void offer_unloads(gp_comparison *c) {
     g_autoptr(GList) keys = unclaimed(c);
@@ -401,6 +412,8 @@ gp_comparison *gp_compare(const gp_comparison *request) {
     for (guint i = 0; i < c->plan->directories->len; i++)
         compare_directory(c, c->plan->directories->pdata[i]);
     compare_former_members(c);
+    if (c->offers->len)
+        repeat_values(c);
     offer_unloads(c);
     return c;
 }

@@ -179,10 +179,34 @@ static gboolean assign_each(plugin_transaction *transaction, const char *owner,
     return TRUE;
 }
 
+// Whether `plugin` was not loaded, or has been unloaded by this transaction.
+static gboolean starts_without_values(const plugin_transaction *transaction, const char *plugin) {
+    g_autofree char *prefix = g_strconcat(plugin, "/", NULL);
+    GP_EACH(const gp_assignment, assignment, transaction->assignments) {
+        if (assignment->by_prefix && g_str_equal(assignment->key, prefix))
+            return TRUE;
+    }
+    return !g_hash_table_contains(transaction->runtime->model->units, plugin);
+}
+
+static gboolean is_due(const plugin_transaction *transaction, const gp_change *change) {
+    if (!change->repeated)
+        return TRUE;
+    if (change->kind != GP_CHANGE_SET)
+        return starts_without_values(transaction, change->name);
+    g_auto(gp_setting) setting = {0};
+    if (!gp_setting_find(transaction->draft, change->name, &setting, NULL))
+        return FALSE;
+    // An instance's key names no plugin, and its values outlast an unload.
+    const char *slash = strchr(setting.key, '/');
+    g_autofree char *plugin = slash ? g_strndup(setting.key, (size_t)(slash - setting.key)) : NULL;
+    return plugin && starts_without_values(transaction, plugin);
+}
+
 static gboolean apply_values(plugin_transaction *transaction, GError **error) {
     for (guint i = 0; i < transaction->changes->len; i++) {
         gp_change *change = transaction->changes->pdata[i];
-        if (!change->error &&
+        if (!change->error && change->kind != GP_CHANGE_SET && is_due(transaction, change) &&
             !(assign_each(transaction, change->name, "/",
                           change->options ? change->options->variables : NULL, error) &&
               assign_each(transaction, change->name, ".", change->text ? change->parameters : NULL,
@@ -190,6 +214,8 @@ static gboolean apply_values(plugin_transaction *transaction, GError **error) {
             return gp_blame(change, error);
     }
     GP_EACH_CHANGE(change, transaction, GP_CHANGE_SET) {
+        if (!is_due(transaction, change))
+            continue;
         if (gp_is_undoing(transaction, change))
             assign(transaction, change->name, NULL, NULL);
         else if (!assign(transaction, change->name, change->text, error))

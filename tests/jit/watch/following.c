@@ -189,6 +189,36 @@ static void a_manifest_edit_leaves_an_operators_changes(void **state) {
     AWAIT_VALUE(f, "a", 102);
 }
 
+static void a_plugin_that_returns_has_the_manifests_values(void **state) {
+    test_fixture *f = *state;
+#define PLUS(name, more)                                                                           \
+    "__device__ float " name "_p;\n__device__ float " name "(float) { return " name "_p" more "; " \
+                                                                                              "}"
+#define VALUES "directories: d\nvariables: {x_p: 7, a/a_p: 8, y/y_p: 9}\n"
+#define OWN "{source: b.cu, variables: {b_p: 5}}"
+    test_write(f, "d/x.cu", PLUS("x", ""));
+    test_write(f, "d/y.cu", PLUS("y", ""));
+    test_write(f, "one/a.cu", PLUS("a", ""));
+    test_write(f, "two/a.cu", PLUS("a", " + 100"));
+    test_write(f, "b.cu", PLUS("b", ""));
+    save_manifest(f, VALUES "plugins: [one/a.cu, " OWN "]");
+    ASSERT_OK(WATCH(f, "plugins.yaml"));
+    ASSERT_OK(plugin_set(f->runtime, "y/y_p", "1", NULL, ERROR));
+
+    move(f, "d/x.cu", "x.cu");
+    AWAIT(f, !plugin_find(f->runtime, "x"));
+    ASSERT_OK(plugin_unload(f->runtime, "b", ERROR));
+    test_write(f, "b.cu", PLUS("b", " + 100"));
+    AWAIT_VALUE(f, "b", 105);
+    move(f, "x.cu", "d/x.cu");
+    AWAIT_VALUE(f, "x", 7);
+    save_manifest(f, VALUES "plugins: [two/a.cu, " OWN "]");
+    AWAIT_VALUE(f, "a", 108);
+    test_write(f, "d/y.cu", PLUS("y", " + 100"));
+    AWAIT_VALUE(f, "y", 101);
+    assert_int_equal(test_count_events(f, PLUGIN_EVENT_ERROR, ""), 0);
+}
+
 static void one_edit_removes_a_plugin_and_all_that_refers_to_it(void **state) {
     test_fixture *f = *state;
     test_write(f, "a.cu", "__device__ float p;\n__device__ float a(float) { return p; }\n");
@@ -229,6 +259,7 @@ int main(void) {
         TEST(a_rollback_holds_until_the_content_changes),
         TEST_WITHOUT_RUNTIME(a_manifest_edit_applies_whole_or_not_at_all),
         TEST(a_manifest_edit_leaves_an_operators_changes),
+        TEST(a_plugin_that_returns_has_the_manifests_values),
         TEST(one_edit_removes_a_plugin_and_all_that_refers_to_it),
         TEST(entries_move_to_other_files),
     };

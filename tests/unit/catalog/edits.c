@@ -30,7 +30,9 @@ static void only_differences_are_offered(void **state) {
     EXPECT_NOTHING(h);
     edit(h, "plugins: [a.cu, {source: b.cu, defines: [N]}]\nslots: {s: b, t: a}\n"
             "instances: {i: {function: a, parameters: {p: 1}}}\nvariables: {v: 1}");
-    EXPECT(h, "bind u=NULL, inline u=false, inline t=false, instance i=a, bind s=b, load b");
+    EXPECT(h,
+           "bind u=NULL, inline u=false, inline t=false, instance i=a, bind s=b, load b, set? v=1");
+    assert_true(change_named(h, "v")->repeated);
     ASSERT_CONTAINS(change_named(h, "b")->origin, "m.yaml:2:17");
     COMMIT_AND_REST(h);
     edit(h, "plugins: [a.cu]\nslots: {s: b, t: a}");
@@ -43,10 +45,11 @@ static void variables_go_with_the_first_load_only(void **state) {
     edit(h, "plugins: [{source: a.cu, variables: {p: 1, q: 2, r: 3}}]");
     EXPECT(h, "load a");
     assert_string_equal(change_named(h, "a")->options->variables[1].value, "2");
+    assert_false(change_named(h, "a")->repeated);
     COMMIT_AND_REST(h);
     save(h, "a.cu", "edited");
     EXPECT(h, "load? a");
-    assert_null(change_named(h, "a")->options->variables);
+    assert_true(change_named(h, "a")->repeated);
     COMMIT_AND_REST(h);
     edit(h, "plugins: [{source: a.cu, variables: {p: 1, q: 5}}]");
     COMMIT(h, "set a/r=NULL, set a/q=5");
