@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-
-#include <string.h>
+#include "base/path.h"
 
 gp_change *gp_change_new(gp_change_kind kind, const char *name, const char *text) {
     gp_change *change = g_new0(gp_change, 1);
@@ -11,14 +10,6 @@ gp_change *gp_change_new(gp_change_kind kind, const char *name, const char *text
     change->name = g_strdup(name);
     change->text = g_strdup(text);
     return change;
-}
-
-char *gp_stem(const char *path) {
-    char *stem = g_path_get_basename(path);
-    char *dot = strrchr(stem, '.');
-    if (dot && dot != stem)
-        *dot = '\0';
-    return stem;
 }
 
 gp_change *gp_change_new_load(gp_change_kind kind, const char *path, const char *name,

@@ -56,7 +56,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_change, gp_change_free)
 // An array that owns its gp_changes.
 GPtrArray *gp_changes_new(void);
 
-// A file's name without its directory and its last extension.
-char *gp_stem(const char *path);
-
 #endif

@@ -3,14 +3,19 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-GThread *gp_thread_new(const char *name, GThreadFunc function, void *data) {
+GThread *gp_thread_try_new(const char *name, GThreadFunc function, void *data, GError **error) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    GThread *thread = g_thread_new(name, function, data);
+    GThread *thread =
+        error ? g_thread_try_new(name, function, data, error) : g_thread_new(name, function, data);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return thread;
+}
+
+GThread *gp_thread_new(const char *name, GThreadFunc function, void *data) {
+    return gp_thread_try_new(name, function, data, NULL);
 }
 
 typedef struct shared_work {

@@ -23,10 +23,7 @@ plugin_pair *cli_exports(const cli_arguments *arguments, const char *const *path
     size_t sources = 0;
     for (size_t i = 0; i < count && sources < 2; i++)
         sources += gp_path_kind_of(paths[i]) == GP_PATH_PLUGIN;
-    g_autofree char *stem = g_path_get_basename(path);
-    char *extension = strrchr(stem, '.');
-    if (extension)
-        *extension = '\0';
+    g_autofree char *stem = gp_stem(path);
     g_autofree char *prefix = g_strconcat(stem, "/", NULL);
 
     g_autofree plugin_pair *exports = g_new0(plugin_pair, arguments->functions->len + 1);

@@ -3,12 +3,12 @@
 #include <gpuplug/control.h>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "control/address.h"
 #include "control/connection.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -147,13 +147,8 @@ static gboolean start_acceptor(plugin_control *control, GError **error) {
     control->stop_fd = eventfd(0, EFD_CLOEXEC);
     if (control->stop_fd < 0)
         return gp_fail_errno(error, errno, "cannot make an event descriptor");
-    // The program's signals are for its own threads. The clients' threads inherit this mask.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    control->acceptor = g_thread_try_new("gpuplug-control", accept_clients, control, error);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    // The clients' threads inherit its mask of signals.
+    control->acceptor = gp_thread_try_new("gpuplug-control", accept_clients, control, error);
     return control->acceptor != NULL;
 }
 
