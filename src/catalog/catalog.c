@@ -19,6 +19,7 @@ typedef struct edit {
     gp_plan *plan;     // NULL if it does not parse
     GError *problem;   // why it cannot be offered
     GArray *blamed;    // of gp_input; if set, it waits for one of these to change
+    GHashTable *names; // of its sources, once it has been offered
 } edit;
 
 struct gp_catalog {
@@ -32,6 +33,7 @@ struct gp_catalog {
 
     gp_plan *plan;     // in force
     gp_digest version; // of the manifest that gave it
+    GHashTable *names; // of its sources, as of the last batch; NULL before the first
     edit edit;
     GHashTable *sources; // key -> gp_source
     GHashTable *told;    // the keys of the last scan's notices
@@ -63,6 +65,7 @@ static void clear_edit(edit *e) {
     g_clear_pointer(&e->plan, gp_plan_free);
     g_clear_error(&e->problem);
     replace_inputs(&e->blamed, NULL);
+    g_clear_pointer(&e->names, g_hash_table_unref);
     e->version = (gp_digest){""};
 }
 
@@ -113,6 +116,7 @@ void gp_catalog_free(gp_catalog *catalog) {
     g_ptr_array_unref(catalog->missing);
     g_hash_table_unref(catalog->told);
     g_hash_table_unref(catalog->sources);
+    g_clear_pointer(&catalog->names, g_hash_table_unref);
     clear_edit(&catalog->edit);
     g_clear_pointer(&catalog->plan, gp_plan_free);
     g_clear_pointer(&catalog->files, gp_files_free);
@@ -373,6 +377,9 @@ static void learn(gp_catalog *catalog, const gp_comparison *c, gp_outcome outcom
     const gboolean adopted = committed || !edited;
     // With nothing to leave out, the same batch would only fail again.
     const gboolean hopeless = outcome == GP_OUTCOME_FAILED && !edited && !has_error(c, TRUE);
+    GHashTable **names = adopted ? &catalog->names : &catalog->edit.names;
+    g_clear_pointer(names, g_hash_table_unref);
+    *names = g_hash_table_ref(c->names);
     if (adopted)
         g_hash_table_foreach_remove(catalog->sources, is_forgotten, c->wanted);
     for (guint i = 0; i < c->offers->len; i++) {
@@ -408,4 +415,9 @@ void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome)
     g_ptr_array_unref(batch->vanished);
     g_ptr_array_unref(batch->missing);
     g_free(batch);
+}
+
+gboolean gp_catalog_wants(const gp_catalog *catalog, const char *name) {
+    return (catalog->names && g_hash_table_contains(catalog->names, name)) ||
+           (catalog->edit.names && g_hash_table_contains(catalog->edit.names, name));
 }

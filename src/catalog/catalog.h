@@ -59,4 +59,8 @@ gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error);
 // Learns from the batch's `error` and `inputs` fields, and frees it.
 void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome);
 
+// Whether the files still ask for a source of this name, loaded or not, as of the last settled
+// batch. One in an edit that has failed counts.
+gboolean gp_catalog_wants(const gp_catalog *catalog, const char *name);
+
 #endif

@@ -285,9 +285,8 @@ static void compare_entry(gp_comparison *c, const candidate *w, gboolean asked) 
 }
 
 static void compare_source(gp_comparison *c, candidate w) {
-    g_autofree char *stem = w.entry ? NULL : gp_stem(w.path);
-    g_autofree char *key =
-        g_strconcat(is_dispatcher(&w) ? "d" : "p", w.entry ? w.entry->name : stem, w.path, NULL);
+    g_autofree char *name = w.entry ? g_strdup(w.entry->name) : gp_stem(w.path);
+    g_autofree char *key = g_strconcat(is_dispatcher(&w) ? "d" : "p", name, w.path, NULL);
     if (g_hash_table_contains(c->wanted, key))
         return;
     g_hash_table_insert(c->wanted, g_strdup(key), (void *)w.options);
@@ -303,7 +302,10 @@ static void compare_source(gp_comparison *c, candidate w) {
         compare_entry(c, &w, asked);
     else
         compare_file(c, &w, asked);
-    if (c->previous && live && g_hash_table_lookup(c->wanted, key))
+    if (!g_hash_table_lookup(c->wanted, key))
+        return;
+    g_hash_table_add(c->names, g_steal_pointer(&name));
+    if (c->previous && live)
         compare_variables(c, &w);
 }
 
@@ -399,6 +401,7 @@ gp_comparison *gp_compare(const gp_comparison *request) {
     c->notices = g_ptr_array_new_with_free_func(free_notice);
     c->missing = g_ptr_array_new_with_free_func(g_free);
     c->wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    c->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     c->seen = gp_inputs_new();
 
     if (c->previous)
@@ -424,6 +427,7 @@ void gp_comparison_free(gp_comparison *c) {
     g_ptr_array_unref(c->notices);
     g_ptr_array_unref(c->missing);
     g_hash_table_unref(c->wanted);
+    g_hash_table_unref(c->names);
     g_array_unref(c->seen);
     g_clear_error(&c->obstacle);
     g_free(c);

@@ -59,6 +59,7 @@ typedef struct gp_comparison {
     GPtrArray *notices;
     GPtrArray *missing;
     GHashTable *wanted; // key -> the options that the plan has for it, or NULL if it is to go
+    GHashTable *names;  // of those that stay
     GArray *seen;       // of gp_input: for an edit, every file and directory of the plan
     // An edit cannot be offered while it needs a file that is being written or cannot be read.
     gboolean postponed;

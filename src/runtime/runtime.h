@@ -18,6 +18,7 @@ typedef struct gp_timings {
 typedef struct gp_failure {
     char *path;
     char *message;
+    const void *watch; // whose change it was, or NULL; only to be compared
 } gp_failure;
 
 struct plugin_runtime {

@@ -52,6 +52,22 @@ static void on_end(plugin_transaction *transaction, gp_outcome outcome) {
     gp_service_wake(transaction->runtime, FALSE);
 }
 
+// A source that never loaded cannot be unloaded, so its failure goes when nothing asks for it any
+// more. `followed` is whether the watch goes on.
+static void forget_failures(plugin_runtime *runtime, const watch *w, gboolean followed) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    GHashTableIter failures;
+    void *name = NULL;
+    void *failure = NULL;
+    for (g_hash_table_iter_init(&failures, runtime->failures);
+         g_hash_table_iter_next(&failures, &name, &failure);) {
+        if (((const gp_failure *)failure)->watch == w &&
+            !g_hash_table_contains(runtime->model->units, name) &&
+            !(followed && gp_catalog_wants(w->catalog, name)))
+            g_hash_table_iter_remove(&failures);
+    }
+}
+
 static void settle(plugin_runtime *runtime, watch *w) {
     const GPtrArray *changes = w->batch->changes;
     for (guint i = 0; i < changes->len; i++) {
@@ -63,6 +79,7 @@ static void settle(plugin_runtime *runtime, watch *w) {
     w->due |= w->outcome == GP_OUTCOME_SUPERSEDED;
     w->ended = false;
     gp_catalog_settle(w->catalog, g_steal_pointer(&w->batch), w->outcome);
+    forget_failures(runtime, w, TRUE);
 }
 
 // Reports what the rescan found, and returns the transaction for its changes, if it has any.
@@ -82,7 +99,8 @@ static plugin_transaction *open_batch(plugin_runtime *runtime, watch *w) {
                 "%s is missing; what was loaded from it keeps serving",
                 (const char *)batch->vanished->pdata[i]);
     if (!batch->changes->len) {
-        gp_catalog_settle(w->catalog, g_steal_pointer(&w->batch), GP_OUTCOME_COMMITTED);
+        w->outcome = GP_OUTCOME_COMMITTED;
+        settle(runtime, w);
         return NULL;
     }
     plugin_transaction *transaction = plugin_transaction_new(runtime);
@@ -202,8 +220,10 @@ gboolean gp_service_watch(plugin_runtime *runtime, const char *path,
     else
         g_hash_table_remove(runtime->missing, w);
     g_mutex_unlock(&runtime->lock);
-    if (!loaded)
+    if (!loaded) {
+        forget_failures(runtime, w, FALSE);
         free_watch(w);
+    }
     gp_service_wake(runtime, FALSE);
     return loaded;
 }

@@ -136,7 +136,9 @@ static void record_failures(const plugin_transaction *transaction, const GError 
         g_mutex_lock(&runtime->lock);
         if (change->options && (transaction->origin == GP_FROM_WATCH ||
                                 g_hash_table_contains(runtime->model->units, change->name))) {
-            const gp_failure latest = {g_strdup(change->path), g_strdup(change->error->message)};
+            const gp_failure latest = {g_strdup(change->path), g_strdup(change->error->message),
+                                       transaction->origin == GP_FROM_WATCH ? transaction->data
+                                                                            : NULL};
             g_hash_table_insert(runtime->failures, g_strdup(change->name),
                                 g_memdup2(&latest, sizeof latest));
         }

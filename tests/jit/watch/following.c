@@ -47,6 +47,30 @@ static void a_broken_file_is_reported_once_and_the_others_go_live(void **state) 
     AWAIT_VALUE(f, "a", 3);
 }
 
+static void a_failure_goes_when_nothing_asks_for_its_source(void **state) {
+    test_fixture *f = *state;
+    save_plugin(f, "d/a.cu", "not_there");
+    save_plugin(f, "d/b.cu", "not_there");
+    save_plugin(f, "c.cu", "not_there");
+    save_plugin(f, "other/e.cu", "not_there");
+    ASSERT_FAILS(PLUGIN_ERROR_SOURCE, WATCH(f, "c.cu"), "c.cu:1");
+    assert_false(standing_of(f, "c").failed);
+    save_manifest(f, "directories: d");
+    ASSERT_OK(WATCH(f, "plugins.yaml"));
+    ASSERT_OK(WATCH(f, "other"));
+    assert_true(standing_of(f, "a").failed);
+    move(f, "d/a.cu", "a.cu");
+    AWAIT(f, !standing_of(f, "a").failed);
+
+    save_manifest(f, "directories: d\nplugins: c.cu");
+    AWAIT(f, standing_of(f, "c").failed);
+    catch_up(f, "d");
+    assert_true(standing_of(f, "b").failed && standing_of(f, "c").failed);
+    save_manifest(f, "");
+    AWAIT(f, !standing_of(f, "b").failed && !standing_of(f, "c").failed);
+    assert_true(standing_of(f, "e").failed);
+}
+
 static void a_swapped_directory_is_one_generation(void **state) {
     test_fixture *f = *state;
     save_plugin(f, "one/a.cu", "1");
@@ -193,7 +217,7 @@ static void a_plugin_that_returns_has_the_manifests_values(void **state) {
     test_fixture *f = *state;
 #define PLUS(name, more)                                                                           \
     "__device__ float " name "_p;\n__device__ float " name "(float) { return " name "_p" more "; " \
-                                                                                              "}"
+    "}"
 #define VALUES "directories: d\nvariables: {x_p: 7, a/a_p: 8, y/y_p: 9}\n"
 #define OWN "{source: b.cu, variables: {b_p: 5}}"
     test_write(f, "d/x.cu", PLUS("x", ""));
@@ -252,6 +276,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_WITHOUT_RUNTIME(files_come_change_and_go),
         TEST(a_broken_file_is_reported_once_and_the_others_go_live),
+        TEST(a_failure_goes_when_nothing_asks_for_its_source),
         TEST(a_swapped_directory_is_one_generation),
         TEST(what_is_bound_or_lost_whole_keeps_serving),
         TEST(a_header_reloads_exactly_its_readers),

@@ -21,7 +21,7 @@ standing standing_of(test_fixture *fixture, const char *plugin) {
     for (size_t i = 0; i < report->plugin_count; i++) {
         const plugin_info *info = report->plugins[i];
         if (g_str_equal(info->name, plugin))
-            found = (standing){info->version, info->missing};
+            found = (standing){info->version, info->missing, info->error != NULL};
     }
     plugin_report_free(report);
     return found;

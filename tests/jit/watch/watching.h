@@ -12,7 +12,7 @@ const char *save_manifest(test_fixture *fixture, const char *body);
 
 typedef struct standing {
     unsigned version; // 0 if it is not loaded
-    bool missing;
+    bool missing, failed;
 } standing;
 
 standing standing_of(test_fixture *fixture, const char *plugin);
