@@ -19,7 +19,7 @@ __device__ __noinline__ T fold_row(plugin_ref<T(T, T)> function, const T *input,
     return total;
 }
 
-// Folds less than a tile, at any alignment, into lane 0. Each lane takes a run of neighbours.
+// Folds any number of elements, at any alignment, into lane 0. Each lane takes a run of neighbours.
 template <class T>
 __device__ __noinline__ T fold_ragged(plugin_ref<T(T, T)> function, const T *input, int count,
                                       T total, bool chained) {
@@ -37,20 +37,21 @@ __device__ __noinline__ T fold_ragged(plugin_ref<T(T, T)> function, const T *inp
 }
 
 // Folds a span into lane 0. Whole tiles go to the loop that was compiled into the
-// plugin, which makes no calls.
+// plugin, which makes no calls. A copy of that loop here, for a plugin that has another, would hold
+// a tile across its calls, and the registers for that would halve the kernel's occupancy.
 template <class T>
 __device__ T fold_span(plugin_ref<T(T, T)> function, const T *input, int left) {
     using fold = gpuplug::detail::fold<T>;
     static_assert(fold::tile * sizeof(T) == GP_REDUCE_TILE_BYTES);
-    const gpuplug::detail::loop_caller<fold, T(T, T)> fold_tiles;
+    const auto fold_tiles = gpuplug::detail::loop_caller<fold, T(T, T)>::compiled_into(function);
     T total{};
 #pragma unroll 1
     for (bool chained = false; left; chained = true) {
         // A short first step brings the rest of the span to a 16-byte boundary.
         const int to_boundary = -size_t(input) % 16 / sizeof(T);
-        const int tiles = to_boundary ? 0 : left / fold::tile;
+        const int tiles = to_boundary || !fold_tiles.call ? 0 : left / fold::tile;
         const int taken = to_boundary ? min(left, to_boundary) : tiles ? tiles * fold::tile : left;
-        total = tiles ? fold_tiles(function, input, tiles, total, chained)
+        total = tiles ? fold_tiles(input, tiles, total, chained)
                       : fold_ragged(function, input, taken, total, chained);
         input += taken;
         left -= taken;

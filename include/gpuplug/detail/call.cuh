@@ -131,18 +131,24 @@ struct loop_caller;
 
 template <class Loop, class Signature, class R, class... B>
 struct loop_caller<Loop, Signature, R(B...)> {
-    GPUPLUG_DEVICE R operator()(plugin_ref<Signature> callee, B... b) const {
-        const unsigned slot = callee.slot;
 #ifdef __CUDACC__
+    // The loop as it was compiled into the callee's plugin; its `call` is null if it was not.
+    GPUPLUG_DEVICE static resolved<R(B...)> compiled_into(plugin_ref<Signature> callee) {
+        GPUPLUG_RECORD(about_interface<name<0>, R(B...)>);
         constexpr word type = measure<Loop>().hash;
-        const gpuplug_entry &entry = entry_of<Signature>(slot);
-        if (entry.loop_type == type) {
-            GPUPLUG_RECORD(about_interface<name<0>, R(B...)>);
-            return resolved<R(B...)>{(R(*)(B..., const void *))entry.loop,
-                                     (const void *)entry.parameters}(static_cast<B &&>(b)...);
-        }
+        const gpuplug_entry &entry = entry_of<Signature>(callee.slot);
+        if (entry.loop_type != type)
+            return {};
+        return {(R(*)(B..., const void *))entry.loop, (const void *)entry.parameters};
+    }
 #endif
-        return Loop::run(resolved<Signature>::from(slot), static_cast<B &&>(b)...);
+
+    GPUPLUG_DEVICE R operator()(plugin_ref<Signature> callee, B... b) const {
+#ifdef __CUDACC__
+        if (const auto loop = compiled_into(callee); loop.call)
+            return loop(static_cast<B &&>(b)...);
+#endif
+        return Loop::run(resolved<Signature>::from(callee.slot), static_cast<B &&>(b)...);
     }
 };
 #endif

@@ -201,6 +201,14 @@ static void more_elements_than_a_gpu_has_threads(void **state) {
     for_both_types(runtime, one_of_each, test_amount(3000017, 100003), 2);
 }
 
+// It takes the place of the loop that a reduction would use.
+static void reduce_is_right_for_a_plugin_with_a_loop_of_its_own(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(plugin_load(runtime, test_input("arithmetic.cu"),
+                          LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"OWN_LOOP", NULL})), ERROR));
+    for_both_types(runtime, every_reduce, 50021, 4);
+}
+
 static void no_elements_need_no_memory(void **state) {
     plugin_runtime *runtime = test_runtime(state);
     test_load_version(runtime, "counter.cu", 1);
@@ -233,6 +241,7 @@ int main(void) {
         TEST(reduce_is_right_and_keeps_the_order),
         TEST(map_each_is_right),
         TEST(more_elements_than_a_gpu_has_threads),
+        TEST(reduce_is_right_for_a_plugin_with_a_loop_of_its_own),
         TEST(no_elements_need_no_memory),
         TEST(the_function_is_called_once_for_each_element),
     };

@@ -22,6 +22,13 @@ __device__ T compose(T first, T second) {
     return T(f / 256 * (g / 256) % 251 * 256 + (f % 256 * (g / 256) + g % 256) % 251);
 }
 
+#ifdef OWN_LOOP
+template <class Function>
+__device__ void nothing(Function) {}
+PLUGIN_LOOP(narrow_loop, float(float, float), nothing, void());
+PLUGIN_LOOP(wide_loop, double(double, double), nothing, void());
+#endif
+
 #define EXPORT_FOR(T)                                                                              \
     PLUGIN_EXPORT(T(T), triple<T>);                                                                \
     PLUGIN_EXPORT(T(T), negate<T>);                                                                \
