@@ -16,8 +16,12 @@ VERSION = os.environ["GPUPLUG_TEST_VERSION"]
 CUDA = Path(os.environ["GPUPLUG_TEST_CUDA"])
 STRICT = ("-Wall", "-Wextra", "-Werror")
 
-# Meson points this at the build tree, whose library would stand in for the installed one.
-os.environ.pop("LD_LIBRARY_PATH", None)
+# Meson adds the build tree to this, whose library would stand in for the installed one.
+os.environ["LD_LIBRARY_PATH"] = ":".join(
+    directory
+    for directory in os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    if directory and not Path(directory).is_relative_to(BUILD)
+)
 
 
 def run(*command: str | Path, cwd: Path | None = None, **environment: str) -> str:
