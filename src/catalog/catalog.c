@@ -1,6 +1,7 @@
 // Follows one path: chooses the plan to compare, and remembers what came of each batch.
 #include "catalog/catalog.h"
 
+#include "base/containers.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "catalog/compare.h"
@@ -233,7 +234,7 @@ gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error) {
     }
     gp_batch *batch = g_new0(gp_batch, 1);
     batch->problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    batch->vanished = g_ptr_array_new_with_free_func(g_free);
+    batch->vanished = gp_strings_new();
     if (undisturbed || !catalog->started || ++catalog->discards > MOST_DISCARDS) {
         catalog->discards = 0;
         tell_news(catalog, c, batch);
@@ -314,8 +315,9 @@ static void record_unload(gp_catalog *catalog, const gp_comparison *c, const gp_
 }
 
 static void add_inputs(GArray *all, const GArray *inputs) {
-    for (guint i = 0; inputs && i < inputs->len; i++) {
-        const gp_input *input = &g_array_index(inputs, gp_input, i);
+    if (!inputs)
+        return;
+    GP_EACH(const gp_input, input, inputs) {
         gp_inputs_add(all, input->path, input->digest);
     }
 }
@@ -328,9 +330,8 @@ static GArray *blame(const gp_comparison *c) {
         if (!change->error || change->optional || !gp_is_load(change))
             continue;
         add_inputs(blamed, change->inputs);
-        for (guint j = 0; change->path && j < c->seen->len; j++) {
-            const gp_input *seen = &g_array_index(c->seen, gp_input, j);
-            if (g_str_equal(seen->path, change->path))
+        GP_EACH(const gp_input, seen, c->seen) {
+            if (g_strcmp0(seen->path, change->path) == 0)
                 gp_inputs_add(blamed, seen->path, seen->digest);
         }
         return blamed;

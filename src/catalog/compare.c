@@ -1,5 +1,6 @@
 #include "catalog/compare.h"
 
+#include "base/containers.h"
 #include "base/error.h"
 #include "catalog/listing.h"
 
@@ -399,7 +400,7 @@ gp_comparison *gp_compare(const gp_comparison *request) {
     c->changes = gp_changes_new();
     c->offers = g_ptr_array_new_with_free_func(free_offer);
     c->notices = g_ptr_array_new_with_free_func(free_notice);
-    c->missing = g_ptr_array_new_with_free_func(g_free);
+    c->missing = gp_strings_new();
     c->wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     c->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     c->seen = gp_inputs_new();

@@ -1,5 +1,6 @@
 #include "catalog/fields.h"
 
+#include "base/containers.h"
 #include "base/error.h"
 
 #include <string.h>
@@ -19,8 +20,7 @@ gboolean gp_fields_known(const gp_node *node, const gp_option *options, const ch
         g_ptr_array_add(names, (char *)*others);
     for (; options && options->key; options++)
         g_ptr_array_add(names, (char *)options->key);
-    g_ptr_array_add(names, NULL);
-    const char *const *known = (const char *const *)names->pdata;
+    const char *const *known = gp_strings_vector(names);
     for (guint i = 0; i < node->keys->len; i++) {
         const gp_node *key = node->keys->pdata[i];
         if (g_strv_contains(known, key->text))
@@ -81,8 +81,7 @@ gboolean gp_field_value(const gp_node *node, gp_word_check check, const char **t
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     if (!flatten(node, check, texts, error))
         return FALSE;
-    g_ptr_array_add(texts, NULL);
-    char *joined = g_strjoinv(", ", (char **)texts->pdata);
+    char *joined = g_strjoinv(", ", (char **)gp_strings_vector(texts));
     g_ptr_array_add(scratch, joined);
     *text = joined;
     return TRUE;

@@ -1,5 +1,6 @@
 #include "catalog/listing.h"
 
+#include "base/containers.h"
 #include "base/error.h"
 
 #include <dirent.h>
@@ -15,7 +16,7 @@ static int compare_paths(const void *a, const void *b) {
 }
 
 GPtrArray *gp_list_plugins(const char *directory, GError **error) {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = gp_strings_new();
     DIR *stream = opendir(directory);
     while (stream) {
         errno = 0;

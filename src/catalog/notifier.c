@@ -1,5 +1,6 @@
 #include "catalog/notifier.h"
 
+#include "base/containers.h"
 #include "base/error.h"
 #include "catalog/listing.h"
 
@@ -145,14 +146,10 @@ static void note_change(gp_notifier *n, entry *e, uint32_t mask, gint64 now) {
 
 // Events were lost, perhaps among them the closing of a file.
 static void note_overflow(gp_notifier *n, gint64 now) {
-    GHashTableIter watches;
-    GHashTableIter entries;
-    void *value;
-    for (g_hash_table_iter_init(&watches, n->watches);
-         g_hash_table_iter_next(&watches, NULL, &value);) {
-        for (g_hash_table_iter_init(&entries, ((watch *)value)->entries);
-             g_hash_table_iter_next(&entries, NULL, &value);)
-            note_change(n, value, IN_CLOSE_WRITE, now);
+    GP_EACH_VALUE(const watch, w, n->watches) {
+        GP_EACH_VALUE(entry, e, w->entries) {
+            note_change(n, e, IN_CLOSE_WRITE, now);
+        }
     }
 }
 

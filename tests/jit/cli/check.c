@@ -9,13 +9,13 @@
 #define FIBONACCI "__device__ float fib(float n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
 
 static void shows_each_function(void **state) {
-    const char *plugins = command_source_path(*state, "plugins");
+    const char *plugins = test_source_path(".", "plugins");
     const command_result text = GPUPLUG(0, "check", plugins);
     ASSERT_CONTAINS(text.out, "REGISTERS  STACK  SPILLS");
     ASSERT_CONTAINS(text.out, "log_add_exp/log_add_exp  float(float, float)");
 
-    json_auto_t *reply = command_json(GPUPLUG(
-        0, "check", command_source_path(*state, "plugins/gelu.cu"), "--json", "--arch", "sm_80"));
+    json_auto_t *reply = command_json(
+        GPUPLUG(0, "check", test_source_path("plugins", "gelu.cu"), "--json", "--arch", "sm_80"));
     const char *architecture = NULL;
     const char *name = NULL;
     int registers = 0;
@@ -74,7 +74,7 @@ static void warns_of_options_that_a_manifest_leaves_unused(void **state) {
 }
 
 static void shows_progress_on_a_terminal_only(void **state) {
-    const char *plugins = command_source_path(*state, "plugins");
+    const char *plugins = test_source_path(".", "plugins");
     assert_null(strchr(GPUPLUG(0, "check", plugins).err, '\r'));
 
     const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);

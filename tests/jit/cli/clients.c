@@ -46,7 +46,7 @@ static void another_user_is_turned_away(void **state) {
 }
 
 static void other_files_are_left_alone(void **state) {
-    plugin_runtime *runtime = ((test_fixture *)*state)->runtime;
+    plugin_runtime *runtime = test_runtime(state);
     plugin_control *second = NULL;
     const char *notes = test_write(*state, "notes", "mine");
     const char *live = test_path(*state, CLIENT_SOCKET);
@@ -120,7 +120,7 @@ static void deaf_and_vanishing_clients_do_no_harm(void **state) {
 }
 
 static void a_waiting_change_does_not_hold_up_status(void **state) {
-    plugin_runtime *runtime = ((test_fixture *)*state)->runtime;
+    plugin_runtime *runtime = test_runtime(state);
     plugin_transaction *in_the_way = plugin_transaction_new(runtime);
     ASSERT_OK(plugin_transaction_load(in_the_way, "one", "__device__ float one(float) {return 1;}",
                                       NULL, ERROR));

@@ -15,20 +15,12 @@ static const char *keep(test_fixture *fixture, char *text) {
 }
 
 static const char *contents(test_fixture *fixture, const char *path) {
-    char *text = NULL;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return "";
-    assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    return keep(fixture, text);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? test_read(fixture, path) : "";
 }
 
 // Hidden, so that it is no concern of a watched directory.
 static const char *new_name(test_fixture *fixture) {
     return keep(fixture, g_strdup_printf(".streams/%u", fixture->strings->len));
-}
-
-const char *command_source_path(test_fixture *fixture, const char *name) {
-    return keep(fixture, g_build_filename(g_getenv("GPUPLUG_TEST_SOURCE"), name, NULL));
 }
 
 static void die_with_parent(G_GNUC_UNUSED void *unused) {
@@ -37,10 +29,8 @@ static void die_with_parent(G_GNUC_UNUSED void *unused) {
 
 command_process command_start(test_fixture *fixture, const char *input, command_process paths,
                               const char *const *arguments) {
-    g_autofree char *program =
-        g_build_filename(g_getenv("GPUPLUG_TEST_BUILD"), "src", "gpuplug", NULL);
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    g_ptr_array_add(argv, program);
+    g_ptr_array_add(argv, (char *)test_build_path("src", "gpuplug"));
     for (; *arguments; arguments++)
         g_ptr_array_add(argv, (char *)*arguments);
     g_ptr_array_add(argv, NULL);

@@ -39,10 +39,7 @@ command_result command_expect(test_fixture *fixture, int status, const char *inp
     command_expect(*state, status, input, PLUGIN_STRINGS(__VA_ARGS__))
 
 // The option that chooses test_device().
-#define DEVICE "--device", (test_device() == PLUGIN_DEVICE_GPU ? "0" : "cpu")
-
-// A path in the source tree, owned by the fixture.
-const char *command_source_path(test_fixture *fixture, const char *name);
+#define DEVICE "--device", (test_on_gpu() ? "0" : "cpu")
 
 // The one line of JSON on its standard output. The caller owns it.
 json_t *command_json(command_result result);

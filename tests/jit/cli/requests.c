@@ -7,17 +7,13 @@
 #define ASK(...) client_ask(*state, __VA_ARGS__)
 #define ASSERT_LIVE(reply) assert_string_equal(reply, "{\"ok\":true,\"pending\":false}")
 
-static plugin_runtime *runtime_of(void **state) {
-    return ((test_fixture *)*state)->runtime;
-}
-
 static void load_takes_a_manifests_options(void **state) {
     const char *path =
         test_write(*state, "caf\u00e9 #1: x.cu", "__device__ float f(float x) { return x + A; }\n");
     ASSERT_LIVE(ASK("{'command':'load','plugins':[{'source':'%s','name':'x',"
                     "'functions':{'f':'float(float)'},'defines':{'A':'1'}}]}",
                     path));
-    assert_true(test_apply(runtime_of(state), "x/f", 2) == 3);
+    assert_true(test_apply(test_runtime(state), "x/f", 2) == 3);
     ASSERT_CONTAINS(ASK("{'command':'load','plugins':[{'source':'%s','defnies':{}}]}", path),
                     "did you mean 'defines'");
 }
@@ -43,14 +39,14 @@ static void a_load_is_all_or_nothing(void **state) {
     const char *reply = ASK("{'command':'load','paths':['%s','%s']}", good, bad);
     ASSERT_CONTAINS(reply, "\"status\":\"source\"");
     ASSERT_CONTAINS(reply, "bad.cu\",\"line\":2");
-    assert_int_equal(plugin_find(runtime_of(state), "good"), 0);
+    assert_int_equal(plugin_find(test_runtime(state), "good"), 0);
     ASSERT_CONTAINS(ASK("{'command':'status'}"), "bad.cu:2");
 }
 
 static void numbers_survive_json(void **state) {
-    ASSERT_OK(plugin_load_source(
-        runtime_of(state), "same", "__device__ double same(double x) { return x; }",
-        PLUGIN_OPTIONS(plugin_load_options, .interface = "double(double)"), ERROR));
+    ASSERT_OK(plugin_load_source(test_runtime(state), "same",
+                                 "__device__ double same(double x) { return x; }",
+                                 LOAD_OPTIONS(.interface = "double(double)"), ERROR));
     ASSERT_CONTAINS(ASK("{'command':'run','name':'same',"
                         "'values':[1,0.30000000000000004,-0.0,'2.5','-inf','nan']}"),
                     "\"values\":[1.0,0.30000000000000004,-0.0,2.5,\"-inf\",\"nan\"]");
@@ -59,7 +55,7 @@ static void numbers_survive_json(void **state) {
 }
 
 static void set_takes_any_json_value(void **state) {
-    ASSERT_OK(plugin_load_source(runtime_of(state), "poly",
+    ASSERT_OK(plugin_load_source(test_runtime(state), "poly",
                                  "__device__ float c[2] = {1, 1};\n"
                                  "__device__ bool negate;\n"
                                  "__device__ float poly(float x) {\n"
@@ -68,15 +64,15 @@ static void set_takes_any_json_value(void **state) {
                                  NULL, ERROR));
     ASSERT_LIVE(ASK("{'command':'set','name':'c','value':[0.5,3]}"));
     ASSERT_LIVE(ASK("{'command':'set','name':'negate','value':true}"));
-    assert_true(test_apply(runtime_of(state), "poly", 2) == -6.5F);
+    assert_true(test_apply(test_runtime(state), "poly", 2) == -6.5F);
     ASSERT_CONTAINS(ASK("{'command':'get','name':'c'}"), "\"value\":\"0.5, 3\"");
     ASSERT_LIVE(ASK("{'command':'set','name':'c','value':null}"));
-    assert_true(test_apply(runtime_of(state), "poly", 2) == -3);
+    assert_true(test_apply(test_runtime(state), "poly", 2) == -3);
 }
 
 static void set_and_run_round_alike(void **state) {
     ASSERT_OK(plugin_load_source(
-        runtime_of(state), "less",
+        test_runtime(state), "less",
         "__device__ float k;\n__device__ float less(float x) { return x - k; }\n", NULL, ERROR));
     // Through a double, this would round to the float above.
     ASSERT_LIVE(ASK("{'command':'set','name':'k','value':'7.038531e-26'}"));
@@ -95,14 +91,14 @@ static void a_program_that_commits_by_hand_keeps_control(void **state) {
     const char *two = test_write(*state, "two.cu", "__device__ float two(float) { return 2; }");
     ASSERT_CONTAINS(ASK("{'command':'load','paths':['%s']}", two), "\"pending\":true");
     ASSERT_CONTAINS(ASK("{'command':'unload','name':'absent'}"), "not-found");
-    assert_int_equal(plugin_find(runtime_of(state), "one"), 0);
-    struct pollfd waiting = {.fd = plugin_pending_fd(runtime_of(state)), .events = POLLIN};
-    while (!plugin_find(runtime_of(state), "two")) {
+    assert_int_equal(plugin_find(test_runtime(state), "one"), 0);
+    struct pollfd waiting = {.fd = plugin_pending_fd(test_runtime(state)), .events = POLLIN};
+    while (!plugin_find(test_runtime(state), "two")) {
         assert_int_equal(poll(&waiting, 1, 120000), 1);
-        ASSERT_OK(plugin_commit_pending(runtime_of(state), NULL, ERROR));
+        ASSERT_OK(plugin_commit_pending(test_runtime(state), NULL, ERROR));
     }
-    assert_true(test_apply(runtime_of(state), "one", 0) == 1);
-    assert_true(test_apply(runtime_of(state), "two", 0) == 2);
+    assert_true(test_apply(test_runtime(state), "one", 0) == 1);
+    assert_true(test_apply(test_runtime(state), "two", 0) == 2);
 }
 
 static void bad_requests_are_explained(void **state) {

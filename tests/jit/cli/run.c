@@ -11,8 +11,8 @@ static void prints_results_exactly(void **state) {
     const command_result result =
         GPUPLUG(0, "run", "twice.cu", DEVICE, "--values", "-1,0.05,8388608,-0,inf,nan");
     assert_string_equal(result.out, "-2\n0.1\n16777216\n-0\ninf\nnan\n");
-    g_autofree char *ran = g_strconcat(
-        "ran twice/twice on ", plugin_runtime_device_name(((test_fixture *)*state)->runtime), NULL);
+    g_autofree char *ran =
+        g_strconcat("ran twice/twice on ", plugin_runtime_device_name(test_runtime(state)), NULL);
     ASSERT_CONTAINS(result.err, ran);
 }
 
@@ -82,7 +82,7 @@ static void refuses_what_it_cannot_run(void **state) {
     test_write(*state, "broken.cu", "\n__device__ float broken(float x) { return y; }\n");
     ASSERT_CONTAINS(GPUPLUG(1, "run", "broken.cu", DEVICE).err, "broken.cu:2");
     ASSERT_CONTAINS(GPUPLUG(1, "run", "absent.cu", DEVICE).err, "absent.cu");
-    const char *binary = command_source_path(*state, "plugins/log_add_exp.cu");
+    const char *binary = test_source_path("plugins", "log_add_exp.cu");
     ASSERT_CONTAINS(GPUPLUG(1, "run", binary, DEVICE).err, "float(float, float)");
     ASSERT_CONTAINS(GPUPLUG(1, "run", binary, DEVICE, "--function", "log_add_exp").err,
                     "is a float(float, float)");
@@ -111,7 +111,7 @@ static void shipped_plugins_match_their_formulas(void **state) {
         {"very_leaky", x / 4, 0},
         {"softsign", -0.6, 1e-15},
     };
-    const char *manifest = command_source_path(*state, "plugins/plugins.yaml");
+    const char *manifest = test_source_path("plugins", "plugins.yaml");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const char *out =
             GPUPLUG_FED(0, "-1.5", "run", manifest, DEVICE, "--function", cases[i].name).out;
@@ -121,11 +121,11 @@ static void shipped_plugins_match_their_formulas(void **state) {
 }
 
 static void shipped_directory_loads_and_reduces(void **state) {
-    const char *directory = command_source_path(*state, "plugins");
+    const char *directory = test_source_path(".", "plugins");
     test_start(*state,
                PLUGIN_OPTIONS(plugin_runtime_options, .directories = PLUGIN_STRINGS(directory)));
     assert_int_equal(test_count_events(*state, PLUGIN_EVENT_ERROR, ""), 0);
-    plugin_runtime *runtime = ((test_fixture *)*state)->runtime;
+    plugin_runtime *runtime = test_runtime(state);
     // The last element receives the result.
     float numbers[] = {-INFINITY, 1000, 1000, 999, 0};
     float *device = test_upload(runtime, numbers, sizeof numbers);

@@ -30,9 +30,7 @@ static const char *stop(void **state, command_process server, int signal) {
 
 // Asks until the output of `ctl status` has `words`.
 static void await_status(void **state, const char *words) {
-    for (int tries = 0; tries < 1200 && !strstr(CTL(0, "status").out, words); tries++)
-        g_usleep(50 * G_TIME_SPAN_MILLISECOND);
-    ASSERT_CONTAINS(CTL(0, "status").out, words);
+    ASSERT_EVENTUALLY(strstr(CTL(0, "status").out, words));
 }
 
 static void follows_edits_and_rolls_back(void **state) {
@@ -77,7 +75,7 @@ static void loads_binds_and_sets(void **state) {
     CTL(0, "set", "gain", "--clear");
     ASSERT_GIVES("amplify", "1", "7");
 
-    CTL(0, "load", command_source_path(*state, "plugins/leaky_relu.cu"));
+    CTL(0, "load", test_source_path("plugins", "leaky_relu.cu"));
     CTL(0, "instantiate", "half", "leaky_relu", "slope=0.5");
     CTL(0, "bind", "rule", "half");
     CTL(0, "inline", "rule");
@@ -118,7 +116,7 @@ static void a_broken_lone_file_keeps_it_from_starting(void **state) {
 }
 
 static void a_device_fault_ends_it(void **state) {
-    if (test_device() != PLUGIN_DEVICE_GPU)
+    if (!test_on_gpu())
         skip();
     test_write(*state, "live/positive.cu",
                "#include <assert.h>\n"

@@ -42,10 +42,8 @@ static void refuses_bad_usage(void **state) {
 }
 
 static void help_and_the_man_page_have_every_option(void **state) {
-    g_autofree char *source = NULL;
-    assert_true(
-        g_file_get_contents(command_source_path(*state, "docs/gpuplug.1"), &source, NULL, NULL));
-    g_autoptr(GString) manual = g_string_new(source);
+    g_autoptr(GString) manual =
+        g_string_new(test_read(*state, test_source_path("docs", "gpuplug.1")));
     g_string_replace(manual, "\\-", "-", 0);
     g_autoptr(GRegex) option = g_regex_new("--[a-z-]+", 0, 0, NULL);
     const char *overview = GPUPLUG(0, "--help").out;

@@ -60,14 +60,14 @@ static void a_failure_goes_when_nothing_asks_for_its_source(void **state) {
     ASSERT_OK(WATCH(f, "other"));
     assert_true(standing_of(f, "a").failed);
     move(f, "d/a.cu", "a.cu");
-    AWAIT(f, !standing_of(f, "a").failed);
+    ASSERT_EVENTUALLY(!standing_of(f, "a").failed);
 
     save_manifest(f, "directories: d\nplugins: c.cu");
-    AWAIT(f, standing_of(f, "c").failed);
+    ASSERT_EVENTUALLY(standing_of(f, "c").failed);
     catch_up(f, "d");
     assert_true(standing_of(f, "b").failed && standing_of(f, "c").failed);
     save_manifest(f, "");
-    AWAIT(f, !standing_of(f, "b").failed && !standing_of(f, "c").failed);
+    ASSERT_EVENTUALLY(!standing_of(f, "b").failed && !standing_of(f, "c").failed);
     assert_true(standing_of(f, "e").failed);
 }
 
@@ -82,13 +82,13 @@ static void a_swapped_directory_is_one_generation(void **state) {
     assert_int_equal(symlink("one", test_path(f, "current")), 0);
     assert_int_equal(symlink("two", test_path(f, "next")), 0);
     ASSERT_OK(WATCH(f, "current"));
-    const uint64_t before = generation_of(f);
+    const uint64_t before = test_generation(f->runtime);
     move(f, "next", "current");
     AWAIT_VALUE(f, "a", 2);
     ASSERT_VALUE(f, "c", 2);
     assert_int_equal(plugin_find(f->runtime, "b"), 0);
     assert_int_equal(standing_of(f, "same").version, 1);
-    assert_int_equal(generation_of(f), before + 1);
+    assert_int_equal(test_generation(f->runtime), before + 1);
 }
 
 static void what_is_bound_or_lost_whole_keeps_serving(void **state) {
@@ -100,18 +100,18 @@ static void what_is_bound_or_lost_whole_keeps_serving(void **state) {
     ASSERT_OK(plugin_declare_slot(f->runtime, "chosen", "a", &chosen, ERROR));
     move(f, "d/a.cu", "a.cu");
     test_await_events(f, PLUGIN_EVENT_MISSING, "a.cu", 1);
-    AWAIT(f, standing_of(f, "a").missing);
+    ASSERT_EVENTUALLY(standing_of(f, "a").missing);
     ASSERT_VALUE(f, "chosen", 1);
     ASSERT_OK(plugin_bind(f->runtime, chosen, plugin_find(f->runtime, "b"), NULL, ERROR));
-    AWAIT(f, !plugin_find(f->runtime, "a"));
+    ASSERT_EVENTUALLY(!plugin_find(f->runtime, "a"));
 
     ASSERT_OK(plugin_bind(f->runtime, chosen, 0, NULL, ERROR));
     move(f, "d", "away");
     test_await_events(f, PLUGIN_EVENT_MISSING, "", 2);
-    AWAIT(f, standing_of(f, "b").missing);
+    ASSERT_EVENTUALLY(standing_of(f, "b").missing);
     ASSERT_VALUE(f, "b", 2);
     move(f, "away", "d");
-    AWAIT(f, !standing_of(f, "b").missing);
+    ASSERT_EVENTUALLY(!standing_of(f, "b").missing);
     assert_int_equal(standing_of(f, "b").version, 1);
 }
 
@@ -155,7 +155,7 @@ static void a_new_layout_needs_a_restart(void **state) {
     assert_int_equal(standing_of(f, "leak").version, 1);
     test_write(f, "cell.h",
                "struct Cell { float v; }; // volts\nPLUGIN_INTERFACE(model, void(Cell &));\n");
-    AWAIT(f, standing_of(f, "leak").version == 2);
+    ASSERT_EVENTUALLY(standing_of(f, "leak").version == 2);
 }
 
 static void a_rollback_holds_until_the_content_changes(void **state) {
@@ -230,7 +230,7 @@ static void a_plugin_that_returns_has_the_manifests_values(void **state) {
     ASSERT_OK(plugin_set(f->runtime, "y/y_p", "1", NULL, ERROR));
 
     move(f, "d/x.cu", "x.cu");
-    AWAIT(f, !plugin_find(f->runtime, "x"));
+    ASSERT_EVENTUALLY(!plugin_find(f->runtime, "x"));
     ASSERT_OK(plugin_unload(f->runtime, "b", ERROR));
     test_write(f, "b.cu", PLUS("b", " + 100"));
     AWAIT_VALUE(f, "b", 105);
@@ -253,7 +253,7 @@ static void one_edit_removes_a_plugin_and_all_that_refers_to_it(void **state) {
     ASSERT_VALUE(f, "s", 3);
     ASSERT_OK(plugin_unload(f->runtime, "b", ERROR));
     save_manifest(f, "");
-    AWAIT(f, !plugin_find(f->runtime, "a"));
+    ASSERT_EVENTUALLY(!plugin_find(f->runtime, "a"));
     assert_int_equal(plugin_find(f->runtime, "i"), 0);
     assert_int_equal(test_count_events(f, PLUGIN_EVENT_ERROR, ""), 0);
 }

@@ -23,7 +23,7 @@ static test_fixture *start(void **state) {
     assert_false(commit(f));
     assert_null(plugin_take_pending(f->runtime));
     save_plugin(f, "d/a.cu", "2");
-    AWAIT(f, is_pending(f));
+    ASSERT_EVENTUALLY(is_pending(f));
     ASSERT_VALUE(f, "a", 1);
     return f;
 }
@@ -39,7 +39,7 @@ static void later_saves_are_not_lost(void **state) {
     test_fixture *f = start(state);
     save_plugin(f, "d/a.cu", "3");
     save_plugin(f, "d/b.cu", "4");
-    AWAIT(f, commit(f) && plugin_find(f->runtime, "b"));
+    ASSERT_EVENTUALLY(commit(f) && plugin_find(f->runtime, "b"));
     ASSERT_VALUE(f, "a", 3);
 }
 
@@ -48,7 +48,7 @@ static void the_programs_own_change_goes_ahead(void **state) {
     ASSERT_OK(plugin_load_source(f->runtime, "own", "__device__ float own(float) { return 5; }",
                                  NULL, ERROR));
     ASSERT_VALUE(f, "a", 1);
-    AWAIT(f, commit(f));
+    ASSERT_EVENTUALLY(commit(f));
     ASSERT_VALUE(f, "a", 2);
     ASSERT_VALUE(f, "own", 5);
 }
@@ -70,11 +70,11 @@ static void a_dropped_change_waits_for_its_file(void **state) {
     test_fixture *f = start(state);
     plugin_transaction_drop(plugin_take_pending(f->runtime));
     save_plugin(f, "d/b.cu", "4");
-    AWAIT(f, commit(f));
+    ASSERT_EVENTUALLY(commit(f));
     ASSERT_VALUE(f, "b", 4);
     ASSERT_VALUE(f, "a", 1);
     save_plugin(f, "d/a.cu", "3");
-    AWAIT(f, commit(f));
+    ASSERT_EVENTUALLY(commit(f));
     ASSERT_VALUE(f, "a", 3);
 }
 

@@ -16,7 +16,6 @@ typedef struct standing {
 } standing;
 
 standing standing_of(test_fixture *fixture, const char *plugin);
-uint64_t generation_of(test_fixture *fixture);
 
 // Saves a new plugin in `directory` and waits until it is live, by which time every earlier change
 // there has been dealt with.
@@ -24,16 +23,9 @@ void catch_up(test_fixture *fixture, const char *directory);
 
 // The function `name` of 1.
 #define VALUE(fixture, name) test_apply((fixture)->runtime, name, 1)
-#define ASSERT_VALUE(fixture, name, value) assert_float_equal(VALUE(fixture, name), value, 0)
-
-// Sleeps a little, or fails with the runtime's last error if `start` is long ago.
-void keep_waiting(test_fixture *fixture, gint64 start, const char *condition);
-
-#define AWAIT(fixture, condition)                                                                  \
-    for (const gint64 since = g_get_monotonic_time(); !(condition);)                               \
-    keep_waiting(fixture, since, #condition)
+#define ASSERT_VALUE(fixture, name, value) ASSERT_EQUAL(VALUE(fixture, name), value)
 
 #define AWAIT_VALUE(fixture, name, value)                                                          \
-    AWAIT(fixture, plugin_find((fixture)->runtime, name) && VALUE(fixture, name) == (value))
+    ASSERT_EVENTUALLY(plugin_find((fixture)->runtime, name) && VALUE(fixture, name) == (value))
 
 #endif

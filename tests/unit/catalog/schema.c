@@ -22,16 +22,13 @@ static const place places[] = {
     {"#/definitions/slot", "{version: 1, slots: {a: @}}", "{}"},
 };
 
-static char *read_doc(const char *name) {
-    g_autofree char *path = g_build_filename(g_getenv("GPUPLUG_TEST_SOURCE"), "docs", name, NULL);
-    char *text = NULL;
-    assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    return text;
+static const char *read_manual(const harness *h) {
+    return test_read(h->fixture, test_source_path("docs", "manifest.md"));
 }
 
 static json_t *read_schema(void) {
-    g_autofree char *text = read_doc("manifest.schema.json");
-    json_t *schema = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+    json_t *schema = json_load_file(test_source_path("docs", "manifest.schema.json"),
+                                    JSON_REJECT_DUPLICATES, NULL);
     assert_non_null(schema);
     return schema;
 }
@@ -68,7 +65,7 @@ static void expect(harness *h, const place *p, const char *key, json_t *value, g
 
 static void both_have_the_same_keys(void **state) {
     json_auto_t *schema = read_schema();
-    g_autofree char *manual = read_doc("manifest.md");
+    const char *manual = read_manual(*state);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         json_t *map = follow(schema, places[i].schema);
         json_t *properties = json_object_get(map, "properties");
@@ -135,7 +132,7 @@ static void both_take_the_same_values(void **state) {
 
 static void the_manuals_examples_parse(void **state) {
     const harness *h = *state;
-    g_autofree char *manual = read_doc("manifest.md");
+    const char *manual = read_manual(*state);
     g_auto(GStrv) blocks = g_strsplit(manual, "```yaml\n", 0);
     assert_true(g_strv_length(blocks) > 1);
     for (char **block = blocks + 1; *block; block++) {
