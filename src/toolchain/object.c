@@ -141,6 +141,14 @@ static void read_declaration(const gp_object *object, const gp_symbol *record, c
     g_array_append_val(list, made);
 }
 
+// What an inline function's `{}` stands for, as "_Z5rangef$3".
+static gboolean is_struct_literal(const gp_symbol *symbol) {
+    g_autofree char *bare = gp_without_suffix(symbol->name);
+    const char *dollar = strrchr(bare, '$');
+    return symbol->weak && dollar &&
+           g_ascii_string_to_unsigned(dollar + 1, 10, 0, G_MAXUINT, NULL, NULL);
+}
+
 // Records, literals, and the empty objects that PLUGIN_SLOT declares hold no state.
 static gboolean is_stateless(const gp_object *object, const gp_symbol *symbol, const char *name) {
     g_autofree char *identifier = gp_last_identifier(name);
@@ -148,7 +156,7 @@ static gboolean is_stateless(const gp_object *object, const gp_symbol *symbol, c
         if (symbol->size == 1 && g_str_equal(identifier, slot->name))
             return TRUE;
     }
-    return symbol->name[0] == '$' || symbol->name[0] == '.' ||
+    return symbol->name[0] == '$' || symbol->name[0] == '.' || is_struct_literal(symbol) ||
            g_str_has_prefix(symbol->name, "_ZT") || g_str_has_prefix(name, "__unnamed_") ||
            g_str_has_prefix(name, "__cudart_") || g_str_has_prefix(name, "__const") ||
            g_str_has_prefix(name, "gpuplug::detail::") || g_str_has_prefix(name, "cuda::") ||

@@ -52,6 +52,21 @@ static void a_slot_serves_at_once_and_is_promoted(void **state) {
     ASSERT_EQUAL(call(runtime, "first", 10), 11);
 }
 
+// The compiler keeps an inline function's `{}` in a variable of its own, which LTO then drops.
+static void a_literal_struct_is_no_state_to_keep(void **state) {
+    plugin_runtime *runtime = with_kernels(state);
+    ASSERT_OK(plugin_load_source(
+        runtime, "clip",
+        "struct Range { float *unused; float low; };\n"
+        "inline __device__ Range range(float x) { if (x > 0) return {}; return {nullptr, x}; }\n"
+        "__device__ float clip(float x) { return x - range(x).low; }\n",
+        NULL, ERROR));
+    mark(runtime, "first", "clip");
+    await_inlined(runtime, "first");
+    ASSERT_EQUAL(call(runtime, "first", 3), 3);
+    ASSERT_EQUAL(call(runtime, "first", -3), 0);
+}
+
 static int registers_of(plugin_runtime *runtime, const char *kernel) {
     int registers = 0;
     ASSERT_OK(plugin_kernel_get_attribute(test_kernel(runtime, kernel), CU_FUNC_ATTRIBUTE_NUM_REGS,
@@ -252,6 +267,7 @@ static void a_dispatcher_without_lto_ir_says_so(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_slot_serves_at_once_and_is_promoted),
+        TEST(a_literal_struct_is_no_state_to_keep),
         TEST(the_kernel_no_longer_calls_through_the_table),
         TEST(every_change_is_right_at_once_and_promoted_again),
         TEST(a_rebind_during_promotion_wins),
