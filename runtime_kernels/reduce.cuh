@@ -10,23 +10,16 @@ extern __shared__ double gpuplug_totals[];
 
 namespace {
 
-template <class T>
-__device__ __noinline__ T fold_row(plugin_ref<T(T, T)> function, const T *input, int count, T total,
-                                   bool chained) {
-#pragma unroll 1
-    for (int i = 0; i < count; ++i)
-        total = i || chained ? function(total, input[i]) : input[i];
-    return total;
-}
-
 // Folds any number of elements, at any alignment, into lane 0. Each lane takes a run of neighbours.
 template <class T>
-__device__ __noinline__ T fold_ragged(plugin_ref<T(T, T)> function, const T *input, int count,
-                                      T total, bool chained) {
+__device__ __noinline__ T fold_ragged(gpuplug::detail::resolved<T(T, T)> function, const T *input,
+                                      int count, T total, bool chained) {
     const int lane = threadIdx.x % 32;
     const int run = (count + 31) / 32;
-    total = fold_row(function, input + lane * run, min(run, count - lane * run), total,
-                     chained && lane == 0);
+    chained &= lane == 0;
+#pragma unroll 1
+    for (int i = lane * run; i < min(count, (lane + 1) * run); ++i, chained = true)
+        total = chained ? function(total, input[i]) : input[i];
 #pragma unroll 1
     for (int distance = 1; distance * run < count; distance *= 2) {
         const T later = __shfl_down_sync(~0u, total, distance);
@@ -52,7 +45,7 @@ __device__ T fold_span(plugin_ref<T(T, T)> function, const T *input, int left) {
         const int tiles = to_boundary || !fold_tiles.call ? 0 : left / fold::tile;
         const int taken = to_boundary ? min(left, to_boundary) : tiles ? tiles * fold::tile : left;
         total = tiles ? fold_tiles(input, tiles, total, chained)
-                      : fold_ragged(function, input, taken, total, chained);
+                      : fold_ragged(function.resolve(), input, taken, total, chained);
         input += taken;
         left -= taken;
     }
@@ -73,8 +66,11 @@ __device__ void reduce(plugin_ref<T(T, T)> function, const T *input, T *output, 
     if (threadIdx.x % 32 == 0)
         totals[warp] = total;
     const int filled = __syncthreads_count(mine) / 32;
+    if (warp != 0)
+        return;
+    const T all = fold_ragged(function.resolve(), totals, filled, initial, last);
     if (threadIdx.x == 0)
-        output[blockIdx.x] = fold_row(function, totals, filled, initial, last);
+        output[blockIdx.x] = all;
 }
 
 } // namespace
