@@ -14,6 +14,18 @@ struct alignas(16) packet {
     T value[size];
 };
 
+// From global memory, past the L1 cache, where it would push out the table and the threads' stacks.
+template <class T>
+GPUPLUG_DEVICE packet<T> read_once(const packet<T> *from) {
+    unsigned words[4];
+    asm("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+        : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+        : "l"(from));
+    packet<T> loaded;
+    memcpy(&loaded, words, sizeof loaded);
+    return loaded;
+}
+
 // A warp folds a run of tiles into lane 0, which with `chained` starts from `total`.
 //
 // Loads are only fast if the lanes read side by side, so a tile is a few rows with one packet for
@@ -52,7 +64,6 @@ struct fold {
     template <class Function>
     GPUPLUG_DEVICE static T run(Function function, const void *input, int tiles, T total,
                                 bool chained) {
-        __builtin_assume(__isGlobal(input));
         const int lane = threadIdx.x % 32;
         const packet<T> *next = static_cast<const packet<T> *>(input) + lane;
 #pragma unroll 1
@@ -60,7 +71,7 @@ struct fold {
             packet<T> loaded[rows];
 #pragma unroll
             for (int r = 0; r < rows; ++r)
-                loaded[r] = next[r * 32];
+                loaded[r] = read_once(next + r * 32);
             T row[rows];
 #pragma unroll
             for (int r = 0; r < rows; ++r) {
