@@ -8,7 +8,7 @@ char *gp_variable_key(const gp_unit *unit, const gp_variable *variable) {
     return g_strconcat(unit->source->name, "/\n", variable->name, NULL);
 }
 
-char *gp_parameter_key(const gp_slot *slot, const gp_field *field) {
+static char *parameter_key(const gp_slot *slot, const gp_field *field) {
     return g_strconcat(slot->name, "\n", field->name, NULL);
 }
 
@@ -47,7 +47,7 @@ static gboolean find_parameter(gp_slot *slot, const char *name, gp_setting *sett
             *setting = (gp_setting){.slot = slot,
                                     .field = field,
                                     .shape = &field->shape,
-                                    .key = gp_parameter_key(slot, field)};
+                                    .key = parameter_key(slot, field)};
             return TRUE;
         }
         g_ptr_array_add(names, (char *)field->name);
@@ -142,7 +142,7 @@ void gp_slot_update_parameters(const gp_model *model, gp_slot *slot, GPtrArray *
     const size_t size = g_bytes_get_size(declared->defaults);
     guint8 *values = g_memdup2(g_bytes_get_data(declared->defaults, NULL), size);
     GP_EACH(const gp_field, field, declared->fields) {
-        g_autofree char *key = gp_parameter_key(slot, field);
+        g_autofree char *key = parameter_key(slot, field);
         g_autoptr(GBytes) bytes = gp_remembered(model, key, &field->shape, warnings);
         if (bytes)
             memcpy(values + field->offset, g_bytes_get_data(bytes, NULL), field->shape.size);

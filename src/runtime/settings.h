@@ -27,7 +27,6 @@ GBytes *gp_setting_encode(const gp_setting *setting, const char *name, const gp_
 
 // Keys of a model's values. All of a plugin's start with "plugin/", and an instance's "instance\n".
 char *gp_variable_key(const gp_unit *unit, const gp_variable *variable);
-char *gp_parameter_key(const gp_slot *slot, const gp_field *field);
 
 // The name by which users know the value under `key`.
 char *gp_setting_name(const char *key);

@@ -155,7 +155,24 @@ static void record_failures(const plugin_transaction *transaction, const GError 
     }
 }
 
-gboolean gp_transaction_prepare(plugin_transaction *transaction, gboolean staying, GError **error) {
+// Undoes a prepare. It gives up the turn, unless that was taken from it.
+static void unprepare(plugin_transaction *transaction) {
+    gp_device *device = transaction->runtime->device;
+    gp_transaction_resume(transaction);
+    if (transaction->generation)
+        device->ops->discard(device, g_steal_pointer(&transaction->generation));
+    g_clear_pointer(&transaction->image, gp_image_free);
+    g_clear_pointer(&transaction->draft, gp_model_free);
+    g_ptr_array_set_size(transaction->units, 0);
+    g_hash_table_remove_all(transaction->tried);
+    transaction->timings = (gp_timings){0};
+    transaction->prepared = FALSE;
+    gp_turn_give(transaction);
+}
+
+// Leaves the transaction unprepared on failure. `staying` keeps persistent kernels parked for a
+// commit that follows at once.
+static gboolean prepare(plugin_transaction *transaction, gboolean staying, GError **error) {
     plugin_runtime *runtime = transaction->runtime;
     if (transaction->prepared)
         return TRUE;
@@ -174,28 +191,14 @@ gboolean gp_transaction_prepare(plugin_transaction *transaction, gboolean stayin
 
     record_failures(transaction, failure);
     if (failure) {
-        gp_transaction_unprepare(transaction);
+        unprepare(transaction);
         g_propagate_error(error, failure);
     }
     return transaction->prepared;
 }
 
-void gp_transaction_unprepare(plugin_transaction *transaction) {
-    gp_device *device = transaction->runtime->device;
-    gp_transaction_resume(transaction);
-    if (transaction->generation)
-        device->ops->discard(device, g_steal_pointer(&transaction->generation));
-    g_clear_pointer(&transaction->image, gp_image_free);
-    g_clear_pointer(&transaction->draft, gp_model_free);
-    g_ptr_array_set_size(transaction->units, 0);
-    g_hash_table_remove_all(transaction->tried);
-    transaction->timings = (gp_timings){0};
-    transaction->prepared = FALSE;
-    gp_turn_give(transaction);
-}
-
 void gp_transaction_end(plugin_transaction *transaction, gp_outcome outcome) {
-    gp_transaction_unprepare(transaction);
+    unprepare(transaction);
     g_ptr_array_unref(transaction->changes);
     if (transaction->on_end)
         transaction->on_end(transaction, outcome);
@@ -212,8 +215,7 @@ void gp_transaction_end(plugin_transaction *transaction, gp_outcome outcome) {
 gboolean gp_transaction_commit(plugin_transaction *transaction, GError **error) {
     plugin_runtime *runtime = transaction->runtime;
     GError *failure = NULL;
-    if (gp_transaction_prepare(transaction, TRUE, &failure) &&
-        gp_device_sound(runtime->device, &failure) &&
+    if (prepare(transaction, TRUE, &failure) && gp_device_sound(runtime->device, &failure) &&
         (!transaction->differs || park(transaction, &failure)))
         gp_stage_commit(transaction, &failure);
     gp_transaction_end(transaction, failure ? GP_OUTCOME_FAILED : GP_OUTCOME_COMMITTED);
@@ -233,7 +235,7 @@ gboolean gp_transaction_submit(plugin_transaction *transaction, gboolean *pendin
         gp_turn_inherit(transaction);
     if (transaction->background)
         transaction->inherited = 0; // it has no change of its own to blame
-    ready = ready && gp_transaction_prepare(transaction, FALSE, error);
+    ready = ready && prepare(transaction, FALSE, error);
     if (!ready) {
         gp_transaction_end(transaction, GP_OUTCOME_FAILED);
         return FALSE;
@@ -249,7 +251,7 @@ gboolean gp_transaction_submit(plugin_transaction *transaction, gboolean *pendin
 plugin_status plugin_transaction_prepare(plugin_transaction *transaction, plugin_error **error) {
     GP_REQUIRE(transaction != NULL, error);
     GError *failure = NULL;
-    gp_transaction_prepare(transaction, FALSE, &failure);
+    prepare(transaction, FALSE, &failure);
     return gp_conclude(transaction->runtime, failure, error);
 }
 

@@ -80,13 +80,6 @@ gp_unit *gp_copy_unit(plugin_runtime *runtime, const gp_unit *unit);
 // Lets persistent kernels go on, if the transaction has parked them.
 void gp_transaction_resume(plugin_transaction *transaction);
 
-// Leaves the transaction unprepared on failure. `staying` keeps persistent kernels parked for a
-// commit that follows at once.
-gboolean gp_transaction_prepare(plugin_transaction *transaction, gboolean staying, GError **error);
-
-// Undoes a prepare. It gives up the turn, unless that was taken from it.
-void gp_transaction_unprepare(plugin_transaction *transaction);
-
 // These end the transaction.
 gboolean gp_transaction_commit(plugin_transaction *transaction, GError **error);
 gboolean gp_transaction_submit(plugin_transaction *transaction, gboolean *pending, GError **error);
