@@ -19,6 +19,14 @@ const char *const *gp_strings_vector(GPtrArray *strings) {
     return (const char *const *)strings->pdata;
 }
 
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void gp_strings_sort(GPtrArray *strings) {
+    g_ptr_array_sort(strings, by_text);
+}
+
 GPtrArray *gp_sorted_values(GHashTable *table) {
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(table), (GCompareFunc)strcmp);
     GPtrArray *values = g_ptr_array_sized_new(g_hash_table_size(table));

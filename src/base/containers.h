@@ -7,6 +7,7 @@
 // A list of owned strings, and its elements with a NULL after them.
 GPtrArray *gp_strings_new(void);
 void gp_strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void gp_strings_sort(GPtrArray *strings);
 const char *const *gp_strings_vector(GPtrArray *strings);
 
 // A table's values in the order of their keys, which are texts.

@@ -32,6 +32,12 @@ char *gp_absolute_path(const char *path, const char *directory) {
     return reached;
 }
 
+gboolean gp_check_size(const char *label, size_t size, size_t limit, GError **error) {
+    return size <= limit ||
+           gp_fail(error, PLUGIN_ERROR_LIMIT, "%s: error: it has %zu bytes, and the limit is %zu",
+                   label, size, limit);
+}
+
 static GBytes *read_descriptor(int fd, const char *path, size_t limit, GError **error) {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -39,11 +45,8 @@ static GBytes *read_descriptor(int fd, const char *path, size_t limit, GError **
         return NULL;
     }
     const size_t size = (size_t)status.st_size;
-    if (size > limit) {
-        gp_fail(error, PLUGIN_ERROR_LIMIT, "%s: error: it has %zu bytes, and the limit is %zu",
-                path, size, limit);
+    if (!gp_check_size(path, size, limit, error))
         return NULL;
-    }
     g_autofree char *data = g_malloc(size + 1);
     size_t done = 0;
     while (done < size) {
@@ -121,6 +124,13 @@ GArray *gp_inputs_new(void) {
 void gp_inputs_add(GArray *inputs, const char *path, gp_digest digest) {
     const gp_input input = {g_strdup(path), digest};
     g_array_append_val(inputs, input);
+}
+
+void gp_inputs_append(GArray *inputs, const GArray *from) {
+    for (guint i = 0; from && i < from->len; i++) {
+        const gp_input *input = &g_array_index(from, gp_input, i);
+        gp_inputs_add(inputs, input->path, input->digest);
+    }
 }
 
 gp_digest gp_input_digest(const char *path, size_t limit) {

@@ -9,6 +9,9 @@
 // out of one.
 char *gp_absolute_path(const char *path, const char *directory);
 
+// Fails if the file, or the text in memory, that messages call `label` is too large.
+gboolean gp_check_size(const char *label, size_t size, size_t limit, GError **error);
+
 // Reads a regular file of at most `limit` bytes. It never blocks on a FIFO or reads a device.
 // A NUL follows the data.
 GBytes *gp_read_file(const char *path, size_t limit, GError **error);
@@ -36,6 +39,7 @@ typedef struct gp_input {
 // An array of gp_input that owns its paths.
 GArray *gp_inputs_new(void);
 void gp_inputs_add(GArray *inputs, const char *path, gp_digest digest);
+void gp_inputs_append(GArray *inputs, const GArray *from); // copies; `from` may be NULL
 
 // The digest that an input at `path` would have now; empty if it cannot be read.
 gp_digest gp_input_digest(const char *path, size_t limit);

@@ -67,6 +67,14 @@ gboolean gp_check_complete(const plugin_check *check, GError **error) {
     return TRUE;
 }
 
+const plugin_pair *gp_pairs_find(const plugin_pair *pairs, const char *name) {
+    for (; pairs && pairs->name; pairs++) {
+        if (g_str_equal(pairs->name, name))
+            return pairs;
+    }
+    return NULL;
+}
+
 plugin_pair *gp_pairs_copy(const plugin_pair *pairs) {
     if (!pairs)
         return NULL;

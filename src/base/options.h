@@ -69,6 +69,9 @@ gboolean gp_options_equal(const gp_option_table *table, const void *a, const voi
 gboolean gp_check_complete(const plugin_check *check, GError **error);
 gboolean gp_is_check(const plugin_check *check);
 
+// The first pair of that name, or NULL. Accepts a NULL list.
+const plugin_pair *gp_pairs_find(const plugin_pair *pairs, const char *name);
+
 plugin_pair *gp_pairs_copy(const plugin_pair *pairs); // NULL stays NULL
 void gp_pairs_free(plugin_pair *pairs);
 

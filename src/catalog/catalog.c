@@ -314,14 +314,6 @@ static void record_unload(gp_catalog *catalog, const gp_comparison *c, const gp_
     }
 }
 
-static void add_inputs(GArray *all, const GArray *inputs) {
-    if (!inputs)
-        return;
-    GP_EACH(const gp_input, input, inputs) {
-        gp_inputs_add(all, input->path, input->digest);
-    }
-}
-
 // The files whose change may cure a failed edit: those of the load to blame, or else any of them.
 static GArray *blame(const gp_comparison *c) {
     GArray *blamed = gp_inputs_new();
@@ -329,16 +321,16 @@ static GArray *blame(const gp_comparison *c) {
         const gp_change *change = c->changes->pdata[i];
         if (!change->error || change->optional || !gp_is_load(change))
             continue;
-        add_inputs(blamed, change->inputs);
+        gp_inputs_append(blamed, change->inputs);
         GP_EACH(const gp_input, seen, c->seen) {
             if (g_strcmp0(seen->path, change->path) == 0)
                 gp_inputs_add(blamed, seen->path, seen->digest);
         }
         return blamed;
     }
-    add_inputs(blamed, c->seen);
+    gp_inputs_append(blamed, c->seen);
     for (guint i = 0; i < c->changes->len; i++)
-        add_inputs(blamed, ((const gp_change *)c->changes->pdata[i])->inputs);
+        gp_inputs_append(blamed, ((const gp_change *)c->changes->pdata[i])->inputs);
     return blamed;
 }
 

@@ -85,11 +85,8 @@ static gp_change *add_change(gp_comparison *c, gp_change_kind kind, const char *
 }
 
 static const char *value_of(const plugin_pair *pairs, const char *name) {
-    for (; pairs && pairs->name; pairs++) {
-        if (g_str_equal(pairs->name, name))
-            return pairs->value;
-    }
-    return NULL;
+    const plugin_pair *pair = gp_pairs_find(pairs, name);
+    return pair ? pair->value : NULL;
 }
 
 static gboolean all_among(const plugin_pair *pairs, const plugin_pair *others) {

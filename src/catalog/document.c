@@ -335,11 +335,8 @@ static char *json_as_yaml(const char *text) {
 gp_document *gp_document_parse(const char *text, const char *file, const plugin_limits *limits,
                                GError **error) {
     text = gp_skip_byte_order_mark(text);
-    if (strlen(text) > limits->manifest_bytes) {
-        gp_fail(error, PLUGIN_ERROR_LIMIT, "%s: error: it has %zu bytes, and the limit is %zu",
-                file, strlen(text), limits->manifest_bytes);
+    if (!gp_check_size(file, strlen(text), limits->manifest_bytes, error))
         return NULL;
-    }
     g_autofree char *respelt = json_as_yaml(text);
     g_autoptr(gp_document) document = g_new0(gp_document, 1);
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -5,14 +5,9 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <string.h>
 
 gboolean gp_is_plugin_name(const char *name) {
     return name[0] != '.' && name[0] != '#' && g_str_has_suffix(name, ".cu");
-}
-
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 GPtrArray *gp_list_plugins(const char *directory, GError **error) {
@@ -34,6 +29,6 @@ GPtrArray *gp_list_plugins(const char *directory, GError **error) {
         gp_fail_errno(error, failure, "%s: error: cannot list it", directory);
         return NULL;
     }
-    g_ptr_array_sort(paths, compare_paths);
+    gp_strings_sort(paths);
     return g_steal_pointer(&paths);
 }

@@ -15,8 +15,6 @@ typedef struct reader {
     GHashTable *directories; // the paths so far
 } reader;
 
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 // Takes `change`, which is NULL if `error` is set.
 static gboolean add(reader *r, const gp_node *node, gp_change *change, GError **error) {
     if (!change)
@@ -44,19 +42,11 @@ static const char *resolve(reader *r, const char *path) {
     return absolute;
 }
 
-static gboolean has_pair(const plugin_pair *pairs, const char *name) {
-    for (; pairs && pairs->name; pairs++) {
-        if (g_str_equal(pairs->name, name))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 // The caller's defines replace the entry's of the same name, and its include paths come first.
 static void complete_options(reader *r, plugin_load_options *options) {
     GArray *defines = g_array_new(TRUE, FALSE, sizeof(plugin_pair));
     for (const plugin_pair *own = options->defines; own && own->name; own++) {
-        if (!has_pair(r->common->defines, own->name))
+        if (!gp_pairs_find(r->common->defines, own->name))
             g_array_append_vals(defines, own, 1);
     }
     for (const plugin_pair *given = r->common->defines; given && given->name; given++)
@@ -94,7 +84,7 @@ static gboolean read_source(reader *r, gp_change_kind kind, const gp_node *node,
     plugin_load_options options = {.size = sizeof options};
     const char *path = NULL;
     const char *code = NULL;
-    if (!read_entry(r, node, KEYS("source", "code"), &path, &options, error) ||
+    if (!read_entry(r, node, PLUGIN_STRINGS("source", "code"), &path, &options, error) ||
         !optional_text(node, "code", NULL, &code, error))
         return FALSE;
     if (!path && !(code && options.name))
@@ -121,7 +111,7 @@ static gboolean read_directory(reader *r, const gp_node *node, GError **error) {
     plugin_load_options options = {.size = sizeof options};
     const char *path = NULL;
     bool keep_removed = false;
-    if (!read_entry(r, node, KEYS("path", "keep_removed"), &path, &options, error) ||
+    if (!read_entry(r, node, PLUGIN_STRINGS("path", "keep_removed"), &path, &options, error) ||
         !optional_flag(node, "keep_removed", &keep_removed, error))
         return FALSE;
     if (!path)
@@ -181,7 +171,7 @@ static gboolean read_slot(reader *r, const gp_node *key, const gp_node *node, GE
     const gboolean marks = gp_node_given(gp_node_get(node, "inline"));
     const char *target = NULL;
     bool wanted = false;
-    if ((map && !gp_fields_known(node, NULL, KEYS("bind", "inline"), error)) ||
+    if ((map && !gp_fields_known(node, NULL, PLUGIN_STRINGS("bind", "inline"), error)) ||
         (gp_node_given(bind) && !gp_field_text(bind, gp_check_line, &target, error)) ||
         !optional_flag(node, "inline", &wanted, error))
         return FALSE;

@@ -3,6 +3,7 @@
 #include <gpuplug/control.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/thread.h"
 #include "control/address.h"
 #include "control/connection.h"
@@ -138,8 +139,7 @@ static gboolean listen_at(plugin_control *control, const char *path, GError **er
         bind(control->listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
         listen(control->listener, SOMAXCONN) != 0 || lstat(path, &control->file) != 0)
         return gp_fail_errno(error, errno, "cannot listen on %s", path);
-    g_autofree char *here = g_get_current_dir();
-    control->path = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+    control->path = gp_absolute_path(path, NULL);
     return TRUE;
 }
 

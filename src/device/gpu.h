@@ -85,8 +85,8 @@ static inline CUdeviceptr gp_address_of(const void *pointer) {
 }
 
 static inline void *gp_pointer_at(CUdeviceptr address) {
-    return (
-        void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): the host never follows it
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it
+    return (void *)(uintptr_t)address;
 }
 
 #endif

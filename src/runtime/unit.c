@@ -11,10 +11,6 @@ static guint64 new_identity(void) {
     return ++latest;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 // The order in which headers were read depends on whether some were precompiled.
 static gp_digest hash_code(const gp_source *source, const gp_object *object) {
     g_autoptr(GPtrArray) headers = gp_strings_new();
@@ -22,7 +18,7 @@ static gp_digest hash_code(const gp_source *source, const gp_object *object) {
         if (*input->digest.text)
             gp_strings_add(headers, "%s%s", input->digest.text, strrchr(input->path, '/'));
     }
-    g_ptr_array_sort(headers, by_text);
+    gp_strings_sort(headers);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     gp_source_hash(source, GP_OPTION_CODE, checksum);
     for (guint i = 0; i < headers->len; i++) {

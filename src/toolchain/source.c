@@ -47,10 +47,8 @@ static gboolean read_contents(gp_source *source, const char *text, const plugin_
         {".o", GP_CODE_OBJECT},    {".obj", GP_CODE_OBJECT}, {".fatbin", GP_CODE_FATBIN},
         {".cubin", GP_CODE_CUBIN}, {".ptx", GP_CODE_PTX},    {".ltoir", GP_CODE_LTO_IR},
     };
-    if (text && strlen(text) > limits->source_bytes)
-        return gp_fail(error, PLUGIN_ERROR_LIMIT,
-                       "%s: error: it has %zu bytes, and the limit is %zu", gp_source_label(source),
-                       strlen(text), limits->source_bytes);
+    if (text && !gp_check_size(gp_source_label(source), strlen(text), limits->source_bytes, error))
+        return FALSE;
     for (size_t i = 0; !text && i < G_N_ELEMENTS(compiled); i++) {
         if (!g_str_has_suffix(source->path, compiled[i].extension))
             continue;
@@ -157,12 +155,6 @@ void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checks
                           (gssize)g_bytes_get_size(source->code));
 }
 
-static gboolean defines(const plugin_pair *pairs, const char *name) {
-    while (pairs && pairs->name && !g_str_equal(pairs->name, name))
-        pairs++;
-    return pairs && pairs->name;
-}
-
 // Reserved names configure the standard headers. In source, a comment or a raw string could run on.
 static gboolean is_argument(const plugin_pair *define) {
     return define->name[0] == '_' || g_str_equal(define->name, "NDEBUG") ||
@@ -181,8 +173,8 @@ static GArray *all_defines(const gp_source *source) {
             g_array_append_val(all, ((plugin_pair){pair->name, pair->value ? pair->value : "1"}));
     }
     for (guint i = all->len; i > 0; i--) {
-        if (defines(&g_array_index(all, plugin_pair, i),
-                    g_array_index(all, plugin_pair, i - 1).name))
+        if (gp_pairs_find(&g_array_index(all, plugin_pair, i),
+                          g_array_index(all, plugin_pair, i - 1).name))
             g_array_remove_index(all, i - 1);
     }
     return all;

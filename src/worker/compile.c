@@ -49,21 +49,15 @@ static GPtrArray *gather_options(GVariant *job) {
     return options;
 }
 
-static void copy_inputs(GArray *to, const GArray *from, guint count) {
-    for (guint i = 0; i < MIN(count, from->len); i++) {
-        const gp_input *input = &g_array_index(from, gp_input, i);
-        gp_inputs_add(to, input->path, input->digest);
-    }
-}
-
 // A compile that uses a precompiled header depends on that header's inputs without reading them.
 static void share_inputs(nvrtcProgram program, gp_precompiled *precompiled, gp_headers *headers) {
     if (nvrtcGetPCHCreateStatus(program) == NVRTC_SUCCESS) {
         g_clear_pointer(&precompiled->inputs, g_array_unref);
         precompiled->inputs = gp_inputs_new();
-        copy_inputs(precompiled->inputs, headers->inputs, headers->prefix_inputs);
-    } else if (precompiled->inputs) {
-        copy_inputs(headers->inputs, precompiled->inputs, G_MAXUINT);
+        gp_inputs_append(precompiled->inputs, headers->inputs);
+        g_array_set_size(precompiled->inputs, MIN(headers->prefix_inputs, headers->inputs->len));
+    } else {
+        gp_inputs_append(headers->inputs, precompiled->inputs);
     }
 }
 
