@@ -25,7 +25,7 @@ static void free_object(void *data) {
 void fake_reset(void) {
     g_clear_pointer(&objects, g_ptr_array_unref);
     objects = g_ptr_array_new_with_free_func(free_object);
-    fake = (fake_settings){.version = 13000, .gpus = 1};
+    fake = (fake_settings){.version = 13000, .gpus = 1, .architecture = 90};
     fake_this_thread = (fake_thread){0};
     failure = (struct planned_failure){0};
     fake_latest_module = NULL;

@@ -21,6 +21,7 @@ typedef enum fake_kind {
 typedef struct fake_settings {
     int version;
     int gpus;
+    int architecture; // 90 for sm_90
     bool busy; // events stay pending, as behind a kernel that is still running
 } fake_settings;
 extern fake_settings fake;

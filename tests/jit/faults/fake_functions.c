@@ -54,7 +54,18 @@ static CUresult DeviceGetName(char *name, int size, G_GNUC_UNUSED CUdevice devic
 
 static CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute,
                                    G_GNUC_UNUSED CUdevice device) {
-    SUCCEED(NOTHING, *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0 : 9);
+    BEGIN(NOTHING);
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        *value = fake.architecture / 10;
+        break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        *value = fake.architecture % 10;
+        break;
+    default:
+        *value = 9;
+    }
+    return CUDA_SUCCESS;
 }
 
 static CUresult DevicePrimaryCtxRetain(CUcontext *context, G_GNUC_UNUSED CUdevice device) {
