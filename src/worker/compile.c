@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "process/helper.h"
-#include "toolchain/ptx.h"
+#include "toolchain/ptx/isolate.h"
 #include "worker/assemble.h"
 #include "worker/headers.h"
 #include "worker/jobs.h"

@@ -1,7 +1,7 @@
 // Any text can be isolated as PTX, and its shape does not depend on the suffix.
 #include "fuzz.h"
 
-#include "toolchain/ptx.h"
+#include "toolchain/ptx/isolate.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Isolating PTX: what is renamed, what is dropped, and what counts as the same code.
 #include "expect.h"
 
-#include "toolchain/ptx.h"
+#include "toolchain/ptx/isolate.h"
 
 #define RECORD(target) ".weak .global .u64 gpuplug_record = " target ";\n"
 
@@ -18,6 +18,37 @@ UNIT_TEST(a_function_may_be_named_like_an_opcode) {
         ".func add$1() { add.s32 %r1, %r1, 1; L: add.s32 %r1, %r1, 2;\n"
         ".loc 1 2 3\n@!%p1 add.s32 %r1, %r1, 3; { call add$1; } bra L; }\n"
         ".weak .global .u64 gpuplug_record$1 = add$1;\n");
+}
+
+// Each `t0` that is written as `T0` is the global.
+static void assert_globals_are(const char *function) {
+    g_autoptr(GString) ptx = g_string_new(".global .u32 T0;\n");
+    g_string_append_printf(ptx, ".visible .func f%s\n", function);
+    g_autoptr(GString) expected = g_string_new(ptx->str);
+    g_string_replace(ptx, "T0", "t0", 0);
+    g_string_replace(expected, "T0", "t0$1", 0);
+    ASSERT_GIVES(isolate(ptx->str, TRUE), expected->str);
+}
+
+UNIT_TEST(a_local_name_hides_a_symbol_only_in_its_scope) {
+    assert_globals_are("() { ld.u32 a, [T0]; { .reg .f32 t<2>; mov.f32 t0, t1; } st [T0], a; }");
+    assert_globals_are("() { { ld.u32 a, [T0]; .reg .pred p, t0; { @!t0 ret; } } st [T0], a; }");
+    assert_globals_are("() { { .local .b8 t0[4]; st [t0+1], a; } { .reg .b32 t<0>; mov a, T0; } }");
+    assert_globals_are("() { { bra t0; t0: ret; } mov.u64 a, T0; }");
+    assert_globals_are("(.param .b32 t0) { ld.param.b32 a, [t0]; }");
+    assert_globals_are("(.param .b32 t0);");
+    assert_globals_are("() { .reg .b32 t0<2>, t00; mov a, T0; }");
+}
+
+UNIT_TEST(an_alias_keeps_its_linkage_and_its_target) {
+    const char *ptx = ".func real() { ret; }\n.visible .func other();\n.alias other, real;\n";
+    ASSERT_GIVES(isolate(ptx, TRUE),
+                 ".func real$1() { ret; }\n.visible .func other();\n.alias other, real$1;\n");
+    ASSERT_GIVES(isolate(ptx, FALSE), "");
+    g_autofree char *used = g_strconcat(ptx, RECORD("other"), NULL);
+    ASSERT_GIVES(isolate(used, FALSE),
+                 ".func real$1() { ret; }\n.visible .func other$1();\n.alias other$1, real$1;\n"
+                 ".weak .global .u64 gpuplug_record$1 = other$1;\n");
 }
 
 UNIT_TEST(initialisers_follow_their_targets) {
@@ -87,6 +118,8 @@ UNIT_TEST(shape_follows_code_and_data) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_function_may_be_named_like_an_opcode),
+        cmocka_unit_test(a_local_name_hides_a_symbol_only_in_its_scope),
+        cmocka_unit_test(an_alias_keeps_its_linkage_and_its_target),
         cmocka_unit_test(initialisers_follow_their_targets),
         cmocka_unit_test(only_what_is_reached_stays),
         cmocka_unit_test(shared_code_keeps_its_public_names),

@@ -1,7 +1,7 @@
 // Keeps separately compiled sources apart, by editing their PTX. The linker would merge or clash on
 // any name that two of them define, and wrapping a source in a namespace can change its meaning.
-#ifndef GP_TOOLCHAIN_PTX_H
-#define GP_TOOLCHAIN_PTX_H
+#ifndef GP_TOOLCHAIN_PTX_ISOLATE_H
+#define GP_TOOLCHAIN_PTX_ISOLATE_H
 
 #include "base/file.h"
 

@@ -1,0 +1,82 @@
+#include "toolchain/ptx/isolate.h"
+
+#include "base/containers.h"
+#include "toolchain/ptx/shape.h"
+
+#include <string.h>
+
+// NVRTC emits every constexpr static member that it sees, and literals for them.
+static gboolean is_incidental(const char *name) {
+    return name[0] == '$' || g_str_has_prefix(name, "__unnamed_") ||
+           g_str_has_prefix(name, "_ZZ") || g_str_has_prefix(name, "_ZT") ||
+           strstr(name, "7gpuplug6detail") || strstr(name, "4cuda3std") || strstr(name, "6thrust");
+}
+
+// Whether something outside the module may use what the item defines.
+static gboolean is_root(const gp_ptx_item *item, gboolean shared) {
+    const gp_ptx_symbol *s = item->symbol;
+    if (!s || item->external)
+        return !s;
+    if (s->kind == GP_PTX_ITEM_FUNCTION || s->kind == GP_PTX_ITEM_KERNEL)
+        return shared && (s->kind == GP_PTX_ITEM_KERNEL || !s->local);
+    const gboolean stored = s->kind == GP_PTX_ITEM_GLOBAL || s->kind == GP_PTX_ITEM_CONSTANT;
+    return (shared && !s->local && !s->weak) || strstr(s->name, "gpuplug_record") ||
+           (stored && !s->weak && !is_incidental(s->name));
+}
+
+// By symbol index: whether a root leads to it.
+static gboolean *find_reached(const gp_ptx_module *m, gboolean shared) {
+    gboolean *reached = g_new0(gboolean, m->symbols->len + 1);
+    g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < m->items->len; i++) {
+        if (is_root(&g_array_index(m->items, gp_ptx_item, i), shared))
+            g_array_append_val(pending, i);
+    }
+    for (guint next = 0; next < pending->len; next++) {
+        const gp_ptx_range tokens =
+            g_array_index(m->items, gp_ptx_item, g_array_index(pending, guint, next)).tokens;
+        for (const gp_ptx_token *t = tokens.first; t < tokens.end; t++) {
+            if (t->symbol && !reached[t->symbol->index]) {
+                reached[t->symbol->index] = TRUE;
+                g_array_append_vals(pending, t->symbol->items->data, t->symbol->items->len);
+            }
+        }
+    }
+    return reached;
+}
+
+// NVRTC does not escape a quotation mark in a file's name.
+static void mend_file_name(char *line) {
+    char *first = strchr(line, '"');
+    const char *last = strrchr(line, '"');
+    for (char *c = first ? first + 1 : line; first && c < last; c++) {
+        if (*c == '"')
+            *c = '\'';
+    }
+}
+
+static void write_item(GString *out, const gp_ptx_item *item, const char *suffix, gboolean shared) {
+    const size_t start = out->len;
+    const char *copied = item->tokens.first->start;
+    for (const gp_ptx_token *t = item->tokens.first; t < item->tokens.end; t++) {
+        g_string_append_len(out, copied, t->start + t->length - copied);
+        copied = t->start + t->length;
+        if (t->symbol && t->symbol->defined && (t->symbol->local || !shared))
+            g_string_append(out, suffix);
+    }
+    if (g_str_has_prefix(out->str + start, ".file"))
+        mend_file_name(out->str + start);
+    g_string_append_c(out, '\n');
+}
+
+char *gp_ptx_isolate(const char *ptx, const char *suffix, gboolean shared, gp_digest *shape) {
+    g_auto(gp_ptx_module) m = gp_ptx_read(ptx);
+    g_autofree gboolean *reached = find_reached(&m, shared);
+    *shape = gp_ptx_shape(&m, reached);
+    GString *out = g_string_new(NULL);
+    GP_EACH(const gp_ptx_item, item, m.items) {
+        if (!item->symbol || reached[item->symbol->index])
+            write_item(out, item, suffix, shared);
+    }
+    return g_string_free(out, FALSE);
+}
