@@ -101,7 +101,8 @@ static void declare(const scope *s, gp_ptx_token *name, gp_ptx_token *end, guint
 }
 
 static gboolean is_declaration(const gp_ptx_statement *statement) {
-    static const char *const spaces[] = {".reg", ".local", ".shared", ".param", ".const", ".global"};
+    static const char *const spaces[] = {".reg",   ".local", ".shared",
+                                         ".param", ".const", ".global"};
     for (size_t i = 0; i < G_N_ELEMENTS(spaces); i++) {
         if (gp_ptx_is(statement->opcode, spaces[i]))
             return TRUE;
