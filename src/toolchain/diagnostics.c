@@ -203,9 +203,29 @@ static gboolean is_consequence(const finding *f, const gp_source *source) {
            (!is_users(f->file, source) && strstr(f->message, "expected"));
 }
 
-// One macro can give several findings for a line.
-static gboolean is_first_at(GHashTable *seen, const finding *f) {
-    return g_hash_table_add(seen, g_strdup_printf("%s:%u", f->file, f->line));
+static gboolean is_first_on_line(GHashTable *seen, const finding *f) {
+    return g_hash_table_add(seen, g_strdup_printf("line %s:%u", f->file, f->line));
+}
+
+// A template repeats a warning for each instance, and a header for each inclusion.
+static gboolean is_new_warning(GHashTable *seen, const finding *f) {
+    return g_hash_table_add(
+        seen, g_strdup_printf("%s:%u:%u: %s", f->file, f->line, f->column, f->message));
+}
+
+// One mistake can give several errors: at one column if it is in a macro, and along the rest of
+// the line if the parser has lost its way.
+static gboolean is_new_error(GHashTable *seen, const finding *f) {
+    const gboolean first = is_first_on_line(seen, f);
+    g_autofree char *lost = g_strdup_printf("syntax %s:%u", f->file, f->line);
+    if (g_hash_table_contains(seen, lost))
+        return FALSE;
+    if (g_str_has_prefix(f->message, "expected")) {
+        g_hash_table_add(seen, g_steal_pointer(&lost));
+        if (!first)
+            return FALSE;
+    }
+    return g_hash_table_add(seen, g_strdup_printf("column %s:%u:%u", f->file, f->line, f->column));
 }
 
 char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
@@ -230,25 +250,34 @@ char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plu
             .details = g_match_info_fetch(match, 5),
         };
         if (warnings != g_str_equal(severity, "warning") ||
-            (!is_users(f.file, source) && warnings) || (out->len && is_consequence(&f, source)) ||
-            !is_first_at(seen, &f))
+            (!is_users(f.file, source) && warnings) || (out->len && is_consequence(&f, source)))
             continue;
         GPtrArray *mendable = places;
         if (is_users(f.file, source)) {
             f.echo = take_echo(&f);
+            if (!(warnings ? is_new_warning(seen, &f) : is_new_error(seen, &f)))
+                continue;
         } else if (g_str_equal(f.file, GP_END_FILE) || strstr(f.message, "expected a \"}\"")) {
+            if (!is_first_on_line(seen, &f))
+                continue;
             explain_end(&f, source);
             mendable = NULL; // a file that was cut short is not to pass as one with host code
-        } else if (!g_str_equal(f.file, GP_EXPORTS_FILE)) {
-            relocate(&f, source);
-            if (f.line && !is_first_at(seen, &f))
+        } else {
+            const gboolean first = is_first_on_line(seen, &f);
+            const gboolean moves = !g_str_equal(f.file, GP_EXPORTS_FILE);
+            if (moves)
+                relocate(&f, source);
+            if (!(moves && f.line ? is_first_on_line(seen, &f) : first))
                 continue;
         }
         const size_t before = out->len;
         write_finding(out, &f, severity, source, exports, mendable);
-        if (++count > MOST_SHOWN)
+        if (!warnings && ++count > MOST_SHOWN)
             g_string_truncate(out, before);
     }
+    if (count > MOST_SHOWN)
+        g_string_append_printf(out, "%s: note: only the first %d of %u errors are shown",
+                               gp_source_label(source), MOST_SHOWN, count);
     if (!warnings && !out->len) {
         g_autofree char *said = gp_rewrite_tool_log(log);
         g_string_printf(out, "%s: error: it cannot be compiled:\n%s", gp_source_label(source),

@@ -4,9 +4,9 @@
 
 #include "toolchain/source.h"
 
-// The errors in NVRTC's and the assembler's log, or with `warnings` the warnings; "" if it has
-// none. Adds "line path" for each place in users' files that has an error to `places`, unless that
-// is NULL.
+// The first errors in NVRTC's and the assembler's log, or with `warnings` every distinct warning;
+// "" if it has none. Adds "line path" for each error in users' files to `places`, unless that is
+// NULL.
 char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
                              gboolean warnings, GPtrArray *places);
 

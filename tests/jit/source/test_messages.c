@@ -37,6 +37,31 @@ static void a_forgotten_word(void **state) {
                      NULL, "needs PLUGIN_PARAMETERS");
 }
 
+static void every_warning_of_a_line_is_shown_from_the_cache_too(void **state) {
+    const char *source =
+        "template <class T> __device__ T g(T x) { int spare; if (x > 0) return x; }\n"
+        "__device__ float f(float x) { return g(x); }";
+    for (unsigned loads = 1; loads <= 2; loads++) {
+        test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options,
+                                          .cache_directory = test_path(*state, "cache")));
+        ASSERT_OK(plugin_load_source(test_runtime(state), "f", source, NULL, ERROR));
+        g_autoptr(plugin_report) report = plugin_inspect(test_runtime(state));
+        assert_int_equal(test_plugin_info(report, "f")->cached, loads == 2);
+        assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "\"spare\""), loads);
+        assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "missing return"), loads);
+    }
+}
+
+static void two_mistakes_on_a_line_are_two_errors_and_one_is_one(void **state) {
+    ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
+                 plugin_load_source(test_runtime(state), "f",
+                                    "__device__ float f(float x) { return gain * x + bias; }", NULL,
+                                    ERROR),
+                 "\"gain\" is undefined", "\"bias\" is undefined");
+    expect_one_error(state, "__device__ float f(float x) { float y = (x + ; return y y; }", NULL,
+                     "expected an expression");
+}
+
 static void a_file_that_was_saved_half_typed(void **state) {
     const char *const endings[] = {"int x = 3", "PLUGIN_EXPORT(float(float), f)",
                                    "struct Half { int a; }", "__device__ int half() { return 1;"};
@@ -104,6 +129,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_export_that_fails),
         TEST(a_forgotten_word),
+        TEST(every_warning_of_a_line_is_shown_from_the_cache_too),
+        TEST(two_mistakes_on_a_line_are_two_errors_and_one_is_one),
         TEST(a_file_that_was_saved_half_typed),
         TEST(a_manifest_or_a_directory_as_a_plugin),
         TEST(an_interfaces_missing_header),

@@ -15,9 +15,35 @@ static char *rewrite(const char *log, gboolean warnings) {
 UNIT_TEST(errors_and_warnings_come_apart_with_their_columns) {
     const char *log = "/a.cu(1): warning #177-D: unused\n\n"
                       "/a.cu(3): error: no y\n  x = y;\n      ^\n\n"
-                      "/a.cu(3): error: again\n\n2 errors detected\n";
+                      "/a.cu(3): error: again\n  x = y;\n      ^\n\n2 errors detected\n";
     ASSERT_GIVES(rewrite(log, FALSE), "/a.cu:3:5: error: no y\n  x = y;\n      ^");
     ASSERT_GIVES(rewrite(log, TRUE), "/a.cu:1: warning: unused");
+}
+
+UNIT_TEST(a_line_has_each_distinct_warning_once) {
+    ASSERT_GIVES(
+        rewrite("/a.cu(1): warning #177-D: unused\n\n/a.cu(1): warning #940-D: no return\n\n"
+                "/a.cu(1): warning #177-D: unused\n",
+                TRUE),
+        "/a.cu:1: warning: unused\n/a.cu:1: warning: no return");
+}
+
+UNIT_TEST(errors_are_cut_short_with_a_note_and_warnings_never) {
+    g_autoptr(GString) log = g_string_new(NULL);
+    for (int line = 1; line <= 30; line++)
+        g_string_append_printf(log, "/a.cu(%d): warning: odd\n/a.cu(%d): error: bad\n", line, line);
+    g_autofree char *warnings = rewrite(log->str, TRUE);
+    ASSERT_CONTAINS(warnings, "/a.cu:30: warning: odd");
+    g_autofree char *errors = rewrite(log->str, FALSE);
+    ASSERT_CONTAINS(errors, "/a.cu:20: error: bad\n/a.cu: note: only the first 20 of 30 errors");
+}
+
+UNIT_TEST(a_header_gives_an_error_for_each_line_that_led_there) {
+    ASSERT_GIVES(rewrite("ours.cuh(9): error: bad\n   instantiation at line 4 of /a.cu\n"
+                         "ours.cuh(12): error: worse\n   instantiation at line 4 of /a.cu\n"
+                         "ours.cuh(9): error: bad\n   instantiation at line 6 of /a.cu\n",
+                         FALSE),
+                 "/a.cu:4: error: bad\n/a.cu:6: error: bad");
 }
 
 UNIT_TEST(errors_elsewhere_move_to_the_users_file) {
@@ -68,6 +94,9 @@ UNIT_TEST(only_a_near_word_is_suggested) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_and_warnings_come_apart_with_their_columns),
+        cmocka_unit_test(a_line_has_each_distinct_warning_once),
+        cmocka_unit_test(errors_are_cut_short_with_a_note_and_warnings_never),
+        cmocka_unit_test(a_header_gives_an_error_for_each_line_that_led_there),
         cmocka_unit_test(errors_elsewhere_move_to_the_users_file),
         cmocka_unit_test(an_unknown_log_is_shown_demangled),
         cmocka_unit_test(a_message_splits_into_diagnostics),
