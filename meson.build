@@ -1,5 +1,5 @@
 project('gpuplug', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   meson_version: '>= 1.0',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
 
@@ -13,6 +13,13 @@ add_project_arguments('-D_GNU_SOURCE', '-Wstrict-prototypes', '-Wmissing-prototy
 # clang takes a lock that is only held by its scope for an unused variable.
 if cc.get_id() == 'clang'
   add_project_arguments('-Wno-unused-variable', language: 'c')
+endif
+
+# It keeps the program's descriptors from the helpers, with no fork() of a large process.
+if not cc.has_function('posix_spawn_file_actions_addclosefrom_np',
+    prefix: '#include <spawn.h>', args: '-D_GNU_SOURCE')
+  error('gpuplug needs glibc 2.34 or later (Ubuntu 22.04, Debian 12, RHEL 9): this C library ' +
+        'has no posix_spawn_file_actions_addclosefrom_np().')
 endif
 
 glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')

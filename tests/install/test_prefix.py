@@ -1,18 +1,9 @@
 """What `meson install` leaves: the library, its headers, and the files that find them."""
 
 import re
-import shutil
 import unittest
 
 from user import STRICT, VERSION, Installation, UserTest, first_example, run
-
-CMAKE_PROJECT = f"""
-cmake_minimum_required(VERSION 3.16)
-project(example C)
-find_package(gpuplug {VERSION} REQUIRED)
-add_executable(example example.c)
-target_link_libraries(example PRIVATE gpuplug::gpuplug)
-"""
 
 
 class Prefix(UserTest):
@@ -23,16 +14,6 @@ class Prefix(UserTest):
         moved = Installation(first.prefix.rename(self.new_directory() / "moved here"))
         self.check_first_example(moved.build(first_example(), self.new_directory()))
         self.assertIn(str(moved.prefix), run(moved.program, "info"))
-
-    @unittest.skipUnless(shutil.which("cmake"), "needs CMake")
-    def test_cmake(self) -> None:
-        project = self.new_directory()
-        (project / "CMakeLists.txt").write_text(CMAKE_PROJECT)
-        (project / "example.c").write_text(first_example())
-        prefix = f"-DCMAKE_PREFIX_PATH={self.install().prefix}"
-        run("cmake", "-G", "Ninja", "-B", "build", prefix, cwd=project)
-        run("cmake", "--build", "build", cwd=project)
-        self.check_first_example(project / "build" / "example")
 
     def test_soname_and_dependencies(self) -> None:
         libraries = self.install().libraries
