@@ -127,7 +127,7 @@ def main() -> int:
     variables["GPUPLUG_TEST_BUILD"] = str(today)
     for failure in run_tests(build, again, "command", variables):
         failures.append(f"{failure}, with today's command")
-    print(*failures, f"the release is {'not ' if failures else ''}held", sep="\n")
+    print("\n".join(failures) or "none of the release's tests failed")
     return 1 if failures else 0
 
 
