@@ -18,6 +18,8 @@ endif
 glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 yaml = dependency('yaml-0.1')
 elf = dependency('libelf')
+zstd = dependency('libzstd')
+lz4 = dependency('liblz4')
 jansson = dependency('jansson')
 threads = dependency('threads')
 dl = cc.find_library('dl')

@@ -8,7 +8,8 @@ foreach folder : ['base', 'process', 'catalog', 'toolchain', 'worker', 'device',
 endforeach
 
 # All of the library, with its internal symbols, for the helpers and the unit tests too.
-internal_dependencies = [glib, yaml, elf, jansson, threads, dl, libm, demangler, cuda_headers]
+internal_dependencies = [glib, yaml, elf, zstd, lz4, jansson, threads, dl, libm, demangler,
+  cuda_headers]
 internal = static_library('gpuplug-internal',
   base_sources, process_sources, catalog_sources, toolchain_sources, device_sources,
   runtime_sources, control_sources,
