@@ -7,6 +7,7 @@ struct plugin_error {
     plugin_status status;
     char *message;
     GArray *diagnostics; // of plugin_diagnostic
+    gboolean permanent;
 };
 
 GQuark gp_error_quark(void) {
@@ -90,10 +91,17 @@ static GArray *split_diagnostics(const char *message) {
 }
 
 plugin_error *gp_error_export(const GError *error) {
-    plugin_error *made = g_new(plugin_error, 1);
+    plugin_error *made = g_new0(plugin_error, 1);
     made->status = gp_error_status(error);
     made->message = g_strchomp(g_utf8_make_valid(error->message, -1));
     made->diagnostics = split_diagnostics(made->message);
+    return made;
+}
+
+plugin_error *gp_error_permanent(plugin_status status, const char *message) {
+    g_autoptr(GError) error = g_error_new_literal(GP_ERROR, (int)status, message);
+    plugin_error *made = gp_error_export(error);
+    made->permanent = TRUE;
     return made;
 }
 
@@ -166,7 +174,7 @@ const plugin_diagnostic *plugin_error_diagnostic(const plugin_error *error, size
 }
 
 void plugin_error_free(plugin_error *error) {
-    if (!error)
+    if (!error || error->permanent)
         return;
     g_array_unref(error->diagnostics);
     g_free(error->message);

@@ -50,7 +50,9 @@ static GBytes *read_descriptor(int fd, const char *path, size_t limit, GError **
     g_autofree char *data = g_malloc(size + 1);
     size_t done = 0;
     while (done < size) {
-        const ssize_t got = TEMP_FAILURE_RETRY(read(fd, data + done, size - done));
+        // If standard input is closed this may be descriptor 0, whose position the program can
+        // move.
+        const ssize_t got = TEMP_FAILURE_RETRY(pread(fd, data + done, size - done, (off_t)done));
         if (got < 0) {
             gp_fail_errno(error, errno, "%s: error: cannot read it", path);
             return NULL;
@@ -107,8 +109,10 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 }
 
 void gp_remove_tree(const char *path) {
-    enum { OPEN_DIRECTORIES = 8 };
-    nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+    // A process that is about to die may still add files, but none once the directory has gone.
+    enum { PASSES = 100 };
+    for (int pass = 0; pass < PASSES && rmdir(path) != 0 && errno == ENOTEMPTY; pass++)
+        nftw(path, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 }
 
 static void clear_input(void *input) {

@@ -1,21 +1,22 @@
 #include "base/thread.h"
 
+#include "base/error.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 
-GThread *gp_thread_try_new(const char *name, GThreadFunc function, void *data, GError **error) {
+GThread *gp_thread_new(const char *name, GThreadFunc function, void *data, GError **error) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    GThread *thread =
-        error ? g_thread_try_new(name, function, data, error) : g_thread_new(name, function, data);
+    GThread *thread = g_thread_try_new(name, function, data, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!thread)
+        gp_fail(error, PLUGIN_ERROR_SYSTEM,
+                "cannot start a thread: the limit on threads or memory has been reached; see "
+                "ulimit -u");
     return thread;
-}
-
-GThread *gp_thread_new(const char *name, GThreadFunc function, void *data) {
-    return gp_thread_try_new(name, function, data, NULL);
 }
 
 typedef struct shared_work {
@@ -35,8 +36,12 @@ static void *take_work(void *data) {
 void gp_parallel(guint count, size_t threads, void (*function)(guint, void *), void *data) {
     shared_work work = {function, data, count, 0};
     g_autoptr(GPtrArray) started = g_ptr_array_new();
-    for (size_t i = 1; i < MIN(threads, count); i++)
-        g_ptr_array_add(started, gp_thread_new("gpuplug-build", take_work, &work));
+    for (size_t i = 1; i < MIN(threads, count); i++) {
+        GThread *thread = gp_thread_new("gpuplug-build", take_work, &work, NULL);
+        if (!thread)
+            break;
+        g_ptr_array_add(started, thread);
+    }
     take_work(&work);
     for (guint i = 0; i < started->len; i++)
         g_thread_join(started->pdata[i]);

@@ -5,13 +5,11 @@
 #include <glib.h>
 
 // A thread that blocks every signal, so that the program's handlers run on the program's threads.
-GThread *gp_thread_new(const char *name, GThreadFunc function, void *data);
-
-// The same, except that a failure sets `error`, if that is not NULL, and does not end the process.
-GThread *gp_thread_try_new(const char *name, GThreadFunc function, void *data, GError **error);
+// NULL at a limit on threads or memory; `error` may be NULL.
+GThread *gp_thread_new(const char *name, GThreadFunc function, void *data, GError **error);
 
 // Calls `function` for each index below `count`, on at most `threads` threads with the caller's
-// among them, and returns when all are done.
+// among them, and returns when all are done. It makes do with the threads that it can start.
 void gp_parallel(guint count, size_t threads, void (*function)(guint index, void *data),
                  void *data);
 

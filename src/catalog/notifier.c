@@ -1,6 +1,7 @@
 #include "catalog/notifier.h"
 
 #include "base/containers.h"
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "catalog/listing.h"
 
@@ -80,9 +81,9 @@ gp_notifier *gp_notifier_new(unsigned rescan_ms, GError **error) {
     n->period = (gint64)rescan_ms * 1000;
     n->poll_at = n->wake_at = n->writers_at = NEVER;
     // A user has few inotify instances. Without one, the timer does the work.
-    n->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    n->epoll = epoll_create1(EPOLL_CLOEXEC);
-    n->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    n->inotify = GP_OPEN(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    n->epoll = GP_OPEN(epoll_create1(EPOLL_CLOEXEC));
+    n->timer = GP_OPEN(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC));
     if (n->epoll < 0 || n->timer < 0 || !poll_for(n, n->timer) ||
         (n->inotify >= 0 && !poll_for(n, n->inotify))) {
         gp_fail_errno(error, errno, "cannot watch files");
@@ -95,7 +96,7 @@ void gp_notifier_free(gp_notifier *n) {
     const int descriptors[] = {n->epoll, n->inotify, n->timer};
     for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++) {
         if (descriptors[i] >= 0)
-            close(descriptors[i]);
+            gp_close(descriptors[i]);
     }
     g_hash_table_unref(n->resolved);
     g_hash_table_unref(n->watches);

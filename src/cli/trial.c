@@ -5,7 +5,6 @@
 
 #include <gpuplug/plugin.h>
 #include <string.h>
-#include <unistd.h>
 
 static void create(GVariant *request, plugin_runtime **runtime, plugin_error **error) {
     g_autoptr(GBytes) given = gp_get_bytes(request, "limits");
@@ -56,9 +55,7 @@ int main(int argc, char **argv) {
     gp_helper_settle_in(argc, argv);
     plugin_runtime *runtime = NULL;
     for (;;) {
-        g_autoptr(GVariant) request = gp_wire_receive(GP_WIRE_FD);
-        while (!request)
-            pause(); // the watchdog cleans up and ends the process
+        g_autoptr(GVariant) request = gp_helper_receive();
         GVariantDict reply;
         g_variant_dict_init(&reply, NULL);
         plugin_error *error = NULL;
@@ -72,6 +69,6 @@ int main(int argc, char **argv) {
         gp_put_text(&reply, "message", plugin_error_message(error));
         plugin_error_free(error);
         g_autoptr(GVariant) answer = gp_message_end(&reply);
-        gp_wire_send(GP_WIRE_FD, answer);
+        gp_helper_reply(answer);
     }
 }

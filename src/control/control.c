@@ -1,9 +1,12 @@
 // The control socket's file, and its threads: one that accepts, and one for each client, so that
 // neither a long load nor a slow client keeps another from being answered.
 #include <gpuplug/control.h>
+#include <gpuplug/slot.h>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/fork.h"
 #include "base/thread.h"
 #include "control/address.h"
 #include "control/connection.h"
@@ -25,6 +28,7 @@ typedef struct client {
 
 struct plugin_control {
     plugin_runtime *runtime;
+    unsigned fork_depth;
     int listener;
     int stop_fd;
     char *path;       // absolute, as the program may change directory; NULL until the file is made
@@ -38,7 +42,7 @@ static void *serve_client(void *data) {
     gp_connection_serve(&self->connection);
     // In this order, a client that sees the end of its connection finds its place free.
     g_atomic_int_set(&self->finished, TRUE);
-    close(self->connection.fd);
+    gp_close(self->connection.fd);
     return NULL;
 }
 
@@ -65,7 +69,7 @@ static gboolean start_client(plugin_control *control, int fd) {
     if (!place)
         return FALSE;
     *place = (client){.connection = {control->runtime, fd, control->stop_fd, PATIENCE_MS}};
-    place->thread = g_thread_try_new("gpuplug-client", serve_client, place, NULL);
+    place->thread = gp_thread_new("gpuplug-client", serve_client, place, NULL);
     return place->thread != NULL;
 }
 
@@ -78,7 +82,7 @@ static void admit(plugin_control *control, int fd) {
     else
         gp_connection_turn_away(fd, PLUGIN_ERROR_BUSY,
                                 "too many clients are connected; try again later");
-    close(fd);
+    gp_close(fd);
 }
 
 static void *accept_clients(void *data) {
@@ -86,7 +90,8 @@ static void *accept_clients(void *data) {
     struct pollfd fds[] = {{.fd = control->stop_fd, .events = POLLIN},
                            {.fd = control->listener, .events = POLLIN}};
     while (poll(fds, G_N_ELEMENTS(fds), -1) < 0 || !fds[0].revents) {
-        const int fd = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        const int fd =
+            GP_OPEN(accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
         if (fd >= 0)
             admit(control, fd);
         else if (errno != EAGAIN) // out of descriptors, say: the listener would stay readable
@@ -100,7 +105,7 @@ static void *accept_clients(void *data) {
 }
 
 static int new_socket(void) {
-    return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return GP_OPEN(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 }
 
 // Removes a socket that nothing listens on, and refuses any other file.
@@ -117,7 +122,7 @@ static gboolean clear_place(const struct sockaddr_un *address, GError **error) {
         return gp_fail_errno(error, errno, "cannot make a socket");
     const int outcome =
         connect(probe, (const struct sockaddr *)address, sizeof *address) == 0 ? 0 : errno;
-    close(probe);
+    gp_close(probe);
     if (outcome == 0 || outcome == EAGAIN)
         return gp_fail(error, PLUGIN_ERROR_CONFLICT, "a program is already listening on %s", path);
     if (outcome != ECONNREFUSED)
@@ -144,19 +149,22 @@ static gboolean listen_at(plugin_control *control, const char *path, GError **er
 }
 
 static gboolean start_acceptor(plugin_control *control, GError **error) {
-    control->stop_fd = eventfd(0, EFD_CLOEXEC);
+    control->stop_fd = GP_OPEN(eventfd(0, EFD_CLOEXEC));
     if (control->stop_fd < 0)
         return gp_fail_errno(error, errno, "cannot make an event descriptor");
-    // The clients' threads inherit its mask of signals.
-    control->acceptor = gp_thread_try_new("gpuplug-control", accept_clients, control, error);
+    control->acceptor = gp_thread_new("gpuplug-control", accept_clients, control, error);
     return control->acceptor != NULL;
 }
 
 plugin_status plugin_control_open(plugin_runtime *runtime, const char *path,
                                   plugin_control **control, plugin_error **error) {
     GP_REQUIRE(runtime && path && control, error);
+    // A look-up can fail for its arguments only if the runtime is an inherited one.
+    if (plugin_lookup(runtime, "", &(plugin_slot){0}, NULL) == PLUGIN_ERROR_ARGUMENT)
+        return gp_refuse_inherited(error);
     *control = g_new(plugin_control, 1);
-    **control = (plugin_control){.runtime = runtime, .listener = -1, .stop_fd = -1};
+    **control = (plugin_control){
+        .runtime = runtime, .fork_depth = gp_fork_stamp(), .listener = -1, .stop_fd = -1};
     GError *failure = NULL;
     if (!listen_at(*control, path, &failure) || !start_acceptor(*control, &failure))
         g_clear_pointer(control, plugin_control_close);
@@ -164,7 +172,7 @@ plugin_status plugin_control_open(plugin_runtime *runtime, const char *path,
 }
 
 void plugin_control_close(plugin_control *control) {
-    if (!control)
+    if (!control || control->fork_depth != gp_fork_depth)
         return;
     struct stat now;
     if (control->path && lstat(control->path, &now) == 0 && now.st_dev == control->file.st_dev &&
@@ -174,10 +182,8 @@ void plugin_control_close(plugin_control *control) {
         eventfd_write(control->stop_fd, 1);
         g_thread_join(control->acceptor);
     }
-    if (control->listener >= 0)
-        close(control->listener);
-    if (control->stop_fd >= 0)
-        close(control->stop_fd);
+    gp_close(control->listener);
+    gp_close(control->stop_fd);
     g_free(control->path);
     g_free(control);
 }

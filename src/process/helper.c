@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/thread.h"
+#include "process/directory.h"
 #include "process/process.h"
 #include "process/wire.h"
 
@@ -11,11 +12,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sysexits.h>
 #include <unistd.h>
 
+static const char *directory;
+static guint64 current_request;
+
+G_GNUC_NORETURN static void leave(void) {
+    gp_remove_tree(directory);
+    kill(0, SIGKILL);
+    _exit(1);
+}
+
 // PR_SET_PDEATHSIG would fire when the starting *thread* ends. The socket closes with the program,
-// unless a child that it forked holds a copy, which the test of the parent covers.
-static void *leave_with_parent(void *directory) {
+// unless a child that skipped the fork handlers holds a copy, which the test of the parent covers.
+static void *leave_with_parent(G_GNUC_UNUSED void *unused) {
     enum { PARENT_POLL_MS = 500 };
     struct ucred parent = {0};
     socklen_t size = sizeof parent;
@@ -24,25 +35,41 @@ static void *leave_with_parent(void *directory) {
     struct pollfd hung_up = {.fd = GP_WIRE_FD, .events = POLLRDHUP};
     while (poll(&hung_up, 1, PARENT_POLL_MS) <= 0 && getppid() == first)
         continue;
-    gp_remove_tree(directory);
-    kill(0, SIGKILL);
-    return NULL;
+    leave();
 }
 
 void gp_helper_settle_in(int argc, char **argv) {
     if (argc != 2 || getsid(0) != getpid() || fcntl(GP_WIRE_FD, F_SETFD, FD_CLOEXEC) != 0 ||
-        chdir(argv[1]) != 0) {
+        fcntl(GP_DIRECTORY_FD, F_SETFD, FD_CLOEXEC) != 0 || fchdir(GP_DIRECTORY_FD) != 0) {
         g_printerr("%s is started by the gpuplug library, not by hand\n", argv[0]);
         exit(2);
     }
 
-    g_setenv("TMPDIR", argv[1], TRUE);
-    g_thread_unref(gp_thread_new("watchdog", leave_with_parent, argv[1]));
+    directory = argv[1];
+    g_setenv("TMPDIR", directory, TRUE);
+    g_autoptr(GError) error = NULL;
+    GThread *watchdog = gp_thread_new("watchdog", leave_with_parent, NULL, &error);
+    if (!watchdog) {
+        g_printerr("%s\n", error->message);
+        exit(EX_OSERR);
+    }
+    g_thread_unref(watchdog);
+}
+
+GVariant *gp_helper_receive(void) {
+    GVariant *request = gp_wire_receive(GP_WIRE_FD, &current_request);
+    if (!request)
+        leave();
+    return request;
+}
+
+void gp_helper_reply(GVariant *reply) {
+    gp_wire_send(GP_WIRE_FD, current_request, reply);
 }
 
 char *gp_helper_take_output(void) {
     (void)fflush(NULL);
-    char *output = gp_process_read_log("log");
+    char *output = gp_process_read_log(STDOUT_FILENO);
     if (*output && ftruncate(STDOUT_FILENO, 0) != 0)
         g_printerr("cannot empty the log\n");
     return output;

@@ -8,6 +8,12 @@
 // program that started it has gone.
 void gp_helper_settle_in(int argc, char **argv);
 
+// Waits for the next request. If there can be none, it cleans up and ends the process.
+GVariant *gp_helper_receive(void);
+
+// Answers the request that was received last; before the first, it sends a greeting.
+void gp_helper_reply(GVariant *reply);
+
 // What it has printed since the last call.
 char *gp_helper_take_output(void);
 

@@ -1,8 +1,10 @@
 #include "process/process.h"
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/thread.h"
+#include "process/directory.h"
 #include "process/wire.h"
 
 #include <dlfcn.h>
@@ -13,16 +15,20 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 enum { LOG_BYTES = 1 << 20, POLL_MS = 50 };
 
 struct gp_process {
-    pid_t pid; // 0 once it has been reaped
+    pid_t pid;   // 0 once it has been reaped
+    pid_t owner; // a child of it must leave the helper alone
     int socket;
+    guint64 requests;
     char *directory;
+    char *log;
 };
 
 static char library_directory[PATH_MAX];
@@ -52,18 +58,19 @@ char *gp_process_locate(const char *name, GError **error) {
 }
 
 // posix_spawn() neither copies a large program's page tables nor runs its fork handlers.
-static int spawn(gp_process *process, char *path, int socket) {
-    g_autofree char *log = g_build_filename(process->directory, "log", NULL);
+static int spawn(gp_process *process, char *path, int socket, int lock, int log) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
+    // The lock goes by way of descriptor 0, since it and the socket may have each other's numbers.
+    posix_spawn_file_actions_adddup2(&actions, lock, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, socket, GP_WIRE_FD);
+    posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, GP_DIRECTORY_FD);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_APPEND,
-                                     0600);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
 
     // Not later: compute-sanitizer opens descriptors of its own in each child as that starts.
-    posix_spawn_file_actions_addclosefrom_np(&actions, GP_WIRE_FD + 1);
+    posix_spawn_file_actions_addclosefrom_np(&actions, GP_DIRECTORY_FD + 1);
 
     sigset_t none;
     sigset_t all;
@@ -87,22 +94,37 @@ static int spawn(gp_process *process, char *path, int socket) {
     return result;
 }
 
+// Returns 0 or an errno.
+static int connect_and_spawn(gp_process *process, char *path, int lock) {
+    int ends[2];
+    if (!gp_open_socket_pair(ends))
+        return errno;
+    process->socket = ends[0];
+    const int log = GP_OPEN(open(process->log, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+    const int failure = log < 0 ? errno : spawn(process, path, ends[1], lock, log);
+    gp_close(log);
+    gp_close(ends[1]);
+    return failure;
+}
+
 gp_process *gp_process_start(const char *name, GError **error) {
     g_autofree char *path = gp_process_locate(name, error);
-    g_autofree char *directory = path ? g_dir_make_tmp("gpuplug-XXXXXX", error) : NULL;
+    int lock = -1;
+    char *directory = path ? gp_directory_make(&lock, error) : NULL;
     if (!directory)
         return NULL;
     g_autoptr(gp_process) process = g_new(gp_process, 1);
-    *process = (gp_process){.socket = -1, .directory = gp_absolute_path(directory, NULL)};
-    int ends[2];
-    int failure = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? 0 : errno;
-    if (!failure) {
-        process->socket = ends[0];
-        failure = spawn(process, path, ends[1]);
-        close(ends[1]);
-    }
+    *process = (gp_process){.owner = getpid(),
+                            .socket = -1,
+                            .directory = directory,
+                            .log = g_build_filename(directory, "log", NULL)};
+    const int failure = connect_and_spawn(process, path, lock);
+    gp_close(lock);
     if (failure) {
-        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "cannot start %s: %s", path, g_strerror(failure));
+        const gboolean shortage =
+            failure == EAGAIN || failure == ENOMEM || failure == EMFILE || failure == ENFILE;
+        gp_fail(error, shortage ? PLUGIN_ERROR_SYSTEM : PLUGIN_ERROR_TOOLCHAIN,
+                "cannot start %s: %s", path, g_strerror(failure));
         return NULL;
     }
     return g_steal_pointer(&process);
@@ -121,17 +143,23 @@ static int reap(gp_process *process) {
 void gp_process_free(gp_process *process) {
     if (!process)
         return;
-    reap(process);
-    if (process->socket >= 0)
-        close(process->socket);
-    gp_remove_tree(process->directory);
+    if (process->owner == getpid()) {
+        reap(process);
+        gp_close(process->socket);
+        gp_remove_tree(process->directory);
+    }
+    g_free(process->log);
     g_free(process->directory);
     g_free(process);
 }
 
+gboolean gp_process_has_files(const gp_process *process) {
+    return access(process->log, F_OK) == 0;
+}
+
 gboolean gp_process_alive(const gp_process *process) {
     struct pollfd hung_up = {.fd = process->socket, .events = POLLRDHUP};
-    return process->pid > 0 && poll(&hung_up, 1, 0) <= 0;
+    return process->pid > 0 && process->owner == getpid() && poll(&hung_up, 1, 0) <= 0;
 }
 
 static size_t resident_bytes(pid_t pid) {
@@ -157,32 +185,47 @@ static gboolean await_reply(const gp_process *process, size_t milliseconds, size
     return TRUE;
 }
 
-char *gp_process_read_log(const char *path) {
-    char *text = gp_read_text(path, LOG_BYTES, NULL);
-    return text ? g_strstrip(text) : g_strdup("");
+char *gp_process_read_log(int fd) {
+    struct stat status;
+    const size_t size = fstat(fd, &status) == 0 ? MIN((size_t)status.st_size, LOG_BYTES) : 0;
+    g_autofree char *text = g_malloc0(size + 1);
+    return pread(fd, text, size, 0) > 0 ? g_strstrip(gp_clean_text(text)) : g_strdup("");
+}
+
+char *gp_describe_ending(int status) {
+    return WIFSIGNALED(status) ? g_strdup_printf("died (%s)", g_strsignal(WTERMSIG(status)))
+                               : g_strdup_printf("exited with status %d", WEXITSTATUS(status));
 }
 
 static void describe_death(gp_process *process, GError **error) {
     const int status = reap(process);
-    g_autofree char *path = g_build_filename(process->directory, "log", NULL);
-    g_autofree char *output = g_strdelimit(gp_process_read_log(path), "\n", ' ');
-    g_autofree char *how = WIFSIGNALED(status)
-                               ? g_strdup_printf("died (%s)", g_strsignal(WTERMSIG(status)))
-                               : g_strdup_printf("exited with status %d", WEXITSTATUS(status));
-    gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "%s%s%.2000s", how, *output ? ": " : "", output);
+    const int log = GP_OPEN(open(process->log, O_RDONLY | O_CLOEXEC));
+    g_autofree char *output = g_strdelimit(gp_process_read_log(log), "\n", ' ');
+    gp_close(log);
+    g_autofree char *how = gp_describe_ending(status);
+    const gboolean shortage = WIFEXITED(status) && WEXITSTATUS(status) == EX_OSERR;
+    gp_fail(error, shortage ? PLUGIN_ERROR_SYSTEM : PLUGIN_ERROR_TOOLCHAIN, "%s%s%.2000s", how,
+            *output ? ": " : "", output);
 }
 
 GVariant *gp_process_call(gp_process *process, GVariant *request, size_t milliseconds, size_t bytes,
                           GError **error) {
-    GVariant *reply = NULL;
-    if (!request || gp_wire_send(process->socket, request)) {
+    const guint64 asked = request ? ++process->requests : 0;
+    guint64 answered = 0;
+    g_autoptr(GVariant) reply = NULL;
+    if (!request || gp_wire_send(process->socket, asked, request)) {
         if (!await_reply(process, milliseconds, bytes, error)) {
             reap(process);
             return NULL;
         }
-        reply = gp_wire_receive(process->socket);
+        reply = gp_wire_receive(process->socket, &answered);
     }
-    if (!reply)
+    if (!reply) {
         describe_death(process, error);
-    return reply;
+    } else if (answered != asked) {
+        reap(process);
+        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "answered another request than the one it was sent");
+        return NULL;
+    }
+    return g_steal_pointer(&reply);
 }

@@ -18,15 +18,25 @@ gp_process *gp_process_start(const char *name, GError **error);
 void gp_process_free(gp_process *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_process, gp_process_free)
 
+// FALSE once a cleaner of temporary files has been at its directory. What it has done since is not
+// to be trusted, and is worth trying in a new process, up to GP_PROCESS_ATTEMPTS times in all.
+gboolean gp_process_has_files(const gp_process *process);
+enum { GP_PROCESS_ATTEMPTS = 3 };
+
+// Whether it can take a request from this process.
 gboolean gp_process_alive(const gp_process *process);
 
-// Sends `request`, unless that is NULL, and returns the next message. If the process passes
-// `milliseconds` or `bytes` of memory (0 for any) the error is PLUGIN_ERROR_LIMIT, and if it dies
+// Sends `request` and returns the reply to it; for NULL, returns the greeting. If the process
+// passes `milliseconds` or `bytes` of memory (0 for any) the error is PLUGIN_ERROR_LIMIT, if the
+// system refuses it a thread PLUGIN_ERROR_SYSTEM, and if it dies or answers another request
 // PLUGIN_ERROR_TOOLCHAIN; it is then of no more use. The message lacks a subject: "took more than".
 GVariant *gp_process_call(gp_process *process, GVariant *request, size_t milliseconds, size_t bytes,
                           GError **error);
 
-// The text of such a log, or "".
-char *gp_process_read_log(const char *path);
+// The text of such a log, or "" if `fd` cannot be read.
+char *gp_process_read_log(int fd);
+
+// A wait status in words: "died (Killed)" or "exited with status 1".
+char *gp_describe_ending(int status);
 
 #endif

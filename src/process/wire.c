@@ -28,16 +28,18 @@ static gboolean receive_all(int fd, char *data, size_t size) {
     return TRUE;
 }
 
-gboolean gp_wire_send(int fd, GVariant *message) {
-    const size_t size = g_variant_get_size(message);
-    return send_all(fd, (const char *)&size, sizeof size) &&
-           send_all(fd, g_variant_get_data(message), size);
+gboolean gp_wire_send(int fd, guint64 request, GVariant *message) {
+    const gp_wire_header header = {GP_WIRE_MAGIC, request, g_variant_get_size(message)};
+    return send_all(fd, (const char *)&header, sizeof header) &&
+           send_all(fd, g_variant_get_data(message), header.size);
 }
 
-GVariant *gp_wire_receive(int fd) {
-    size_t size = 0;
-    if (!receive_all(fd, (char *)&size, sizeof size))
+GVariant *gp_wire_receive(int fd, guint64 *request) {
+    gp_wire_header header = {0};
+    if (!receive_all(fd, (char *)&header, sizeof header) || header.magic != GP_WIRE_MAGIC)
         return NULL;
+    *request = header.request;
+    const size_t size = header.size;
     g_autofree char *data = g_try_malloc(MAX(size, 1));
     if (!data || !receive_all(fd, data, size))
         return NULL;

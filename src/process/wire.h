@@ -1,5 +1,5 @@
 // Messages between the library and its helper programs, which are also what the cache stores: a
-// GVariant dictionary, preceded on a socket by its size. Text travels as byte strings, since paths
+// GVariant dictionary, preceded on a socket by a header. Text travels as byte strings, since paths
 // and sources need not be UTF-8.
 #ifndef GP_PROCESS_WIRE_H
 #define GP_PROCESS_WIRE_H
@@ -9,11 +9,19 @@
 // Where a helper program finds its end of the socket.
 #define GP_WIRE_FD 3
 
-// FALSE if the other end has gone. It raises no SIGPIPE.
-gboolean gp_wire_send(int fd, GVariant *message);
+#define GP_WIRE_MAGIC G_GUINT64_CONSTANT(0x67756C70757067FF)
 
-// Blocks for a whole message. NULL if the other end has gone.
-GVariant *gp_wire_receive(int fd);
+typedef struct gp_wire_header {
+    guint64 magic;   // so that stray bytes are not taken for a size
+    guint64 request; // its number, which the reply repeats; 0 for a greeting
+    guint64 size;
+} gp_wire_header;
+
+// FALSE if the other end has gone. It raises no SIGPIPE.
+gboolean gp_wire_send(int fd, guint64 request, GVariant *message);
+
+// Blocks for a whole message. NULL if the other end has gone, or has sent something else.
+GVariant *gp_wire_receive(int fd, guint64 *request);
 
 // The put functions accept NULL, which leaves the key out.
 void gp_put_text(GVariantDict *message, const char *key, const char *text);

@@ -5,6 +5,7 @@
 plugin_status plugin_allocate(plugin_runtime *runtime, size_t bytes, void **buffer,
                               plugin_error **error) {
     GP_REQUIRE(runtime != NULL && buffer != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     *buffer = NULL;
     if (gp_device_sound(runtime->device, &failure) && bytes)
@@ -13,13 +14,14 @@ plugin_status plugin_allocate(plugin_runtime *runtime, size_t bytes, void **buff
 }
 
 void plugin_free(plugin_runtime *runtime, void *buffer) {
-    if (buffer)
+    if (buffer && !gp_is_inherited(runtime))
         runtime->device->ops->free(runtime->device, buffer);
 }
 
 plugin_status plugin_copy(plugin_runtime *runtime, void *to, const void *from, size_t bytes,
                           plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && (!bytes || (to != NULL && from != NULL)), error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     if (gp_device_sound(runtime->device, &failure) && bytes)
         runtime->device->ops->copy(runtime->device, to, from, bytes, stream, &failure);
@@ -28,6 +30,7 @@ plugin_status plugin_copy(plugin_runtime *runtime, void *to, const void *from, s
 
 plugin_status plugin_wait(plugin_runtime *runtime, plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     if (gp_device_sound(runtime->device, &failure) &&
         runtime->device->ops->wait(runtime->device, stream, &failure))

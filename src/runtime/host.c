@@ -80,6 +80,7 @@ plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot numbe
 plugin_status plugin_host_acquire(plugin_runtime *runtime, plugin_slot slot, const char *signature,
                                   plugin_host_function **function, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && signature != NULL && function != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     *function = gp_device_sound(runtime->device, &failure)
                     ? gp_host_acquire(runtime, slot, signature, &failure)
@@ -98,6 +99,8 @@ void plugin_host_release(plugin_host_function *function) {
 
 static void *acquire_for_twin(void *context, unsigned slot, const char *interface) {
     plugin_runtime *runtime = context;
+    if (gp_is_inherited(runtime))
+        return NULL;
     plugin_host_function *function = gp_host_acquire(runtime, slot, interface, NULL);
     if (!function)
         __atomic_store_n(&runtime->device->signals->bad_call, GPUPLUG_BAD_CALL | slot,

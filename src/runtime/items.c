@@ -37,6 +37,7 @@ plugin_status plugin_transaction_load(plugin_transaction *transaction, const cha
                                       const char *source, const plugin_load_options *options,
                                       plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && path != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     return add_load(transaction, GP_CHANGE_LOAD, path, source, options, error);
 }
 
@@ -45,6 +46,7 @@ plugin_status plugin_transaction_load_dispatcher(plugin_transaction *transaction
                                                  const plugin_load_options *options,
                                                  plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && path != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     return add_load(transaction, GP_CHANGE_DISPATCHER, path, source, options, error);
 }
 
@@ -52,6 +54,7 @@ plugin_status plugin_transaction_load_path(plugin_transaction *transaction, cons
                                            const plugin_load_options *options,
                                            plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && path != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     GError *failure = NULL;
     gp_catalog_read_path(path, options, &transaction->runtime->toolchain->limits,
                          transaction->changes, &failure);
@@ -61,6 +64,7 @@ plugin_status plugin_transaction_load_path(plugin_transaction *transaction, cons
 plugin_status plugin_transaction_load_manifest(plugin_transaction *transaction, const char *text,
                                                const char *directory, plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && text != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     GError *failure = NULL;
     gp_catalog_read_manifest(text, directory, &transaction->runtime->toolchain->limits,
                              transaction->changes, &failure);
@@ -70,12 +74,14 @@ plugin_status plugin_transaction_load_manifest(plugin_transaction *transaction, 
 plugin_status plugin_transaction_unload(plugin_transaction *transaction, const char *name,
                                         plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     return add_named(transaction, GP_CHANGE_UNLOAD, name, NULL, gp_check_line, error);
 }
 
 plugin_status plugin_transaction_rollback(plugin_transaction *transaction, const char *name,
                                           plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     return add_named(transaction, GP_CHANGE_ROLLBACK, name, NULL, gp_check_line, error);
 }
 
@@ -84,6 +90,7 @@ plugin_status plugin_transaction_declare_interface(plugin_transaction *transacti
                                                    const plugin_interface_options *options,
                                                    plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     GError *failure = NULL;
     gp_change *change = gp_change_new_interface(name, options, &failure);
     return add(transaction, change, failure, error);
@@ -92,12 +99,14 @@ plugin_status plugin_transaction_declare_interface(plugin_transaction *transacti
 plugin_status plugin_transaction_bind(plugin_transaction *transaction, const char *name,
                                       const char *target, plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     return add_named(transaction, GP_CHANGE_BIND, name, target, gp_check_name, error);
 }
 
 plugin_status plugin_transaction_inline(plugin_transaction *transaction, const char *name,
                                         bool wanted, plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     const plugin_status status =
         add_named(transaction, GP_CHANGE_INLINE, name, NULL, gp_check_name, error);
     if (status == PLUGIN_OK)
@@ -109,6 +118,7 @@ plugin_status plugin_transaction_instantiate(plugin_transaction *transaction, co
                                              const char *function, const plugin_pair *parameters,
                                              plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     const plugin_status status =
         add_named(transaction, GP_CHANGE_INSTANCE, name, function, gp_check_name, error);
     if (status == PLUGIN_OK)
@@ -119,5 +129,6 @@ plugin_status plugin_transaction_instantiate(plugin_transaction *transaction, co
 plugin_status plugin_transaction_set(plugin_transaction *transaction, const char *name,
                                      const char *text, plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     return add_named(transaction, GP_CHANGE_SET, name, text, gp_check_line, error);
 }

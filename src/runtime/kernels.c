@@ -93,6 +93,7 @@ static plugin_kernel *get(plugin_runtime *runtime, const char *name, GError **er
 plugin_status plugin_kernel_get(plugin_runtime *runtime, const char *name, plugin_kernel **kernel,
                                 plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL && kernel != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     *kernel = gp_device_sound(runtime->device, &failure) ? get(runtime, name, &failure) : NULL;
     return gp_conclude(runtime, failure, error);
@@ -111,6 +112,7 @@ static plugin_status leave(const plugin_kernel *kernel, GError *failure, plugin_
 plugin_status plugin_kernel_set_attribute(plugin_kernel *kernel, int attribute, int value,
                                           plugin_error **error) {
     GP_REQUIRE(kernel != NULL, error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
     GError *failure = NULL;
     if (enter(kernel, &failure))
         gp_kernel_set_attribute(kernel->kernel, attribute, value, &failure);
@@ -120,6 +122,7 @@ plugin_status plugin_kernel_set_attribute(plugin_kernel *kernel, int attribute, 
 plugin_status plugin_kernel_get_attribute(plugin_kernel *kernel, int attribute, int *value,
                                           plugin_error **error) {
     GP_REQUIRE(kernel != NULL && value != NULL, error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
     GError *failure = NULL;
     if (enter(kernel, &failure))
         gp_kernel_get_attribute(kernel->kernel, attribute, value, &failure);
@@ -130,6 +133,7 @@ plugin_status plugin_kernel_occupancy(plugin_kernel *kernel, unsigned block_thre
                                       size_t shared_bytes, unsigned *per_multiprocessor,
                                       unsigned *per_device, plugin_error **error) {
     GP_REQUIRE(kernel != NULL, error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
     GError *failure = NULL;
     if (enter(kernel, &failure))
         gp_kernel_occupancy(kernel->kernel, block_threads, shared_bytes, per_multiprocessor,

@@ -59,6 +59,7 @@ static plugin_status launch(plugin_kernel *kernel, const plugin_launch_config *g
 plugin_status plugin_launch(plugin_kernel *kernel, const plugin_launch_config *config,
                             void *const *arguments, plugin_error **error) {
     GP_REQUIRE(kernel != NULL && config != NULL, error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
     return launch(kernel, config, arguments, FALSE, NULL, 0, error);
 }
 
@@ -66,6 +67,7 @@ plugin_status plugin_launch_checked(plugin_kernel *kernel, const plugin_launch_c
                                     void *const *arguments, const size_t *sizes, size_t count,
                                     plugin_error **error) {
     GP_REQUIRE(kernel != NULL && config != NULL && (!count || (arguments && sizes)), error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
     return launch(kernel, config, arguments, TRUE, sizes, count, error);
 }
 
@@ -73,6 +75,7 @@ plugin_status plugin_persistent_launch(plugin_kernel *kernel, const plugin_launc
                                        void *const *arguments, plugin_persistent **persistent,
                                        plugin_error **error) {
     GP_REQUIRE(kernel != NULL && config != NULL && persistent != NULL, error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
     GError *failure = NULL;
     plugin_launch_config own;
     gp_gpu *gpu = begin_launch(kernel, config, &own, &failure);
@@ -86,6 +89,7 @@ plugin_status plugin_persistent_launch(plugin_kernel *kernel, const plugin_launc
 plugin_status plugin_persistent_stop(plugin_persistent *persistent, plugin_error **error) {
     if (!persistent)
         return PLUGIN_OK;
+    GP_REQUIRE_OWN(persistent->runtime, error);
     plugin_runtime *runtime = persistent->runtime;
     GError *failure = NULL;
     gp_persistent_stop((gp_gpu *)runtime->device, persistent->persistent, &failure);
@@ -96,6 +100,7 @@ plugin_status plugin_persistent_stop(plugin_persistent *persistent, plugin_error
 plugin_status plugin_graph_create(plugin_runtime *runtime, struct CUgraph_st *captured,
                                   plugin_graph **graph, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && captured != NULL && graph != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     gp_gpu *gpu = gp_require_gpu(runtime, "a graph", &failure);
     const plugin_graph made = {runtime, gpu ? gp_graph_new(gpu, captured, &failure) : NULL};
@@ -105,6 +110,7 @@ plugin_status plugin_graph_create(plugin_runtime *runtime, struct CUgraph_st *ca
 
 plugin_status plugin_graph_launch(plugin_graph *graph, plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(graph != NULL, error);
+    GP_REQUIRE_OWN(graph->runtime, error);
     GError *failure = NULL;
     if (gp_check_health(graph->runtime, &failure)) {
         gp_device_hold(graph->runtime->device);
@@ -115,7 +121,7 @@ plugin_status plugin_graph_launch(plugin_graph *graph, plugin_stream stream, plu
 }
 
 void plugin_graph_destroy(plugin_graph *graph) {
-    if (graph)
+    if (graph && !gp_is_inherited(graph->runtime))
         gp_graph_free(graph->graph);
     g_free(graph);
 }

@@ -76,6 +76,7 @@ static const plugin_slot_info *describe(plugin_slot_list *list, const gp_model *
 plugin_status plugin_list(plugin_runtime *runtime, const char *interface, plugin_slot_list **list,
                           plugin_error **error) {
     GP_REQUIRE(runtime != NULL && list != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     const guint64 type = interface ? find_type(runtime, interface, &failure) : 0;
     *list = NULL;

@@ -32,6 +32,7 @@ static gboolean check_buffers(const gp_operation *op, GError **error) {
 static plugin_status operate(plugin_runtime *runtime, gp_operation op, plugin_stream stream,
                              plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     gp_device *device = runtime->device;
     GError *failure = NULL;
     if (check_buffers(&op, &failure) && gp_check_health(runtime, &failure) &&

@@ -83,6 +83,17 @@ static void *run(void *data) {
     return NULL;
 }
 
+// Needs the lock. If the thread cannot start, that becomes each marked slot's reason.
+static void start_thread(plugin_runtime *runtime, GError **error) {
+    GError *failure = NULL;
+    runtime->promoter = gp_thread_new("gpuplug-inline", run, runtime, &failure);
+    GP_EACH_VALUE(gp_slot, slot, runtime->model->slots) {
+        gp_slot_set(&slot->reason, failure && slot->wants_inline ? failure->message : NULL);
+    }
+    if (failure)
+        g_propagate_prefixed_error(error, failure, "cannot inline: ");
+}
+
 void gp_promoter_restart(plugin_runtime *runtime) {
     gboolean wanted = FALSE;
     GP_EACH_VALUE(gp_slot, slot, runtime->model->slots) {
@@ -93,7 +104,7 @@ void gp_promoter_restart(plugin_runtime *runtime) {
     if (!wanted)
         runtime->settled_revision = runtime->revision;
     else if (!runtime->promoter && !runtime->stopping)
-        runtime->promoter = gp_thread_new("gpuplug-inline", run, runtime);
+        start_thread(runtime, NULL);
     g_cond_broadcast(&runtime->changed);
 }
 
@@ -103,12 +114,15 @@ void gp_promoter_stop(plugin_runtime *runtime) {
 
 plugin_status plugin_wait_inlined(plugin_runtime *runtime, plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     g_mutex_lock(&runtime->lock);
     // Another change that waits for the program keeps the inlined form waiting behind it.
     while (runtime->settled_revision != runtime->revision &&
            !(runtime->pending && runtime->pending->origin != GP_FROM_PROMOTER) && !failure) {
-        if (runtime->turn_thread == g_thread_self())
+        if (!runtime->promoter && !runtime->stopping)
+            start_thread(runtime, &failure);
+        else if (runtime->turn_thread == g_thread_self())
             gp_fail(&failure, PLUGIN_ERROR_BUSY,
                     "inlining waits for this thread's prepared transaction");
         else

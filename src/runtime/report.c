@@ -60,8 +60,25 @@ static void list_plugins(plugin_report *report, const plugin_runtime *runtime) {
     report->plugins = infos;
 }
 
+static plugin_report *describe_inherited(plugin_report *report, const plugin_runtime *runtime) {
+    static const plugin_info *const none[] = {NULL};
+    plugin_error *refusal = NULL;
+    gp_refuse_inherited(&refusal);
+    *report = (plugin_report){
+        .device = runtime->device->kind,
+        .device_name = gp_snapshot_text(report, runtime->device->name),
+        .architecture = gp_snapshot_text(report, runtime->toolchain->architecture),
+        .hash = "",
+        .last_error = plugin_error_message(refusal),
+        .plugins = none,
+    };
+    return report;
+}
+
 plugin_report *plugin_inspect(plugin_runtime *runtime) {
     plugin_report *report = gp_snapshot_new(sizeof *report);
+    if (gp_is_inherited(runtime))
+        return describe_inherited(report, runtime);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
     const gp_device *device = runtime->device;
     *report = (plugin_report){

@@ -1,6 +1,7 @@
 // A runtime's start and end.
 #include "runtime/runtime.h"
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "device/gpu.h"
@@ -10,7 +11,6 @@
 
 #include <errno.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #define DEFAULT_ARCHITECTURE "sm_90"
 
@@ -21,6 +21,7 @@ static gboolean open_device(plugin_runtime *runtime, const plugin_limits *limits
                        (int)options->device);
     if (options->device == PLUGIN_DEVICE_AUTO || options->device == PLUGIN_DEVICE_GPU) {
         g_autoptr(GError) failure = NULL;
+        GP_RESERVE_STANDARD_DESCRIPTORS(); // the driver keeps several open
         runtime->device = gp_gpu_new(options, limits, &failure);
         if (runtime->device)
             return TRUE;
@@ -43,6 +44,7 @@ static char *choose_architecture(const plugin_runtime *runtime) {
     if (runtime->device->architecture)
         return g_strdup(runtime->device->architecture);
     // A check is for this machine's GPU, if it has one, so that it also warms the cache for it.
+    GP_RESERVE_STANDARD_DESCRIPTORS();
     gp_driver driver;
     CUdevice gpu = 0;
     g_autofree char *name = NULL;
@@ -121,6 +123,7 @@ plugin_status plugin_runtime_create(const plugin_runtime_options *options, plugi
     g_mutex_init(&made->kernel_lock);
     g_mutex_init(&made->lock);
     g_cond_init(&made->changed);
+    made->fork_depth = gp_fork_stamp();
     made->host_calls = gp_host_calls_of(made);
     made->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     made->model = gp_model_new();
@@ -131,7 +134,7 @@ plugin_status plugin_runtime_create(const plugin_runtime_options *options, plugi
     made->failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_failure);
     made->missing = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     made->deferred = gp_changes_new();
-    made->pending_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    made->pending_fd = GP_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 
     GError *failure = NULL;
     if (!start(made, options, &failure))
@@ -141,7 +144,8 @@ plugin_status plugin_runtime_create(const plugin_runtime_options *options, plugi
 }
 
 void plugin_runtime_destroy(plugin_runtime *runtime) {
-    if (!runtime)
+    // An inherited runtime is left in memory: it may have been copied in the middle of a change.
+    if (!runtime || gp_is_inherited(runtime))
         return;
     g_mutex_lock(&runtime->lock);
     runtime->stopping = TRUE;
@@ -167,8 +171,7 @@ void plugin_runtime_destroy(plugin_runtime *runtime) {
     g_ptr_array_unref(runtime->deferred);
     g_free(runtime->last_error);
     g_free(runtime->cache_directory);
-    if (runtime->pending_fd >= 0)
-        close(runtime->pending_fd);
+    gp_close(runtime->pending_fd);
     g_cond_clear(&runtime->changed);
     g_mutex_clear(&runtime->lock);
     g_mutex_clear(&runtime->kernel_lock);

@@ -6,6 +6,8 @@
 #ifndef GP_RUNTIME_RUNTIME_H
 #define GP_RUNTIME_RUNTIME_H
 
+#include "base/error.h"
+#include "base/fork.h"
 #include "runtime/model.h"
 
 #include <gpuplug/plugin.h>
@@ -22,6 +24,7 @@ typedef struct gp_failure {
 } gp_failure;
 
 struct plugin_runtime {
+    unsigned fork_depth;            // of the process that created it
     plugin_runtime_options options; // without what it points to
     char *cache_directory;
     gp_toolchain *toolchain;
@@ -57,6 +60,19 @@ struct plugin_runtime {
     guint64 revision;         // counts the changes that bear on inlining
     guint64 settled_revision; // the latest for which there is nothing left to build
 };
+
+// Whether a parent process created it. Its threads, helpers and device are then out of reach, and
+// its locks may be held for ever, so every public function asks before it does anything else.
+static inline gboolean gp_is_inherited(const plugin_runtime *runtime) {
+    return G_UNLIKELY(runtime->fork_depth != gp_fork_depth);
+}
+
+// For the start of a public function, after GP_REQUIRE(): returns the error for that.
+#define GP_REQUIRE_OWN(runtime, error)                                                             \
+    do {                                                                                           \
+        if (gp_is_inherited(runtime))                                                              \
+            return gp_refuse_inherited(error);                                                     \
+    } while (0)
 
 void gp_emit(plugin_runtime *runtime, plugin_event_kind kind, const char *subject,
              const char *format, ...) G_GNUC_PRINTF(4, 5);

@@ -1,5 +1,6 @@
 #include "runtime/service.h"
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "runtime/transaction.h"
@@ -178,19 +179,19 @@ static void *run(void *data) {
 }
 
 gboolean gp_service_start(plugin_runtime *runtime, GError **error) {
-    const int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    const int wake_fd = GP_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     if (wake_fd < 0)
         return gp_fail_errno(error, errno, "cannot make a descriptor");
     gp_service *service = runtime->service = g_new0(gp_service, 1);
     service->wake_fd = wake_fd;
     service->watches = g_ptr_array_new_with_free_func(free_watch);
-    service->thread = gp_thread_new("gpuplug", run, runtime);
-    return TRUE;
+    service->thread = gp_thread_new("gpuplug", run, runtime, error);
+    return service->thread != NULL;
 }
 
 void gp_service_stop(plugin_runtime *runtime) {
     gp_service_wake(runtime, FALSE);
-    if (runtime->service)
+    if (runtime->service && runtime->service->thread)
         g_thread_join(runtime->service->thread);
 }
 
@@ -198,7 +199,7 @@ void gp_service_free(plugin_runtime *runtime) {
     if (!runtime->service)
         return;
     g_ptr_array_unref(runtime->service->watches);
-    close(runtime->service->wake_fd);
+    gp_close(runtime->service->wake_fd);
     g_clear_pointer(&runtime->service, g_free);
 }
 
@@ -231,6 +232,7 @@ gboolean gp_service_watch(plugin_runtime *runtime, const char *path,
 plugin_status plugin_watch(plugin_runtime *runtime, const char *path,
                            const plugin_watch_options *options, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && path != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     gp_service_watch(runtime, path, options, &failure);
     return gp_conclude(runtime, failure, error);

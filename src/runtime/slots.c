@@ -6,6 +6,7 @@
 plugin_status plugin_lookup(plugin_runtime *runtime, const char *name, plugin_slot *slot,
                             plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL && slot != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
     const gp_slot *found = gp_model_find(runtime->model, name, error ? &failure : NULL);
@@ -20,6 +21,8 @@ plugin_slot plugin_find(plugin_runtime *runtime, const char *name) {
 }
 
 const char *plugin_slot_name(plugin_runtime *runtime, plugin_slot slot) {
+    if (gp_is_inherited(runtime))
+        return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
     return slot < runtime->slot_names->len ? runtime->slot_names->pdata[slot] : NULL;
 }
@@ -66,6 +69,7 @@ static gboolean patch_unless_pinned(plugin_runtime *runtime, plugin_slot named, 
 plugin_status plugin_bind(plugin_runtime *runtime, plugin_slot named, plugin_slot target,
                           plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     gp_device_hold(runtime->device);
     g_mutex_lock(&runtime->lock);

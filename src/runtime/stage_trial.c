@@ -15,6 +15,7 @@ typedef struct run {
     const gp_unit *unit;
     plugin_device device;
     gp_process *process;
+    int attempts;
 } run;
 
 static GVariant *ask(const run *r, GVariantDict *request, size_t milliseconds, GError **error) {
@@ -113,8 +114,12 @@ static gboolean try_on(run r, plugin_device device, const GArray *trials, GError
             passed = own_tests = load_subject(&r, TRUE, error);
         passed = passed && load(&r, trial->checker, NULL, error) && try_one(&r, trial, error);
     }
+    const gboolean again = !passed && r.process && !gp_process_has_files(r.process) &&
+                           ++r.attempts < GP_PROCESS_ATTEMPTS;
     gp_process_free(r.process);
-    return passed;
+    if (again)
+        g_clear_error(error);
+    return again ? try_on(r, device, trials, error) : passed;
 }
 
 // A runtime with no device tries what this machine allows, and says where that falls short.

@@ -1,4 +1,5 @@
 // What the machine offers, and the disk cache.
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "device/driver.h"
 #include "process/process.h"
@@ -19,6 +20,7 @@ static const char *problem_of(void *snapshot, const GError *error) {
 
 static void inspect_driver(plugin_system *system) {
     g_autoptr(GError) problem = NULL;
+    GP_RESERVE_STANDARD_DESCRIPTORS();
     gp_driver driver;
     gp_driver_open(&driver, &problem);
     GArray *gpus = gp_snapshot_pairs_new();

@@ -23,6 +23,8 @@ plugin_transaction *plugin_transaction_new(plugin_runtime *runtime) {
         return NULL;
     plugin_transaction *transaction = g_new0(plugin_transaction, 1);
     transaction->runtime = runtime;
+    if (gp_is_inherited(runtime))
+        return transaction; // every call on it is refused
     transaction->changes = gp_changes_new();
     transaction->replacements = g_ptr_array_new_with_free_func(unref_unit_if_any);
     transaction->units = g_ptr_array_new_with_free_func(unref_unit_if_any);
@@ -250,6 +252,7 @@ gboolean gp_transaction_submit(plugin_transaction *transaction, gboolean *pendin
 
 plugin_status plugin_transaction_prepare(plugin_transaction *transaction, plugin_error **error) {
     GP_REQUIRE(transaction != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     GError *failure = NULL;
     prepare(transaction, FALSE, &failure);
     return gp_conclude(transaction->runtime, failure, error);
@@ -261,6 +264,7 @@ const char *plugin_transaction_hash(const plugin_transaction *transaction) {
 
 plugin_status plugin_transaction_commit(plugin_transaction *transaction, plugin_error **error) {
     GP_REQUIRE(transaction != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     plugin_runtime *runtime = transaction->runtime;
     GError *failure = NULL;
     gp_transaction_commit(transaction, &failure);
@@ -270,6 +274,7 @@ plugin_status plugin_transaction_commit(plugin_transaction *transaction, plugin_
 plugin_status plugin_transaction_submit(plugin_transaction *transaction, bool *pending,
                                         plugin_error **error) {
     GP_REQUIRE(transaction != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
     plugin_runtime *runtime = transaction->runtime;
     GError *failure = NULL;
     gboolean waits = FALSE;
@@ -282,6 +287,8 @@ plugin_status plugin_transaction_submit(plugin_transaction *transaction, bool *p
 }
 
 void plugin_transaction_drop(plugin_transaction *transaction) {
-    if (transaction)
+    if (transaction && gp_is_inherited(transaction->runtime))
+        g_free(transaction);
+    else if (transaction)
         gp_transaction_end(transaction, GP_OUTCOME_DROPPED);
 }

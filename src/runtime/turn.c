@@ -81,10 +81,12 @@ void gp_turn_offer(plugin_transaction *transaction) {
 }
 
 int plugin_pending_fd(const plugin_runtime *runtime) {
-    return runtime->pending_fd;
+    return gp_is_inherited(runtime) ? -1 : runtime->pending_fd;
 }
 
 plugin_transaction *plugin_take_pending(plugin_runtime *runtime) {
+    if (gp_is_inherited(runtime))
+        return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
     return runtime->pending ? withdraw_pending(runtime) : NULL;
 }
@@ -92,6 +94,7 @@ plugin_transaction *plugin_take_pending(plugin_runtime *runtime) {
 plugin_status plugin_commit_pending(plugin_runtime *runtime, bool *committed,
                                     plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     plugin_transaction *pending = plugin_take_pending(runtime);
     GError *failure = NULL;
     const gboolean done = pending && gp_transaction_commit(pending, &failure);

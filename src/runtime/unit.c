@@ -1,5 +1,6 @@
 #include "runtime/unit.h"
 
+#include "base/descriptor.h"
 #include "base/thread.h"
 #include "toolchain/compile.h"
 #include "toolchain/twin_build.h"
@@ -111,6 +112,7 @@ gboolean gp_unit_open_twin(gp_unit *copy, const gp_toolchain *toolchain, const g
         copy->twin_code = gp_build_twin(toolchain, copy->source, copy->object, error);
     if (!copy->twin_code)
         return FALSE;
+    GP_RESERVE_STANDARD_DESCRIPTORS();
     copy->twin = gp_twin_open(copy->twin_code, copy->object, calls, error);
     if (!copy->twin)
         g_prefix_error(error, "%s: error: ", gp_source_label(copy->source));

@@ -67,6 +67,7 @@ static plugin_status set(plugin_runtime *runtime, const char *name, gp_value *va
 plugin_status plugin_set(plugin_runtime *runtime, const char *name, const char *text,
                          plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     gp_value *value = text ? gp_value_from_text(text, &failure) : NULL;
     g_prefix_error(&failure, "'%s' ", name);
@@ -76,12 +77,14 @@ plugin_status plugin_set(plugin_runtime *runtime, const char *name, const char *
 plugin_status plugin_set_numbers(plugin_runtime *runtime, const char *name, const double *numbers,
                                  size_t count, plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL && numbers != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     return set(runtime, name, gp_value_from_numbers(numbers, count), stream, error);
 }
 
 plugin_status plugin_write(plugin_runtime *runtime, const char *name, const void *bytes,
                            size_t size, plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL && bytes != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     return set(runtime, name, gp_value_from_raw(bytes, size), stream, error);
 }
 
@@ -156,6 +159,7 @@ static gp_value *fetch_numbers(plugin_runtime *runtime, const char *name, plugin
 plugin_status plugin_get(plugin_runtime *runtime, const char *name, char **text,
                          plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL && text != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     g_auto(reading) result = {0};
     g_autoptr(gp_value) value = fetch_numbers(runtime, name, stream, &result, &failure);
@@ -166,6 +170,7 @@ plugin_status plugin_get(plugin_runtime *runtime, const char *name, char **text,
 plugin_status plugin_get_numbers(plugin_runtime *runtime, const char *name, double *numbers,
                                  size_t count, plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL && numbers != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     g_auto(reading) result = {0};
     g_autoptr(gp_value) value = fetch_numbers(runtime, name, stream, &result, &failure);
@@ -180,6 +185,7 @@ plugin_status plugin_get_numbers(plugin_runtime *runtime, const char *name, doub
 plugin_status plugin_read(plugin_runtime *runtime, const char *name, void *bytes, size_t size,
                           plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL && bytes != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
     g_auto(reading) result = {0};
     if (fetch(runtime, name, stream, &result, &failure) &&

@@ -1,5 +1,6 @@
 #include "toolchain/cache.h"
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "process/wire.h"
@@ -89,6 +90,7 @@ static void store(gp_cache *cache, const gp_digest *key, const char *path, GVari
     const size_t size = g_variant_get_size(message);
     g_autoptr(GString) entry = g_string_new(seal(key, g_variant_get_data(message), size).text);
     g_string_append_len(entry, g_variant_get_data(message), (gssize)size);
+    GP_RESERVE_STANDARD_DESCRIPTORS();
     unlink(path); // GLib would wait for the disk before it replaced a file
     if (g_file_set_contents_full(path, entry->str, (gssize)entry->len,
                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
@@ -101,7 +103,7 @@ static void store(gp_cache *cache, const gp_digest *key, const char *path, GVari
 static int lock_key(const gp_cache *cache, const gp_digest *key) {
     g_mkdir_with_parents(cache->directory, 0700);
     g_autofree char *path = g_build_filename(cache->directory, "lock", NULL);
-    const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    const int fd = GP_OPEN(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600));
     struct flock range = {.l_type = F_WRLCK, .l_start = g_str_hash(key->text) >> 1, .l_len = 1};
     const gint64 start = g_get_monotonic_time();
     while (fd >= 0 && fcntl(fd, F_OFD_SETLK, &range) != 0 && errno == EAGAIN &&
@@ -113,9 +115,9 @@ static int lock_key(const gp_cache *cache, const gp_digest *key) {
 static void unlock_key(int fd) {
     if (fd < 0)
         return;
-    // A child that the program forked meanwhile shares the descriptor, so closing is not enough.
+    // A program that is being spawned shares the descriptor for a while, so closing is not enough.
     fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
-    close(fd);
+    gp_close(fd);
 }
 
 GVariant *gp_cache_get(gp_cache *cache, const gp_digest *key, gp_cache_maker make, void *data,

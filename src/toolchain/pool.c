@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "process/directory.h"
 #include "process/process.h"
 #include "process/wire.h"
 
@@ -19,8 +20,10 @@ struct gp_pool {
     GVariant *greeting;
     GMutex lock;
     GCond vacancy;
-    GQueue idle; // of worker; the head was used last, and has the precompiled headers
-    size_t busy;
+    GQueue idle;     // of worker; the head was used last, and has the precompiled headers
+    size_t busy;     // jobs that have a worker, or are getting one
+    size_t serving;  // those that have one
+    size_t starting; // those that are starting one
 };
 
 static void free_worker(void *data) {
@@ -33,9 +36,15 @@ static worker *start_worker(GVariant **greeting, GError **error) {
     g_autoptr(gp_process) process = gp_process_start(GP_WORKER_NAME, error);
     if (!process)
         return NULL;
-    *greeting = gp_process_call(process, NULL, START_MS, 0, error);
-    if (!*greeting) {
-        g_prefix_error(error, "cannot use the CUDA toolkit: " GP_WORKER_NAME " ");
+    GError *failure = NULL;
+    *greeting = gp_process_call(process, NULL, START_MS, 0, &failure);
+    if (gp_error_status(failure) == PLUGIN_ERROR_SYSTEM) {
+        g_propagate_prefixed_error(error, failure, GP_WORKER_NAME " ");
+        return NULL;
+    }
+    if (failure) {
+        g_propagate_prefixed_error(error, failure,
+                                   "cannot use the CUDA toolkit: " GP_WORKER_NAME " ");
         gp_error_append(error, "note: install CUDA 13 with NVRTC and nvJitLink; if it has moved, "
                                "build gpuplug again");
         return NULL;
@@ -46,6 +55,7 @@ static worker *start_worker(GVariant **greeting, GError **error) {
 }
 
 gp_pool *gp_pool_new(size_t workers, GError **error) {
+    gp_directory_sweep();
     GVariant *greeting = NULL;
     worker *first = start_worker(&greeting, error);
     if (!first)
@@ -71,56 +81,102 @@ GVariant *gp_pool_greeting(const gp_pool *pool) {
     return pool->greeting;
 }
 
-// Counts as busy until give_back(), whatever it returns.
+static worker *add_worker(const gp_pool *pool, GError **error) {
+    g_autoptr(GVariant) greeting = NULL;
+    worker *added = start_worker(&greeting, error);
+    if (added && g_strcmp0(gp_get_text(greeting, "identity"),
+                           gp_get_text(pool->greeting, "identity")) != 0) {
+        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN,
+                "gpuplug or the CUDA toolkit was replaced while the program ran; restart it");
+        g_clear_pointer(&added, free_worker);
+    }
+    return added;
+}
+
+// A worker for give_back(). If the system allows no more of them, it waits for one that is in use.
 static worker *borrow(gp_pool *pool, GError **error) {
     g_mutex_lock(&pool->lock);
     while (pool->busy >= pool->workers)
         g_cond_wait(&pool->vacancy, &pool->lock);
     pool->busy++;
     worker *chosen = g_queue_pop_head(&pool->idle);
+    if (chosen && gp_process_alive(chosen->process) && gp_process_has_files(chosen->process)) {
+        pool->serving++;
+        g_mutex_unlock(&pool->lock);
+        return chosen;
+    }
+    pool->starting++;
     g_mutex_unlock(&pool->lock);
 
-    if (chosen && gp_process_alive(chosen->process))
-        return chosen;
     g_clear_pointer(&chosen, free_worker);
-    g_autoptr(GVariant) greeting = NULL;
-    chosen = start_worker(&greeting, error);
-    if (chosen && g_strcmp0(gp_get_text(greeting, "identity"),
-                            gp_get_text(pool->greeting, "identity")) != 0) {
-        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN,
-                "gpuplug or the CUDA toolkit was replaced while the program ran; restart it");
-        g_clear_pointer(&chosen, free_worker);
+    g_autoptr(GError) failure = NULL;
+    chosen = add_worker(pool, &failure);
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    pool->starting--;
+    if (gp_error_status(failure) == PLUGIN_ERROR_SYSTEM) {
+        while (!(chosen = g_queue_pop_head(&pool->idle)) && pool->serving + pool->starting)
+            g_cond_wait(&pool->vacancy, &pool->lock);
+    }
+    if (chosen) {
+        pool->serving++;
+    } else {
+        pool->busy--;
+        g_cond_broadcast(&pool->vacancy);
+        g_propagate_error(error, g_steal_pointer(&failure));
     }
     return chosen;
 }
 
-static void give_back(gp_pool *pool, worker *used) {
+static void give_back(gp_pool *pool, worker *used, gboolean usable) {
+    if (!usable || used->wear > WEAR_LIMIT)
+        g_clear_pointer(&used, free_worker);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     if (used) {
         used->idle_since = g_get_monotonic_time();
         g_queue_push_head(&pool->idle, used);
     }
     pool->busy--;
-    g_cond_signal(&pool->vacancy);
+    pool->serving--;
+    g_cond_broadcast(&pool->vacancy);
+}
+
+// Without its own headers a compile can even succeed, with the toolkit's of the same names.
+static gboolean lost_files(const worker *used, GVariant *reply) {
+    return !gp_process_has_files(used->process) || (reply && gp_get_number(reply, "lost_files"));
 }
 
 GVariant *gp_pool_run(gp_pool *pool, GVariantDict *job, const plugin_limits *limits,
                       const char *subject, GError **error) {
     g_autoptr(GVariant) request = gp_message_end(job);
-    worker *chosen = borrow(pool, error);
-    GVariant *reply = NULL;
-    if (chosen) {
-        reply = gp_process_call(chosen->process, request, limits->compile_ms, limits->compile_bytes,
-                                error);
-        if (reply)
-            chosen->wear += gp_get_text(reply, "output") ? 1 : WEAR_OF_FAILURE;
+    for (int attempt = 0; attempt < GP_PROCESS_ATTEMPTS; attempt++) {
+        worker *chosen = borrow(pool, error);
+        if (!chosen)
+            return NULL;
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(GVariant) reply = gp_process_call(chosen->process, request, limits->compile_ms,
+                                                    limits->compile_bytes, &failure);
+        const gboolean again =
+            gp_error_status(failure) != PLUGIN_ERROR_LIMIT && lost_files(chosen, reply);
+        chosen->wear += reply && gp_get_text(reply, "output") ? 1 : WEAR_OF_FAILURE;
+        give_back(pool, chosen, reply && !again);
+        if (again)
+            continue;
+        if (!reply)
+            g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                       "%s: error: the compiler's worker ", subject);
+        else if (gp_get_text(reply, "trouble"))
+            gp_fail(error, (plugin_status)gp_get_number(reply, "status"), "%s: error: %s", subject,
+                    gp_get_text(reply, "trouble"));
         else
-            g_prefix_error(error, "%s: error: the compiler's worker ", subject);
-        if (!reply || chosen->wear > WEAR_LIMIT)
-            g_clear_pointer(&chosen, free_worker);
+            return g_steal_pointer(&reply);
+        return NULL;
     }
-    give_back(pool, chosen);
-    return reply;
+    gp_fail(error, PLUGIN_ERROR_SYSTEM,
+            "%s: error: something keeps deleting the compiler's files in %s; set TMPDIR to another "
+            "directory",
+            subject, g_get_tmp_dir());
+    return NULL;
 }
 
 gboolean gp_pool_trim(gp_pool *pool) {

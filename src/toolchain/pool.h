@@ -19,7 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_pool, gp_pool_free)
 GVariant *gp_pool_greeting(const gp_pool *pool);
 
 // Ends `job` and runs it on an idle worker. A reply may still report failure, by lacking "output";
-// NULL means that the worker passed a limit or died. `subject` starts that message.
+// NULL means that the job's input is not to blame, or that the worker passed a limit or died.
+// `subject` starts that message. A job whose files are deleted under it is run again.
 GVariant *gp_pool_run(gp_pool *pool, GVariantDict *job, const plugin_limits *limits,
                       const char *subject, GError **error);
 

@@ -1,5 +1,6 @@
 #include "worker/assemble.h"
 
+#include "base/error.h"
 #include "base/file.h"
 #include "worker/jobs.h"
 
@@ -42,19 +43,21 @@ static int await_exit(gp_assembler *assembler) {
     return status;
 }
 
-GBytes *gp_assembler_finish(gp_assembler *assembler, const char *ptx, char **report) {
-    GBytes *cubin = NULL;
+GBytes *gp_assembler_finish(gp_assembler *assembler, const char *ptx, char **report,
+                            GError **error) {
     *report = NULL;
-    if (assembler->pid) {
-        const gboolean fed = dprintf(assembler->input, "%s", ptx) >= 0;
-        if (await_exit(assembler) == 0 && fed)
-            cubin = gp_read_file("code.cubin", G_MAXSSIZE, &assembler->error);
+    if (!assembler->pid) {
+        gp_fail(error, PLUGIN_ERROR_SYSTEM, "cannot start ptxas: %s", assembler->error->message);
+        return NULL;
     }
-    if (!assembler->error)
-        *report = gp_read_text(REPORT_FILE, G_MAXSSIZE, &assembler->error);
-    if (assembler->error)
-        *report = g_strdup(assembler->error->message);
-    return cubin;
+    const gboolean fed = dprintf(assembler->input, "%s", ptx) >= 0;
+    const int status = await_exit(assembler);
+    if (WIFSIGNALED(status)) {
+        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "ptxas died (%s)", g_strsignal(WTERMSIG(status)));
+        return NULL;
+    }
+    *report = gp_read_text(REPORT_FILE, G_MAXSSIZE, error);
+    return *report && status == 0 && fed ? gp_read_file("code.cubin", G_MAXSSIZE, error) : NULL;
 }
 
 void gp_assembler_clear(gp_assembler *assembler) {
@@ -65,10 +68,11 @@ void gp_assembler_clear(gp_assembler *assembler) {
     g_clear_error(&assembler->error);
 }
 
-void gp_job_assemble(GVariant *job, GVariantDict *reply) {
+void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error) {
     g_auto(gp_assembler) assembler = gp_assembler_start(job);
     g_autofree char *report = NULL;
-    g_autoptr(GBytes) cubin = gp_assembler_finish(&assembler, gp_get_text(job, "source"), &report);
+    g_autoptr(GBytes) cubin =
+        gp_assembler_finish(&assembler, gp_get_text(job, "source"), &report, error);
     gp_put_bytes(reply, "output", cubin);
     gp_put_text(reply, "log", report);
 }

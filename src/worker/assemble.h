@@ -16,8 +16,10 @@ typedef struct gp_assembler {
 // with the options in the job's "assemble".
 gp_assembler gp_assembler_start(GVariant *job);
 
-// Stores what it printed in `report`, which on failure is the reason.
-GBytes *gp_assembler_finish(gp_assembler *assembler, const char *ptx, char **report);
+// Stores what it printed in `report`, which is the reason if it refused the code. If it could not
+// do its work, `error` is set instead.
+GBytes *gp_assembler_finish(gp_assembler *assembler, const char *ptx, char **report,
+                            GError **error);
 
 // Ends it, if it has not finished.
 void gp_assembler_clear(gp_assembler *assembler);

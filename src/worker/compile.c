@@ -76,6 +76,7 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
                      blanks);
     const nvrtcResult result =
         nvrtcCompileProgram(program, (int)options->len, gp_strings_vector(options));
+    gp_headers_stop();
     if (precompiled)
         share_inputs(program, precompiled, &headers);
     gp_put_inputs(reply, headers.inputs);
@@ -99,7 +100,7 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
 }
 
 static GBytes *isolate_and_assemble(nvrtcProgram program, gp_assembler *assembler, GVariant *job,
-                                    GVariantDict *reply, GString *log) {
+                                    GVariantDict *reply, GString *log, GError **error) {
     g_autoptr(GBytes) ptx = fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
     gp_digest shape;
     g_autofree char *isolated =
@@ -107,15 +108,15 @@ static GBytes *isolate_and_assemble(nvrtcProgram program, gp_assembler *assemble
                        gp_get_number(job, "shared") != 0, &shape);
 
     g_autofree char *report = NULL;
-    GBytes *cubin = gp_assembler_finish(assembler, isolated, &report);
-    if (!cubin)
+    GBytes *cubin = gp_assembler_finish(assembler, isolated, &report, error);
+    if (!cubin && report)
         g_string_append(log, report);
     gp_put_text(reply, "shape", shape.text);
     gp_put_text(reply, "report", report);
     return cubin;
 }
 
-void gp_job_compile(GVariant *job, GVariantDict *reply) {
+void gp_job_compile(GVariant *job, GVariantDict *reply, GError **error) {
     // A #line directive in the main file would rule out a precompiled header, so the source follows
     // the prefix as a header. It is named after the user's file, beside which its includes are.
     const char *path = gp_get_text(job, "path");
@@ -138,8 +139,9 @@ void gp_job_compile(GVariant *job, GVariantDict *reply) {
         for (const char **kernel = kernels; *kernel; kernel++)
             nvrtcGetLoweredName(program, *kernel, kernel);
         gp_put_texts(reply, "lowered", kernels);
-        g_autoptr(GBytes) output = lto ? fetch(program, nvrtcGetLTOIRSize, nvrtcGetLTOIR)
-                                       : isolate_and_assemble(program, &assembler, job, reply, log);
+        g_autoptr(GBytes) output =
+            lto ? fetch(program, nvrtcGetLTOIRSize, nvrtcGetLTOIR)
+                : isolate_and_assemble(program, &assembler, job, reply, log, error);
         gp_put_bytes(reply, "output", output);
     }
     gp_put_text(reply, "log", log->str);

@@ -30,8 +30,11 @@ void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit
     watching = headers;
 }
 
-void gp_headers_end(gp_headers *headers) {
+void gp_headers_stop(void) {
     watching = NULL;
+}
+
+void gp_headers_end(gp_headers *headers) {
     g_free(headers->home);
     g_array_unref(headers->inputs);
     g_hash_table_unref(headers->texts);

@@ -18,9 +18,13 @@ typedef struct gp_headers {
     GPtrArray *nesting;  // the texts that are being read, innermost last
 } gp_headers;
 
-// Watches until gp_headers_end(), which frees what `headers` holds.
+// Watches until gp_headers_stop(). Only NVRTC may run in between: GLib calls fopen() with locks
+// held that reading a header needs.
 void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit,
                       const char *const *blanks);
+void gp_headers_stop(void);
+
+// Frees what `headers` holds.
 void gp_headers_end(gp_headers *headers);
 
 #endif

@@ -1,4 +1,5 @@
 // What a worker does. Each job fills `reply` with a "log", and with an "output" if it succeeded.
+// It sets `error` only for a failure that its input is not to blame for.
 #ifndef GP_WORKER_JOBS_H
 #define GP_WORKER_JOBS_H
 
@@ -10,7 +11,7 @@
 // kernels' "lowered" names. With "lto" the output is LTO-IR. Otherwise the PTX is isolated by
 // "suffix" and "shared", and assembled with the options in "assemble"; that adds its "shape" and
 // the assembler's "report". A "prefix" goes before the source, and is precompiled.
-void gp_job_compile(GVariant *job, GVariantDict *reply);
+void gp_job_compile(GVariant *job, GVariantDict *reply, GError **error);
 
 // nvJitLink. Takes "options", the "pieces" as (kind, name, code), and "device_runtime". The output
 // is a cubin, or PTX with "ptx".
@@ -18,9 +19,9 @@ void gp_job_link(GVariant *job, GVariantDict *reply);
 
 // The host's C++ compiler. Takes "source" and the "command". Gives a shared library, and the
 // "headers" that it read apart from the system's and ours.
-void gp_job_twin(GVariant *job, GVariantDict *reply);
+void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error);
 
 // ptxas. Takes PTX as "source", and the options in "assemble". Gives a relocatable cubin.
-void gp_job_assemble(GVariant *job, GVariantDict *reply);
+void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error);
 
 #endif

@@ -1,6 +1,7 @@
 // The only program that links NVRTC and nvJitLink. They take over signals, initialise CUDA, leak,
 // crash and cannot be cancelled, none of which may happen in the user's process.
 #include "base/digest.h"
+#include "base/error.h"
 #include "process/helper.h"
 #include "worker/embedded.h"
 #include "worker/jobs.h"
@@ -52,6 +53,18 @@ static GVariant *greet(void) {
     return gp_message_end(&greeting);
 }
 
+static void run_job(GVariant *job, GVariantDict *reply, GError **error) {
+    const char *kind = gp_get_text(job, "job");
+    if (g_str_equal(kind, "link")) {
+        gp_job_link(job, reply);
+    } else if (g_str_equal(kind, "assemble")) {
+        gp_job_assemble(job, reply, error);
+    } else if (gp_unpack_embedded(error)) {
+        (g_str_equal(kind, "twin") ? gp_job_twin : gp_job_compile)(job, reply, error);
+        gp_put_number(reply, "lost_files", !gp_embedded_intact());
+    }
+}
+
 int main(int argc, char **argv) {
     gp_helper_settle_in(argc, argv);
     if (access(GP_CUDA_INCLUDE "/cuda.h", R_OK) != 0 || access(GP_CUDA_ASSEMBLER, X_OK) != 0) {
@@ -60,27 +73,21 @@ int main(int argc, char **argv) {
     }
     (void)signal(SIGPIPE, SIG_IGN); // an assembler that has refused its options reads no input
     g_autoptr(GVariant) greeting = greet();
-    gp_wire_send(GP_WIRE_FD, greeting);
+    gp_helper_reply(greeting);
     for (;;) {
-        g_autoptr(GVariant) job = gp_wire_receive(GP_WIRE_FD);
-        while (!job)
-            pause(); // the watchdog cleans up and ends the process
-        const char *kind = gp_get_text(job, "job");
+        g_autoptr(GVariant) job = gp_helper_receive();
         g_auto(GVariantDict) reply = G_VARIANT_DICT_INIT(NULL);
         g_autoptr(GError) error = NULL;
-        if (g_str_equal(kind, "link")) {
-            gp_job_link(job, &reply);
-        } else if (g_str_equal(kind, "assemble")) {
-            gp_job_assemble(job, &reply);
-        } else if (!gp_unpack_embedded(&error)) {
-            g_printerr("%s\n", error->message);
-            return 1;
-        } else if (g_str_equal(kind, "compile")) {
-            gp_job_compile(job, &reply);
-        } else if (g_str_equal(kind, "twin")) {
-            gp_job_twin(job, &reply);
+        run_job(job, &reply, &error);
+        if (error) {
+            gp_put_number(&reply, "status", gp_error_status(error));
+            gp_put_text(&reply, "trouble", error->message);
+            // The only files that a job can miss are those that it has just made.
+            if (gp_error_status(error) == PLUGIN_ERROR_NOT_FOUND ||
+                g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+                gp_put_number(&reply, "lost_files", TRUE);
         }
         g_autoptr(GVariant) answer = gp_message_end(&reply);
-        gp_wire_send(GP_WIRE_FD, answer);
+        gp_helper_reply(answer);
     }
 }

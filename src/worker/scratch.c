@@ -19,3 +19,12 @@ gboolean gp_unpack_embedded(GError **error) {
     }
     return TRUE;
 }
+
+gboolean gp_embedded_intact(void) {
+    for (const gp_embedded_file *file = gp_embedded_files; file->path; file++) {
+        g_autofree char *path = g_build_filename(GP_EMBEDDED_DIRECTORY, file->path, NULL);
+        if (access(path, R_OK) != 0)
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -16,4 +16,7 @@ gboolean gp_write_scratch(const char *path, const char *text, GError **error);
 // fail for that: it may find the toolkit's header of the same name.
 gboolean gp_unpack_embedded(GError **error);
 
+// Whether they are all there still.
+gboolean gp_embedded_intact(void);
+
 #endif

@@ -1,9 +1,12 @@
+#include "base/error.h"
 #include "base/file.h"
+#include "process/process.h"
 #include "worker/jobs.h"
 #include "worker/scratch.h"
 
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void limit_memory(void *bytes) {
@@ -25,7 +28,8 @@ static void put_headers(GVariantDict *reply) {
     gp_put_texts(reply, "headers", gp_strings_vector(headers));
 }
 
-void gp_job_twin(GVariant *job, GVariantDict *reply) {
+// Returns what the compiler printed, and stores its wait status.
+static char *run_compiler(GVariant *job, const char *source, int *status, GError **error) {
     g_autofree const char **given = gp_get_texts(job, "command");
     g_autoptr(GPtrArray) command = gp_strings_new();
     for (const char **word = given; *word; word++)
@@ -44,17 +48,50 @@ void gp_job_twin(GVariant *job, GVariantDict *reply) {
 
     unlink("twin.d");
     rlim_t memory = gp_get_number(job, "memory_limit");
-    g_autofree char *log = NULL;
-    g_autoptr(GError) error = NULL;
-    int status = 0;
     // The source has a directory of its own, where no quoted include can find one of our files.
-    if (gp_write_scratch("twin/twin.cpp", gp_get_text(job, "source"), &error) &&
-        g_spawn_sync(NULL, (char **)gp_strings_vector(command), environment, G_SPAWN_DEFAULT,
-                     limit_memory, &memory, NULL, &log, &status, &error) &&
-        status == 0) {
-        g_autoptr(GBytes) library = gp_read_file("twin.so", G_MAXSSIZE, &error);
+    if (!gp_write_scratch("twin/twin.cpp", source, error))
+        return NULL;
+    char *log = NULL;
+    g_autoptr(GError) failure = NULL;
+    if (!g_spawn_sync(NULL, (char **)gp_strings_vector(command), environment, G_SPAWN_DEFAULT,
+                      limit_memory, &memory, NULL, &log, status, &failure))
+        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "cannot start the host compiler %s: %s", given[0],
+                failure->message);
+    return log;
+}
+
+// Whether the compiler failed for a reason that is not in the source: it died, it ran out of
+// something, or it cannot build even an empty library.
+static gboolean compiler_is_at_fault(GVariant *job, int status, const char *log) {
+    // The lines that quote the source are indented.
+    if (WIFSIGNALED(status) ||
+        g_regex_match_simple("^(?!\\s).*(memory exhausted|out of memory|No space left on device|"
+                             "Resource temporarily unavailable|signal terminated program|"
+                             "terminated with signal|failed due to signal|internal compiler error)",
+                             log, G_REGEX_RAW | G_REGEX_MULTILINE, 0))
+        return TRUE;
+    g_autofree char *said = run_compiler(job, "", &status, NULL);
+    return !said || status != 0;
+}
+
+void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error) {
+    int status = 0;
+    unlink("twin.so");
+    g_autofree char *log = run_compiler(job, gp_get_text(job, "source"), &status, error);
+    if (!log)
+        return;
+    gp_put_text(reply, "log", log);
+    g_autoptr(GBytes) library = status == 0 ? gp_read_file("twin.so", G_MAXSSIZE, NULL) : NULL;
+    if (library) {
         gp_put_bytes(reply, "output", library);
         put_headers(reply);
+    } else if (status == 0 || compiler_is_at_fault(job, status, log)) {
+        g_autofree const char **command = gp_get_texts(job, "command");
+        g_autofree char *ending = gp_describe_ending(status);
+        gp_fail(
+            error, PLUGIN_ERROR_TOOLCHAIN,
+            "the host compiler %s %s and built nothing%s%.2000s\n"
+            "note: the plugin is not at fault; repair the compiler, or set GPUPLUG_CXX to another",
+            command[0], ending, *g_strstrip(log) ? ":\n" : "", log);
     }
-    gp_put_text(reply, "log", error ? error->message : log);
 }
