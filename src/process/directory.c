@@ -43,17 +43,27 @@ char *gp_directory_make(int *lock, GError **error) {
     }
 }
 
+static void remove_unless_locked(const char *path) {
+    const int fd = open_directory(path);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        gp_remove_tree(path);
+    gp_close(fd);
+}
+
 void gp_directory_sweep(void) {
+    enum { TWIN_SECONDS = 3600 }; // far longer than one takes to load
     g_autoptr(GDir) listing = g_dir_open(g_get_tmp_dir(), 0, NULL);
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
-        if (fnmatch(NAME("??????"), name, 0) != 0)
+        const gboolean twin = fnmatch("gpuplug-twin-[0-9]*-??????", name, 0) == 0;
+        if (!twin && fnmatch(NAME("??????"), name, 0) != 0)
             continue;
         g_autofree char *path = g_build_filename(g_get_tmp_dir(), name, NULL);
-        const int fd = open_directory(path);
         struct stat status;
-        if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
-            flock(fd, LOCK_EX | LOCK_NB) == 0)
-            gp_remove_tree(path);
-        gp_close(fd);
+        if (lstat(path, &status) != 0 || status.st_uid != geteuid())
+            continue;
+        if (!twin)
+            remove_unless_locked(path);
+        else if (time(NULL) - status.st_mtime > TWIN_SECONDS)
+            unlink(path);
     }
 }

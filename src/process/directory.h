@@ -12,7 +12,8 @@
 // for gp_close(), is open. systemd-tmpfiles respects that lock too.
 char *gp_directory_make(int *lock, GError **error);
 
-// Removes this user's that are not in use.
+// Removes this user's that are not in use, and the CPU twins that a kill during dlopen() left
+// there.
 void gp_directory_sweep(void);
 
 #endif

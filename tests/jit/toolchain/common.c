@@ -1,5 +1,7 @@
 #include "common.h"
 
+#include <sys/stat.h>
+
 char *endless_source(void) {
     GString *source = g_string_new("#define M0\n");
     for (int level = 1; level <= 40; level++)
@@ -32,4 +34,25 @@ plugin_status create_and_load(plugin_device device, const char *architecture) {
         status = plugin_load_source(runtime, "twice", TWICE, NULL, ERROR);
     plugin_runtime_destroy(runtime);
     return status;
+}
+
+static const char *write_script(test_fixture *fixture, const char *name, const char *script) {
+    const char *path = test_write(fixture, name, script);
+    assert_int_equal(chmod(path, 0700), 0);
+    return path;
+}
+
+void use_as_worker(test_fixture *fixture, const char *script) {
+    write_script(fixture, "gpuplug-worker", script);
+    g_setenv("GPUPLUG_PROGRAM_DIR", fixture->directory, TRUE);
+}
+
+void use_as_compiler(test_fixture *fixture, const char *script) {
+    g_setenv("GPUPLUG_CXX", write_script(fixture, "c++", script), TRUE);
+}
+
+int tear_down_tools(void **state) {
+    g_unsetenv("GPUPLUG_PROGRAM_DIR");
+    g_unsetenv("GPUPLUG_CXX");
+    return test_tear_down(state);
 }

@@ -22,4 +22,12 @@ bool was_cached(plugin_runtime *runtime, const char *name);
 // notice. The error is left in test_error. `architecture` may be NULL.
 plugin_status create_and_load(plugin_device device, const char *architecture);
 
+// Has a script stand in for a tool, until the end of a CASE().
+void use_as_worker(test_fixture *fixture, const char *script);
+void use_as_compiler(test_fixture *fixture, const char *script);
+
+int tear_down_tools(void **state);
+#define CASE(function)                                                                             \
+    cmocka_unit_test_setup_teardown(function, test_set_up_without_runtime, tear_down_tools)
+
 #endif

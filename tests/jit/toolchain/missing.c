@@ -1,18 +1,11 @@
 // When a part of the toolchain is missing, the error says which.
 #include "common.h"
 
-#include <sys/stat.h>
-
 static void expect_toolkit_problem(const char *words) {
     ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, create_and_load(PLUGIN_DEVICE_NONE, NULL), words);
     g_autoptr(plugin_system) system = plugin_system_inspect();
     ASSERT_CONTAINS(system->toolkit_problem, words);
     assert_null(system->toolkit_path);
-}
-
-static void use_as_worker(test_fixture *fixture, const char *script) {
-    assert_int_equal(chmod(test_write(fixture, "gpuplug-worker", script), 0700), 0);
-    g_setenv("GPUPLUG_PROGRAM_DIR", fixture->directory, TRUE);
 }
 
 static void all_is_found(G_GNUC_UNUSED void **state) {
@@ -52,17 +45,38 @@ static void no_host_compiler(void **state) {
     assert_null(system->toolkit_problem);
 }
 
-static int tear_down(void **state) {
-    g_unsetenv("GPUPLUG_PROGRAM_DIR");
+static void a_broken_host_compiler_is_not_blamed_on_the_plugin(void **state) {
+    test_fixture *fixture = *state;
+    static const struct {
+        const char *script, *words;
+    } compilers[] = {
+        {"#!/no/such/interpreter\n", "cannot start the host compiler"},
+        {"#!/bin/sh\necho \"c++: fatal error: cannot execute 'cc1plus'\" >&2\nexit 1\n", "cc1plus"},
+        {"#!/bin/sh\nkill -KILL $$\n", "died"},
+        {"#!/bin/sh\n", "built nothing"},
+        {"#!/bin/sh\n[ -s twin/twin.cpp ] || exit 0\necho 'virtual memory exhausted' >&2\nexit 1\n",
+         "memory exhausted"},
+    };
+    restart(fixture, PLUGIN_DEVICE_CPU);
+    for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
+        use_as_compiler(fixture, compilers[i].script);
+        ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN,
+                     plugin_load_source(fixture->runtime, "twice", TWICE, NULL, ERROR),
+                     test_path(fixture, "c++"), compilers[i].words);
+    }
     g_unsetenv("GPUPLUG_CXX");
-    return test_tear_down(state);
+    ASSERT_OK(plugin_load_source(fixture->runtime, "twice", TWICE, NULL, ERROR));
+    ASSERT_FAILS(
+        PLUGIN_ERROR_UNSUPPORTED,
+        plugin_load_source(fixture->runtime, "lane",
+                           "__device__ float lane(float x) { return __shfl_sync(~0u, x, 0); }",
+                           NULL, ERROR),
+        "only on a GPU");
 }
-
-#define CASE(function)                                                                             \
-    cmocka_unit_test_setup_teardown(function, test_set_up_without_runtime, tear_down)
 
 int main(void) {
     const struct CMUnitTest tests[] = {CASE(no_worker), CASE(no_toolkit), CASE(no_host_compiler),
+                                       CASE(a_broken_host_compiler_is_not_blamed_on_the_plugin),
                                        CASE(all_is_found)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
