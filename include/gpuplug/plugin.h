@@ -2,6 +2,8 @@
 //
 // These rules hold for every declaration unless its own comment says otherwise:
 //   - It is thread-safe, except that no other thread may be using what a call frees or ends.
+//   - After fork(), a runtime and its handles stay the parent's. In the child a call on them fails
+//     with PLUGIN_ERROR_ARGUMENT or finds nothing, and ending them does nothing.
 //   - Inputs are copied; nothing that the caller passes is kept.
 //   - `error` may be NULL. Otherwise a failure stores a new error there, over whatever it held,
 //     which the caller frees with plugin_error_free(); success leaves it alone. After a failure the

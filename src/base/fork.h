@@ -15,4 +15,8 @@ unsigned gp_fork_stamp(void);
 // GLib's, since a thread that held one at the fork does not exist in the child.
 plugin_status gp_refuse_inherited(plugin_error **error);
 
+// For the start of a public function that a child may call. GLib has no fork handlers, so a lock of
+// its own that another thread held at the fork is never released; this fails where that would hang.
+plugin_status gp_check_glib_after_fork(plugin_error **error);
+
 #endif

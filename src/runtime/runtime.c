@@ -118,6 +118,10 @@ static void free_failure(void *data) {
 plugin_status plugin_runtime_create(const plugin_runtime_options *options, plugin_runtime **runtime,
                                     plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
+    *runtime = NULL;
+    const plugin_status usable = gp_check_glib_after_fork(error);
+    if (usable != PLUGIN_OK)
+        return usable;
     plugin_runtime *made = g_new0(plugin_runtime, 1);
     g_mutex_init(&made->event_lock);
     g_mutex_init(&made->kernel_lock);

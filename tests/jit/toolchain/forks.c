@@ -189,6 +189,34 @@ static void a_child_holds_nothing_of_a_load_under_way(void **state) {
     ASSERT_CHECKS_PASSED();
 }
 
+// GLib hashes the text under a global lock, which is thus held nearly all the time.
+static gpointer hold_glib_lock(gpointer stop) {
+    g_autofree char *text = g_strnfill(1 << 24, 'x');
+    g_atomic_int_set((int *)stop, FALSE);
+    while (!g_atomic_int_get((int *)stop))
+        (void)g_quark_try_string(text);
+    return NULL;
+}
+
+static void create_unless_locked(test_fixture *fixture, G_GNUC_UNUSED void *unused) {
+    CHECK_REFUSED(plugin_load_source(fixture->runtime, "twice", TWICE, NULL, ERROR));
+    const plugin_status status = create_and_load(PLUGIN_DEVICE_NONE, NULL);
+    CHECK(status == PLUGIN_OK ||
+              (status == PLUGIN_ERROR_SYSTEM && strstr(plugin_error_message(test_error), "forked")),
+          "%s", plugin_error_message(test_error));
+}
+
+static void a_lock_of_glibs_at_the_fork_hangs_nothing(void **state) {
+    int stop = TRUE;
+    GThread *holder = g_thread_new("holder", hold_glib_lock, &stop);
+    ASSERT_EVENTUALLY(!g_atomic_int_get(&stop));
+    g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+    in_child(create_unless_locked, *state, NULL);
+    g_atomic_int_set(&stop, TRUE);
+    g_thread_join(holder);
+    ASSERT_CHECKS_PASSED();
+}
+
 // The newest socket, which is the library's end of the one to its only worker.
 static int workers_socket(void) {
     int fd = MOST_DESCRIPTORS;
@@ -219,6 +247,7 @@ int main(void) {
     const struct CMUnitTest on_either[] = {TEST(a_child_is_refused_and_harms_nothing),
                                            TEST(a_child_can_create_its_own)};
     const struct CMUnitTest on_cpu[] = {
+        TEST(a_lock_of_glibs_at_the_fork_hangs_nothing),
         TEST_WITHOUT_RUNTIME(a_child_holds_nothing_of_a_load_under_way),
         TEST_WITHOUT_RUNTIME(a_reply_to_another_request_is_not_used)};
     const int failed = cmocka_run_group_tests(on_either, NULL, NULL);
