@@ -10,7 +10,8 @@
 PLUGIN_API plugin_status plugin_allocate(plugin_runtime *runtime, size_t bytes, void **buffer,
                                          plugin_error **error);
 
-// Accepts a NULL buffer. No work may still be using it.
+// Accepts a NULL buffer. No work may still be using it. Like plugin_allocate(), it parks persistent
+// kernels for a moment.
 PLUGIN_API void plugin_free(plugin_runtime *runtime, void *buffer);
 
 // Copies in any direction between host and device memory, ordered in `stream`. Keep both ends valid

@@ -18,7 +18,7 @@ typedef enum plugin_status {
     PLUGIN_ERROR_TOOLCHAIN = 10,  // a compiler is missing or died
     PLUGIN_ERROR_CALL = 11,       // earlier work called an empty, unknown or mismatched slot
     PLUGIN_ERROR_DRIVER = 12,     // the driver refused a call; the context still works
-    PLUGIN_ERROR_FAULT = 13,      // the device faulted; the process must restart
+    PLUGIN_ERROR_FAULT = 13,      // the device faulted, so the process must restart; or was reset
     PLUGIN_ERROR_SYSTEM = 14,     // the operating system refused something
 } plugin_status;
 

@@ -113,7 +113,7 @@ void gp_captures_sweep(gp_gpu *gpu, gp_module *module, gboolean all) {
         const gp_capture *capture = gone->pdata[i];
         GP_EACH(const CUdeviceptr, memory, capture->scratch) {
             if (capture->released)
-                gpu->cu.MemFree(*memory);
+                GP_RELEASE(gpu, MemFree, *memory);
         }
     }
 }

@@ -3,7 +3,7 @@
 #ifndef GP_DEVICE_CAPTURE_H
 #define GP_DEVICE_CAPTURE_H
 
-#include "device/gpu.h"
+#include "device/context.h"
 
 // A kernel node that came from the library.
 typedef struct gp_node {
@@ -30,7 +30,7 @@ gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GEr
 gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream, gp_node node,
                               GError **error);
 
-// Device memory that lives as long as the graph.
+// Device memory that lives as long as the graph. Persistent kernels must be parked.
 gboolean gp_capture_allocate(gp_gpu *gpu, gp_capture *capture, size_t bytes, CUdeviceptr *memory,
                              GError **error);
 
@@ -38,6 +38,7 @@ gboolean gp_capture_allocate(gp_gpu *gpu, gp_capture *capture, size_t bytes, CUd
 guint gp_captures_alive(gp_gpu *gpu, const gp_module *module, gboolean unadopted);
 
 // Frees the records of graphs that are gone, or with `all`, lets go of every record.
+// Persistent kernels must be parked.
 void gp_captures_sweep(gp_gpu *gpu, gp_module *module, gboolean all);
 
 #endif

@@ -8,7 +8,6 @@
 typedef struct gp_cpu {
     gp_device device;
     gp_host_calls calls;
-    gpuplug_signals signals;
 } gp_cpu;
 
 static void discard(gp_device *device, gp_generation *generation) {
@@ -148,7 +147,6 @@ gp_device *gp_cpu_new(const gp_host_calls *calls) {
     gp_cpu *cpu = g_new0(gp_cpu, 1);
     gp_device_init(&cpu->device, &ops, calls ? PLUGIN_DEVICE_CPU : PLUGIN_DEVICE_NONE);
     cpu->device.name = g_strdup(calls ? "CPU twin" : "no device");
-    cpu->device.signals = &cpu->signals;
     if (calls)
         cpu->calls = *calls;
     return &cpu->device;

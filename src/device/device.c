@@ -32,11 +32,37 @@ void gp_device_release(gp_device *device) {
     pthread_rwlock_unlock(&device->gate);
 }
 
-gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot) {
-    if (G_LIKELY(!__atomic_load_n(&device->signals->bad_call, __ATOMIC_RELAXED)))
+G_DEFINE_QUARK(gpuplug_needs_parking, gp_needs_parking)
+
+static gboolean run_behind_gate(gp_device *device, gp_work work, const void *data, GError **error) {
+    gp_device_hold(device);
+    const gboolean done = work(data, error);
+    gp_device_release(device);
+    return done;
+}
+
+gboolean gp_device_submit(gp_device *device, gp_work work, const void *data, GError **error) {
+    if (G_LIKELY(run_behind_gate(device, work, data, error)))
+        return TRUE;
+    if (!g_error_matches(*error, GP_NEEDS_PARKING, 0))
         return FALSE;
-    const unsigned long long call =
-        __atomic_exchange_n(&device->signals->bad_call, 0, __ATOMIC_RELAXED);
+    g_clear_error(error);
+    device->ops->try_park(device);
+    const gboolean done = run_behind_gate(device, work, data, error);
+    device->ops->resume(device);
+    return done;
+}
+
+gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot) {
+    unsigned long long call = 0;
+    if (G_UNLIKELY(device->host_bad_call))
+        call = atomic_exchange(&device->host_bad_call, 0);
+    if (device->signals &&
+        G_UNLIKELY(__atomic_load_n(&device->signals->bad_call, __ATOMIC_RELAXED))) {
+        const unsigned long long on_gpu =
+            __atomic_exchange_n(&device->signals->bad_call, 0, __ATOMIC_RELAXED);
+        call = on_gpu ? on_gpu : call;
+    }
     *slot = (plugin_slot)call;
     return call != 0;
 }

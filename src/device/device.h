@@ -50,9 +50,15 @@ typedef struct gp_patch {
 typedef struct gp_device_ops {
     void (*destroy)(gp_device *device);
 
-    // Persistent kernels stand still between a successful park and the resume, on the same thread.
-    // That returns for how many milliseconds.
+    // Fails if the program has destroyed what the device runs in. NULL if it cannot.
+    gboolean (*check)(gp_device *device, GError **error);
+
+    // Persistent kernels stand still between a successful park and the resume, on the same thread
+    // and without the gate. That returns for how many milliseconds. Parks nest.
     gboolean (*park)(gp_device *device, GError **error);
+    // The same, but it goes ahead after `park_ms`, so a resume always follows. It is for calls
+    // that are allowed to wait for running kernels but not known to. NULL if there are none.
+    void (*try_park)(gp_device *device);
     double (*resume)(gp_device *device);
 
     // Takes the image, also on failure. A generation is then either published or discarded.
@@ -68,6 +74,7 @@ typedef struct gp_device_ops {
     // With the gate held.
     gboolean (*patch)(gp_device *device, const gp_patch *patch, plugin_stream stream,
                       GError **error);
+    // Under gp_device_submit().
     gboolean (*operate)(gp_device *device, const gp_operation *operation, plugin_stream stream,
                         GError **error);
     // NULL where variables live in twins alone.
@@ -94,7 +101,8 @@ struct gp_device {
     pthread_rwlock_t gate;
     gp_generation *live;
     atomic_size_t generations_loaded;
-    volatile gpuplug_signals *signals;
+    volatile gpuplug_signals *signals; // NULL without a GPU; it goes with the CUDA context
+    atomic_ullong host_bad_call;       // as the signals' `bad_call`, for twins
 
     // For the message after a fault, which is set once.
     _Atomic(char *) fault;
@@ -122,6 +130,14 @@ void gp_device_hold(gp_device *device);
 void gp_device_close(gp_device *device);
 void gp_device_release(gp_device *device); // after either
 
+// Runs `work` with the gate held. If that fails with GP_NEEDS_PARKING, it is run once more with the
+// persistent kernels parked, which cannot be done from behind the gate. `error` may not be NULL.
+typedef gboolean (*gp_work)(const void *data, GError **error);
+gboolean gp_device_submit(gp_device *device, gp_work work, const void *data, GError **error);
+
+#define GP_NEEDS_PARKING (gp_needs_parking_quark())
+GQuark gp_needs_parking_quark(void);
+
 // `name` must live as long as the device.
 void gp_device_note_launch(gp_device *device, const char *name);
 void gp_device_note_change(gp_device *device, const char *text);
@@ -129,7 +145,10 @@ void gp_device_note_bind(gp_device *device, const char *slot, const char *target
 
 // Records the fault, if it is the first, and fails as gp_device_sound() does.
 gboolean gp_device_fault(gp_device *device, const char *cause, GError **error);
-gboolean gp_device_sound(const gp_device *device, GError **error);
+// The same, with `message` as the whole text.
+gboolean gp_device_fail_for_good(gp_device *device, const char *message, GError **error);
+// Fails if the device has faulted or its context is gone. It precedes any use of the signals.
+gboolean gp_device_sound(gp_device *device, GError **error);
 
 // Whether any work has called a bad slot since the last time, and which.
 gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 enum { OLDEST_DRIVER = 13000 };
 
@@ -16,6 +17,16 @@ static const struct {
 #undef GP_DRIVER_ROW
 };
 
+static gboolean refuse_stub(void *library, GError **error) {
+    const struct link_map *loaded = NULL;
+    return gp_fail(error, PLUGIN_ERROR_NO_DEVICE,
+                   "%s is the CUDA toolkit's stub, which is only for linking, and not the NVIDIA "
+                   "driver; take its directory out of LD_LIBRARY_PATH and the program's run path, "
+                   "and install driver 580 or newer if there is none",
+                   dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0 ? loaded->l_name
+                                                                  : "libcuda.so.1");
+}
+
 gboolean gp_driver_open(gp_driver *driver, GError **error) {
     *driver = (gp_driver){0};
     // It is never closed: the driver has threads and exit handlers of its own.
@@ -27,8 +38,8 @@ gboolean gp_driver_open(gp_driver *driver, GError **error) {
     PFN_cuGetProcAddress_v12000 get_function = NULL;
     *(void **)&get_version = dlsym(library, "cuDriverGetVersion");
     *(void **)&get_function = dlsym(library, "cuGetProcAddress_v2");
-    if (get_version)
-        get_version(&driver->version);
+    if (get_version && get_version(&driver->version) == CUDA_ERROR_STUB_LIBRARY)
+        return refuse_stub(library, error);
     gboolean complete = get_function && driver->version >= OLDEST_DRIVER;
     for (size_t i = 0; complete && i < G_N_ELEMENTS(functions); i++) {
         void **field = (void **)((char *)driver + functions[i].offset);

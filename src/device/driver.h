@@ -21,6 +21,7 @@
     X(CtxPushCurrent, 4000)                                                                        \
     X(CtxPopCurrent, 4000)                                                                         \
     X(CtxGetDevice, 2000)                                                                          \
+    X(CtxGetId, 12000)                                                                             \
     X(CtxGetLimit, 3010)                                                                           \
     X(CtxSetLimit, 3010)                                                                           \
     X(ThreadExchangeStreamCaptureMode, 10010)                                                      \
@@ -37,11 +38,7 @@
     X(MemFree, 3020)                                                                               \
     X(MemHostAlloc, 2020)                                                                          \
     X(MemFreeHost, 2000)                                                                           \
-    X(MemPoolCreate, 11020)                                                                        \
-    X(MemPoolDestroy, 11020)                                                                       \
-    X(MemPoolSetAttribute, 11020)                                                                  \
-    X(MemAllocFromPoolAsync, 11020)                                                                \
-    X(MemFreeAsync, 11020)                                                                         \
+    X(PointerGetAttribute, 4000)                                                                   \
     X(MemcpyAsync, 4000)                                                                           \
     X(StreamCreate, 2000)                                                                          \
     X(StreamDestroy, 4000)                                                                         \

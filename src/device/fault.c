@@ -48,14 +48,21 @@ gboolean gp_device_fault(gp_device *device, const char *cause, GError **error) {
                                device->changes[(device->change_count - age) % GP_RECENT]);
     g_mutex_unlock(&device->changes_lock);
 
-    char *text = g_string_free(message, FALSE);
+    g_autofree char *text = g_string_free(message, FALSE);
+    return gp_device_fail_for_good(device, text, error);
+}
+
+gboolean gp_device_fail_for_good(gp_device *device, const char *message, GError **error) {
+    char *text = g_strdup(message);
     char *none = NULL;
     if (!atomic_compare_exchange_strong(&device->fault, &none, text))
         g_free(text);
     return gp_device_sound(device, error);
 }
 
-gboolean gp_device_sound(const gp_device *device, GError **error) {
+gboolean gp_device_sound(gp_device *device, GError **error) {
     const char *fault = device->fault;
-    return !fault || gp_fail(error, PLUGIN_ERROR_FAULT, "%s", fault);
+    if (fault)
+        return gp_fail(error, PLUGIN_ERROR_FAULT, "%s", fault);
+    return !device->ops->check || device->ops->check(device, error);
 }

@@ -13,7 +13,7 @@ typedef struct lane {
 } lane;
 
 static gboolean drop_lane(G_GNUC_UNUSED void *id, void *data, void *gpu) {
-    ((gp_gpu *)gpu)->cu.EventDestroy(((lane *)data)->latest);
+    GP_RELEASE((gp_gpu *)gpu, EventDestroy, ((lane *)data)->latest);
     g_free(data);
     return TRUE;
 }
@@ -24,7 +24,7 @@ static gboolean drop_lane_if_idle(void *id, void *data, void *gpu) {
            drop_lane(id, data, gpu);
 }
 
-static lane *add_lane(gp_pass *pass, unsigned long long id, GError **error) {
+static lane *add_lane(gp_pass *pass, GError **error) {
     gp_gpu *gpu = pass->visit.gpu;
     if (g_hash_table_size(gpu->lanes) >= LANES_BEFORE_PRUNING + 2 * gpu->lanes_after_pruning) {
         if (!gp_visit_relax(&pass->visit, error))
@@ -36,7 +36,7 @@ static lane *add_lane(gp_pass *pass, unsigned long long id, GError **error) {
     if (!GP_CU(gpu, error, EventCreate, &event, CU_EVENT_DISABLE_TIMING))
         return NULL;
     lane *made = g_new0(lane, 1);
-    made->id = id;
+    made->id = pass->stream_id;
     made->latest = event;
     g_hash_table_insert(gpu->lanes, &made->id, made);
     return made;
@@ -44,13 +44,12 @@ static lane *add_lane(gp_pass *pass, unsigned long long id, GError **error) {
 
 static gboolean enter_lane(gp_pass *pass, GError **error) {
     gp_gpu *gpu = pass->visit.gpu;
-    unsigned long long id = 0;
-    if (!GP_CU(gpu, error, StreamGetId, pass->stream, &id))
+    if (!GP_CU(gpu, error, StreamGetId, pass->stream, &pass->stream_id))
         return FALSE;
     g_mutex_lock(&gpu->lock);
-    pass->lane = g_hash_table_lookup(gpu->lanes, &id);
+    pass->lane = g_hash_table_lookup(gpu->lanes, &pass->stream_id);
     if (!pass->lane)
-        pass->lane = add_lane(pass, id, error);
+        pass->lane = add_lane(pass, error);
     const guint64 number = pass->module->generation.number;
     const gboolean waited = pass->lane && pass->lane->generation == number;
     if (pass->lane)

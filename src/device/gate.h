@@ -11,8 +11,9 @@ typedef struct gp_pass {
     gp_visit visit;
     gp_module *module;
     CUstream stream;
-    struct lane *lane;   // NULL if the stream is capturing,
-    gp_capture *capture; // when this is set instead
+    unsigned long long stream_id; // if it has a lane
+    struct lane *lane;            // NULL if the stream is capturing,
+    gp_capture *capture;          // when this is set instead
 } gp_pass;
 
 gboolean gp_pass_begin(gp_pass *pass, gp_gpu *gpu, CUstream stream, GError **error);

@@ -8,12 +8,14 @@
 #include "device/module.h"
 #include "device/operations.h"
 #include "device/persistent.h"
+#include "device/scratch.h"
 
 #include <string.h>
 
 static gboolean is_sticky(CUresult result) {
     switch (result) {
     case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
     case CUDA_ERROR_CONTAINED:
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_LAUNCH_TIMEOUT:
@@ -25,6 +27,8 @@ static gboolean is_sticky(CUresult result) {
     case CUDA_ERROR_INVALID_PC:
     case CUDA_ERROR_LAUNCH_FAILED:
     case CUDA_ERROR_TENSOR_MEMORY_LEAK:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
         return TRUE;
     default:
         return FALSE;
@@ -51,7 +55,8 @@ gboolean gp_visit_relax(gp_visit *visit, GError **error) {
 gboolean gp_visit_begin(gp_visit *visit, gp_gpu *gpu, gboolean relaxed, GError **error) {
     *visit = (gp_visit){.gpu = gpu};
     CUcontext current = NULL;
-    if (!GP_CU(gpu, error, CtxGetCurrent, &current))
+    if (!GP_CU(gpu, error, CtxGetCurrent, &current) ||
+        (relaxed && !gp_context_check(gpu, current, error)))
         return FALSE;
     if (current != gpu->context) {
         visit->pushed = GP_CU(gpu, error, CtxPushCurrent, gpu->context);
@@ -70,21 +75,27 @@ void gp_visit_end(gp_visit *visit) {
     *visit = (gp_visit){0};
 }
 
+static gboolean check(gp_device *device, GError **error) {
+    gp_gpu *gpu = (gp_gpu *)device;
+    CUcontext current = NULL;
+    return GP_CU(gpu, error, CtxGetCurrent, &current) && gp_context_check(gpu, current, error);
+}
+
 static gboolean allocate(gp_device *device, size_t bytes, void **buffer, GError **error) {
     gp_gpu *gpu = (gp_gpu *)device;
     g_auto(gp_visit) visit = {0};
-    CUdeviceptr address = 0;
-    if (!gp_visit_begin(&visit, gpu, TRUE, error) || !GP_CU(gpu, error, MemAlloc, &address, bytes))
+    if (!gp_visit_begin(&visit, gpu, TRUE, error))
         return FALSE;
-    *buffer = gp_pointer_at(address);
-    return TRUE;
+    CUdeviceptr address = 0;
+    gp_persistent_try_park(device);
+    const gboolean allocated = GP_CU(gpu, error, MemAlloc, &address, bytes);
+    gp_persistent_resume(device);
+    *buffer = allocated ? gp_pointer_at(address) : NULL;
+    return allocated;
 }
 
 static void free_buffer(gp_device *device, void *buffer) {
-    gp_gpu *gpu = (gp_gpu *)device;
-    g_auto(gp_visit) visit = {0};
-    if (gp_visit_begin(&visit, gpu, TRUE, NULL))
-        GP_CU(gpu, NULL, MemFree, gp_address_of(buffer));
+    gp_persistent_free_beside((gp_gpu *)device, gp_address_of(buffer));
 }
 
 static gboolean copy(gp_device *device, void *to, const void *from, size_t bytes,
@@ -111,56 +122,87 @@ static gboolean settle(gp_device *device, plugin_stream stream, GError **error) 
                                                     : gp_refuse_capture("reading a value", error));
 }
 
-// Returns FALSE if a graph of the program's still needs a module, and so the signals and context.
+// Returns FALSE if the context is to stay retained: a graph of the program's or a running kernel
+// still needs a module, or the device has been reset and a release could end the new context.
 static gboolean release_resources(gp_gpu *gpu) {
     g_auto(gp_visit) visit = {0};
     gp_visit_begin(&visit, gpu, TRUE, NULL);
-    gp_persistent_clear(gpu);
-    if (gpu->stream && gp_gate_drain(gpu, NULL))
+    gpu->abandoned = !gp_persistent_clear(gpu);
+    if (gpu->stream && gp_context_can_release(gpu) && gp_gate_drain(gpu, NULL))
         gpu->cu.StreamSynchronize(gpu->stream);
     gp_gate_clear(gpu);
+    gp_scratch_clear(gpu);
     const gboolean unused = gp_modules_unload_all(gpu);
-    if (gpu->pool)
-        gpu->cu.MemPoolDestroy(gpu->pool);
-    if (gpu->stream)
-        gpu->cu.StreamDestroy(gpu->stream);
-    if (gpu->device.signals && unused)
-        gpu->cu.MemFreeHost((void *)gpu->device.signals);
-    return unused;
+    GP_RELEASE(gpu, StreamDestroy, gpu->stream);
+    if (unused)
+        GP_RELEASE(gpu, MemFreeHost, (void *)gpu->device.signals);
+    gpu->device.signals = NULL; // so the request to park stands, for a kernel that is left running
+    gp_persistent_resume(&gpu->device);
+    return unused && gp_context_can_release(gpu);
 }
 
 static void destroy(gp_device *device) {
     gp_gpu *gpu = (gp_gpu *)device;
-    if (gpu->context && release_resources(gpu) && gpu->retained)
+    if ((!gpu->shared || release_resources(gpu)) && gpu->retained)
         gpu->cu.DevicePrimaryCtxRelease(gpu->ordinal);
+    if (gpu->shared)
+        gp_context_leave(gpu);
     g_hash_table_unref(gpu->lanes);
     g_ptr_array_unref(gpu->retired);
     g_ptr_array_unref(gpu->kernels);
-    g_ptr_array_unref(gpu->persistent);
+    g_ptr_array_unref(gpu->scratch);
     g_mutex_clear(&gpu->lock);
-    g_mutex_clear(&gpu->park_lock);
     gp_device_clear(device);
     g_free(gpu);
 }
 
+// A primary context stays current after a reset, and starts again only when it is retained. So in
+// that case this finds none, and stores which GPU's it was.
+static gboolean find_current_context(gp_gpu *gpu, int *ordinal, GError **error) {
+    if (!GP_CU(gpu, error, CtxGetCurrent, &gpu->context))
+        return FALSE;
+    unsigned long long id = 0;
+    CUdevice device = 0;
+    if (gpu->context && gpu->cu.CtxGetId(gpu->context, &id) == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+        gpu->context = NULL;
+        if (gpu->cu.CtxGetDevice(&device) == CUDA_SUCCESS)
+            *ordinal = device;
+    }
+    return TRUE;
+}
+
 static gboolean choose_context(gp_gpu *gpu, const plugin_runtime_options *options, GError **error) {
+    int ordinal = options->ordinal;
     gpu->context = options->context;
     if (!gpu->context && options->device == PLUGIN_DEVICE_AUTO &&
-        !GP_CU(gpu, error, CtxGetCurrent, &gpu->context))
+        !find_current_context(gpu, &ordinal, error))
         return FALSE;
     if (gpu->context)
         return TRUE;
-    if (options->ordinal < 0 || options->ordinal >= gpu->cu.gpus)
+    if (ordinal < 0 || ordinal >= gpu->cu.gpus)
         return gp_fail(error, PLUGIN_ERROR_NO_DEVICE, "there is no GPU %d: the driver offers %d",
-                       options->ordinal, gpu->cu.gpus);
-    gpu->retained = GP_CU(gpu, error, DeviceGet, &gpu->ordinal, options->ordinal) &&
+                       ordinal, gpu->cu.gpus);
+    gpu->retained = GP_CU(gpu, error, DeviceGet, &gpu->ordinal, ordinal) &&
                     GP_CU(gpu, error, DevicePrimaryCtxRetain, &gpu->context, gpu->ordinal);
     return gpu->retained;
 }
 
+static gboolean make_signals(gp_gpu *gpu, GError **error) {
+    void *signals = NULL;
+    if (!GP_CU(gpu, error, MemHostAlloc, &signals, sizeof(gpuplug_signals),
+               CU_MEMHOSTALLOC_DEVICEMAP))
+        return FALSE;
+    if (!GP_CU(gpu, error, PointerGetAttribute, &gpu->signals_id, CU_POINTER_ATTRIBUTE_BUFFER_ID,
+               gp_address_of(signals))) {
+        GP_RELEASE(gpu, MemFreeHost, signals);
+        return FALSE;
+    }
+    gpu->device.signals = memset(signals, 0, sizeof(gpuplug_signals));
+    return TRUE;
+}
+
 static gboolean acquire_resources(gp_gpu *gpu, GError **error) {
     g_auto(gp_visit) visit = {0};
-    void *signals = NULL;
     if (!gp_visit_begin(&visit, gpu, TRUE, error) ||
         !GP_CU(gpu, error, CtxGetDevice, &gpu->ordinal) ||
         !gp_gpu_check(gpu,
@@ -169,29 +211,22 @@ static gboolean acquire_resources(gp_gpu *gpu, GError **error) {
                       "cuDeviceGetAttribute", error) ||
         !GP_CU(gpu, error, DeviceGetAttribute, &gpu->multiprocessors,
                CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->ordinal) ||
-        !GP_CU(gpu, error, StreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING) ||
-        !GP_CU(gpu, error, MemHostAlloc, &signals, sizeof(gpuplug_signals),
-               CU_MEMHOSTALLOC_DEVICEMAP))
+        !gp_persistent_park(&gpu->device, error))
         return FALSE;
-    gpu->device.signals = memset(signals, 0, sizeof(gpuplug_signals));
-
-    // A pool of our own, which keeps the little that reductions need without changing the
-    // program's.
-    const CUmemPoolProps properties = {
-        .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = gpu->ordinal},
-    };
-    cuuint64_t keep_all = G_MAXUINT64;
-    return GP_CU(gpu, error, MemPoolCreate, &gpu->pool, &properties) &&
-           GP_CU(gpu, error, MemPoolSetAttribute, gpu->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-                 &keep_all);
+    const gboolean acquired =
+        GP_CU(gpu, error, StreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING) &&
+        make_signals(gpu, error);
+    gp_persistent_resume(&gpu->device);
+    return acquired;
 }
 
 gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits *limits,
                       GError **error) {
     static const gp_device_ops ops = {
         .destroy = destroy,
+        .check = check,
         .park = gp_persistent_park,
+        .try_park = gp_persistent_try_park,
         .resume = gp_persistent_resume,
         .load = gp_module_load,
         .discard = gp_module_discard,
@@ -210,13 +245,12 @@ gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits
     gp_device_init(&gpu->device, &ops, PLUGIN_DEVICE_GPU);
     gpu->limits = *limits;
     g_mutex_init(&gpu->lock);
-    g_mutex_init(&gpu->park_lock);
     gpu->lanes = g_hash_table_new(g_int64_hash, g_int64_equal);
     gpu->retired = g_ptr_array_new();
     gpu->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)gp_kernel_free);
-    gpu->persistent = g_ptr_array_new();
+    gpu->scratch = g_ptr_array_new();
     if (!gp_driver_open(&gpu->cu, error) || !choose_context(gpu, options, error) ||
-        !acquire_resources(gpu, error)) {
+        !gp_context_join(gpu, error) || !acquire_resources(gpu, error)) {
         destroy(&gpu->device);
         return NULL;
     }

@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "device/driver.h"
 
+typedef struct gp_context gp_context;
 typedef struct gp_kernel gp_kernel;
 
 // A loaded module with its table.
@@ -24,6 +25,9 @@ typedef struct gp_module {
 
     // Under the GPU's lock.
     GPtrArray *captures; // of gp_capture
+    // The CUfunctions that have been launched. NULL unless a first launch can wait for running
+    // kernels.
+    GHashTable *launched;
 
     guint holders; // library graphs that point at it
 } gp_module;
@@ -38,11 +42,13 @@ typedef struct gp_gpu {
     gp_driver cu;
     plugin_limits limits;
     CUcontext context;
+    gp_context *shared;
+    unsigned long long signals_id; // the driver's number for that allocation
     CUdevice ordinal;
     gboolean retained;
+    gboolean abandoned; // at its end a kernel would not park, so nothing can be released
     int multiprocessors;
     CUstream stream; // for handovers
-    CUmemoryPool pool;
     gp_kernel *operations[GP_OPERATION_KINDS][2];
 
     GMutex lock; // never held across a call that can block
@@ -50,11 +56,9 @@ typedef struct gp_gpu {
     guint lanes_after_pruning;
     GPtrArray *retired; // of gp_module
     GPtrArray *kernels; // of gp_kernel
+    GPtrArray *scratch; // of gp_scratch
 
-    GMutex park_lock; // held from park to resume
-    GPtrArray *persistent;
-    gint64 parked_at;
-    guint warmed; // counts the handles that are in use
+    guint warmed; // counts the handles that are in use; under the context's park lock
 } gp_gpu;
 
 // Calls the driver, and turns a failure into an error, or into the device's fault.
@@ -70,7 +74,8 @@ typedef struct gp_visit {
 } gp_visit;
 
 // Anything but a launch needs `relaxed`: otherwise an allocation, an unload or a wait destroys a
-// capture that another thread has begun in global mode.
+// capture that another thread has begun in global mode. A relaxed visit fails if the context has
+// been destroyed; any other must follow gp_device_sound().
 gboolean gp_visit_begin(gp_visit *visit, gp_gpu *gpu, gboolean relaxed, GError **error);
 gboolean gp_visit_relax(gp_visit *visit, GError **error);
 void gp_visit_end(gp_visit *visit);

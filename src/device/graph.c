@@ -1,6 +1,7 @@
 #include "device/graph.h"
 
 #include "base/error.h"
+#include "device/persistent.h"
 
 struct gp_graph {
     gp_gpu *gpu;
@@ -8,8 +9,9 @@ struct gp_graph {
     GMutex lock;  // for the rest; CUDA's graph objects are not thread-safe
     CUgraphExec exec;
     GArray *nodes;
-    GPtrArray *held; // the modules that the nodes or `exec` point at
-    gboolean stale;  // `copy` has changes that `exec` lacks
+    GPtrArray *held;   // the modules that the nodes or `exec` point at
+    gboolean stale;    // `copy` has changes that `exec` lacks
+    gboolean uploaded; // `exec` has been launched as it is
 };
 
 // The handles behind the nodes that have been captured from the library.
@@ -106,12 +108,13 @@ gp_graph *gp_graph_new(gp_gpu *gpu, CUgraph captured, GError **error) {
     graph->held = g_ptr_array_new();
     g_mutex_init(&graph->lock);
     g_auto(gp_visit) visit = {0};
-    if (gp_visit_begin(&visit, gpu, TRUE, error) &&
-        GP_CU(gpu, error, GraphClone, &graph->copy, captured) && adopt(graph, captured, error) &&
-        GP_CU(gpu, error, GraphInstantiateWithFlags, &graph->exec, graph->copy, 0))
-        return graph;
-    gp_graph_free(graph);
-    return NULL;
+    gp_persistent_try_park(&gpu->device);
+    if (!gp_visit_begin(&visit, gpu, TRUE, error) ||
+        !GP_CU(gpu, error, GraphClone, &graph->copy, captured) || !adopt(graph, captured, error) ||
+        !GP_CU(gpu, error, GraphInstantiateWithFlags, &graph->exec, graph->copy, 0))
+        g_clear_pointer(&graph, gp_graph_free);
+    gp_persistent_resume(&gpu->device);
+    return graph;
 }
 
 // Lets go of all held modules but the last `kept`.
@@ -124,10 +127,10 @@ static void release_modules(gp_graph *graph, guint kept) {
 void gp_graph_free(gp_graph *graph) {
     g_auto(gp_visit) visit = {0};
     gp_visit_begin(&visit, graph->gpu, TRUE, NULL);
-    if (graph->exec)
-        graph->gpu->cu.GraphExecDestroy(graph->exec);
-    if (graph->copy)
-        graph->gpu->cu.GraphDestroy(graph->copy);
+    gp_persistent_try_park(&graph->gpu->device);
+    GP_RELEASE(graph->gpu, GraphExecDestroy, graph->exec);
+    GP_RELEASE(graph->gpu, GraphDestroy, graph->copy);
+    gp_persistent_resume(&graph->gpu->device);
     release_modules(graph, 0);
     g_ptr_array_unref(graph->held);
     GP_EACH(const gp_node, each, graph->nodes)
@@ -158,6 +161,7 @@ static gboolean retarget(gp_graph *graph, gp_node *old, CUfunction function, gp_
         return FALSE;
     old->function = function;
     graph->stale = TRUE;
+    graph->uploaded = FALSE;
     return TRUE;
 }
 
@@ -190,6 +194,10 @@ gboolean gp_graph_launch(gp_graph *graph, CUstream stream, GError **error) {
             return FALSE;
         gp_device_note_launch(&gpu->device, gp_kernel_label(each->kernel));
     }
-    return (!graph->stale || (gp_visit_relax(&pass.visit, error) && update(graph, error))) &&
-           GP_CU(gpu, error, GraphLaunch, graph->exec, stream);
+    if ((!graph->uploaded && !gp_persistent_require_parked(gpu, error)) ||
+        (graph->stale && !(gp_visit_relax(&pass.visit, error) && update(graph, error))) ||
+        !GP_CU(gpu, error, GraphLaunch, graph->exec, stream))
+        return FALSE;
+    graph->uploaded = TRUE;
+    return TRUE;
 }

@@ -9,7 +9,7 @@ typedef struct gp_graph gp_graph;
 gp_graph *gp_graph_new(gp_gpu *gpu, CUgraph captured, GError **error);
 void gp_graph_free(gp_graph *graph);
 
-// With the gate held.
+// Under gp_device_submit().
 gboolean gp_graph_launch(gp_graph *graph, CUstream stream, GError **error);
 
 #endif

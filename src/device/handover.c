@@ -152,6 +152,16 @@ static gboolean restore(gp_gpu *gpu, const gp_pass *pass, gp_place place, GError
     return upload(gpu, loaded->address, bytes, variable->shape.size, pass->stream, error);
 }
 
+// A stream's own write is quicker than a copy, but a platform may lack it.
+static gboolean write_word(gp_pass *pass, CUdeviceptr to, guint32 word, GError **error) {
+    gp_gpu *gpu = pass->visit.gpu;
+    const CUresult result = gpu->cu.StreamWriteValue32(pass->stream, to, word, 0);
+    if (result != CUDA_ERROR_NOT_SUPPORTED)
+        return gp_gpu_check(gpu, result, "cuStreamWriteValue32", error);
+    return gp_visit_relax(&pass->visit, error) &&
+           upload(gpu, to, &word, sizeof word, pass->stream, error);
+}
+
 gboolean gp_handover_patch(gp_device *device, const gp_patch *patch, plugin_stream stream,
                            GError **error) {
     gp_gpu *gpu = (gp_gpu *)device;
@@ -164,7 +174,7 @@ gboolean gp_handover_patch(gp_device *device, const gp_patch *patch, plugin_stre
     if (rebind) {
         const CUdeviceptr target =
             module->memory + patch->slot * sizeof(gpuplug_entry) + offsetof(gpuplug_entry, target);
-        if (!GP_CU(gpu, error, StreamWriteValue32, stream, target, patch->target, 0))
+        if (!write_word(&pass, target, patch->target, error))
             return FALSE;
         module->targets[patch->slot] = patch->target;
         return TRUE;

@@ -1,6 +1,7 @@
 #include "device/kernel.h"
 
 #include "base/error.h"
+#include "device/persistent.h"
 
 #include <string.h>
 
@@ -281,12 +282,34 @@ static gboolean note_capture(gp_kernel *kernel, const gp_pass *pass, CUfunction 
                                          (gp_node){NULL, kernel, function, sizes}, error);
 }
 
+static gboolean launch_can_wait(gp_gpu *gpu, CUfunction function) {
+    GHashTable *launched = gp_live_module(gpu)->launched;
+    if (!launched)
+        return FALSE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    return !g_hash_table_contains(launched, function);
+}
+
+gboolean gp_kernel_launch_can_wait(gp_kernel *kernel) {
+    g_auto(gp_visit) visit = {0};
+    CUfunction function = visit_function(kernel, &visit, NULL);
+    return function && launch_can_wait(kernel->gpu, function);
+}
+
+static void note_first_launch(gp_gpu *gpu, CUfunction function) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    g_hash_table_add(gp_live_module(gpu)->launched, function);
+}
+
 gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_pass *pass, const plugin_launch_config *config,
                            void *const *arguments, GError **error) {
     gp_gpu *gpu = kernel->gpu;
     CUfunction function = gp_kernel_function(kernel, &pass->visit, error);
     if (!function || !config->grid[0])
         return function != NULL;
+    const gboolean first = !pass->capture && launch_can_wait(gpu, function);
+    if (first && !gp_persistent_require_parked(gpu, error))
+        return FALSE;
     unsigned count = 0;
     g_autofree CUlaunchAttribute *attributes = gather_attributes(config, &count);
     const CUlaunchConfig launch = {
@@ -302,8 +325,11 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_pass *pass, const plugin_launch
         .numAttrs = count,
     };
     gp_device_note_launch(&gpu->device, kernel->name);
-    if (G_LIKELY(GP_CU(gpu, error, LaunchKernelEx, &launch, function, (void **)arguments, NULL)))
+    if (G_LIKELY(GP_CU(gpu, error, LaunchKernelEx, &launch, function, (void **)arguments, NULL))) {
+        if (first)
+            note_first_launch(gpu, function);
         return !pass->capture || note_capture(kernel, pass, function, error);
+    }
     if (!gpu->device.fault)
         g_prefix_error(error, "cannot launch '%s' with %u threads in a block: ", kernel->name,
                        launch.blockDimX * launch.blockDimY * launch.blockDimZ);

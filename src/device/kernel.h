@@ -41,7 +41,10 @@ gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *sizes, const char *hol
 // The size of each argument, as size_t.
 GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error);
 
-// Launches within a pass on the configuration's stream.
+// Whether its next launch is a first one that can wait for running kernels.
+gboolean gp_kernel_launch_can_wait(gp_kernel *kernel);
+
+// Launches within a pass on the configuration's stream. Such a first launch asks for parking.
 gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_pass *pass, const plugin_launch_config *config,
                            void *const *arguments, GError **error);
 

@@ -18,19 +18,16 @@ static void forget(gp_gpu *gpu, gp_module *module) {
     g_array_unref(module->moves);
     g_hash_table_unref(module->variables);
     g_ptr_array_unref(module->captures);
+    g_clear_pointer(&module->launched, g_hash_table_unref);
     g_free(module);
     gpu->device.generations_loaded--;
 }
 
 static void unload(gp_gpu *gpu, gp_module *module) {
-    if (module->module)
-        gpu->cu.ModuleUnload(module->module);
-    if (module->memory)
-        gpu->cu.MemFree(module->memory);
-    if (module->ready)
-        gpu->cu.EventDestroy(module->ready);
-    if (module->drained)
-        gpu->cu.EventDestroy(module->drained);
+    GP_RELEASE(gpu, ModuleUnload, module->module);
+    GP_RELEASE(gpu, MemFree, module->memory);
+    GP_RELEASE(gpu, EventDestroy, module->ready);
+    GP_RELEASE(gpu, EventDestroy, module->drained);
     forget(gpu, module);
 }
 
@@ -156,23 +153,49 @@ static gboolean make_table(gp_gpu *gpu, gp_module *module, size_t words, GError 
                  gpu->stream);
 }
 
-// With recursion the linker cannot size a kernel's stack, and the context's limit applies instead.
-// That belongs to the program too, so it is only ever raised.
-static gboolean make_stack(gp_gpu *gpu, const gp_image *image, GError **error) {
-    gboolean unknown = FALSE;
-    for (guint i = 0; i < image->linked->count; i++)
-        unknown |= image->linked->symbols[i].stack == GP_UNKNOWN_STACK;
+// The stack limit belongs to the program too, so it is only ever raised. With recursion the linker
+// cannot size a kernel's stack, and the limit is all there is. A known stack makes the driver raise
+// it at the launch, which waits for running kernels; but that memory is set aside for every thread
+// of the GPU, so it is taken in advance only to spare persistent kernels another pause.
+static gboolean make_stack(gp_gpu *gpu, const gp_image *image, gboolean *enough, GError **error) {
+    size_t known = 0;
+    size_t recursive = 0;
+    for (guint i = 0; i < image->linked->count; i++) {
+        const guint32 stack = image->linked->symbols[i].stack;
+        if (stack == GP_UNKNOWN_STACK)
+            recursive = image->stack;
+        else
+            known = MAX(known, stack);
+    }
     size_t limit = 0;
-    return !unknown || (GP_CU(gpu, error, CtxGetLimit, &limit, CU_LIMIT_STACK_SIZE) &&
-                        (limit >= image->stack ||
-                         GP_CU(gpu, error, CtxSetLimit, CU_LIMIT_STACK_SIZE, image->stack)));
+    if (!GP_CU(gpu, error, CtxGetLimit, &limit, CU_LIMIT_STACK_SIZE) ||
+        (limit < recursive && !GP_CU(gpu, error, CtxSetLimit, CU_LIMIT_STACK_SIZE, recursive)))
+        return FALSE;
+    *enough =
+        known <= MAX(limit, recursive) ||
+        (gpu->shared->persistent->len && GP_CU(gpu, NULL, CtxSetLimit, CU_LIMIT_STACK_SIZE, known));
+    return TRUE;
+}
+
+// The driver supplies printf(), malloc() and launches from the device, and may set up their buffers
+// only at the first launch that needs them.
+static gboolean calls_the_driver(const gp_cubin *linked) {
+    for (guint i = 0; i < linked->count; i++) {
+        if (linked->symbols[i].kind == GP_SYMBOL_FUNCTION && !linked->symbols[i].defined)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean load(gp_gpu *gpu, gp_module *module, GError **error) {
     gp_image *image = module->generation.image;
     size_t words = 0;
-    return make_stack(gpu, image, error) &&
-           GP_CU(gpu, error, ModuleLoadData, &module->module,
+    gboolean enough_stack = FALSE;
+    if (!make_stack(gpu, image, &enough_stack, error))
+        return FALSE;
+    if (!enough_stack || calls_the_driver(image->linked))
+        module->launched = g_hash_table_new(NULL, NULL);
+    return GP_CU(gpu, error, ModuleLoadData, &module->module,
                  g_bytes_get_data(image->linked->bytes, NULL)) &&
            GP_CU(gpu, error, EventCreate, &module->ready, CU_EVENT_DISABLE_TIMING) &&
            GP_CU(gpu, error, EventCreate, &module->drained, CU_EVENT_DISABLE_TIMING) &&

@@ -1,6 +1,7 @@
 #include "device/operations.h"
 
 #include "device/kernel.h"
+#include "device/scratch.h"
 
 #include <builtin.h>
 
@@ -58,7 +59,6 @@ static gboolean fold(gp_pass *pass, gp_operation op, size_t blocks, size_t span,
 }
 
 static gboolean reduce(gp_pass *pass, const gp_operation *op, GError **error) {
-    gp_gpu *gpu = pass->visit.gpu;
     const size_t tile = GP_REDUCE_TILE_BYTES / gp_operation_element_size(op);
     const size_t tiles_in_one_block = MAX(1, divide_up(op->count, GP_REDUCE_WARPS * tile));
     if (tiles_in_one_block <= MOST_TILES_IN_LAST_PASS)
@@ -66,13 +66,9 @@ static gboolean reduce(gp_pass *pass, const gp_operation *op, GError **error) {
 
     const size_t tiles = MIN(divide_up(tiles_in_one_block, ENOUGH_BLOCKS), MOST_TILES);
     const size_t blocks = divide_up(tiles_in_one_block, tiles);
-    const size_t bytes = blocks * gp_operation_element_size(op);
-    CUdeviceptr partials = 0;
-    // A captured allocation would be a node that keeps the graph from being cloned.
-    if (!gp_visit_relax(&pass->visit, error) ||
-        !(pass->capture ? gp_capture_allocate(gpu, pass->capture, bytes, &partials, error)
-                        : GP_CU(gpu, error, MemAllocFromPoolAsync, &partials, bytes, gpu->pool,
-                                pass->stream)))
+    const CUdeviceptr partials =
+        gp_scratch_take(pass, blocks * gp_operation_element_size(op), error);
+    if (!partials)
         return FALSE;
     gp_operation first = *op;
     gp_operation rest = *op;
@@ -80,8 +76,7 @@ static gboolean reduce(gp_pass *pass, const gp_operation *op, GError **error) {
     rest.count = blocks;
     const gboolean launched =
         fold(pass, first, blocks, tiles * tile, error) && reduce(pass, &rest, error);
-    if (!pass->capture)
-        gpu->cu.MemFreeAsync(partials, pass->stream);
+    gp_scratch_return(pass, partials);
     return launched;
 }
 

@@ -29,9 +29,11 @@ char *gp_explain_bad_slot(const plugin_runtime *runtime, plugin_slot number,
 }
 
 gboolean gp_check_health(plugin_runtime *runtime, GError **error) {
+    return gp_device_sound(runtime->device, error) && gp_check_bad_calls(runtime, error);
+}
+
+gboolean gp_check_bad_calls(plugin_runtime *runtime, GError **error) {
     plugin_slot number = 0;
-    if (!gp_device_sound(runtime->device, error))
-        return FALSE;
     if (G_LIKELY(!gp_device_take_bad_call(runtime->device, &number)))
         return TRUE;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);

@@ -100,8 +100,7 @@ static void *acquire_for_twin(void *context, unsigned slot, const char *interfac
     plugin_runtime *runtime = context;
     plugin_host_function *function = gp_host_acquire(runtime, slot, interface, NULL);
     if (!function)
-        __atomic_store_n(&runtime->device->signals->bad_call, GPUPLUG_BAD_CALL | slot,
-                         __ATOMIC_RELAXED);
+        runtime->device->host_bad_call = GPUPLUG_BAD_CALL | slot;
     return function;
 }
 

@@ -19,7 +19,7 @@ static gp_gpu *begin_launch(const plugin_kernel *kernel, const plugin_launch_con
                             plugin_launch_config *config, GError **error) {
     gp_gpu *gpu = gp_require_gpu(kernel->runtime, "launching a kernel", error);
     return gpu && gp_sized_read(config, sizeof *config, given, "plugin_launch_config", error) &&
-                   gp_check_health(kernel->runtime, error)
+                   gp_check_bad_calls(kernel->runtime, error)
                ? gpu
                : NULL;
 }
@@ -41,18 +41,30 @@ static gboolean check_arguments(gp_kernel *kernel, const size_t *sizes, size_t c
     return TRUE;
 }
 
+typedef struct kernel_launch {
+    gp_kernel *kernel;
+    const plugin_launch_config *config;
+    void *const *arguments;
+    gboolean checked; // against these sizes
+    const size_t *sizes;
+    size_t count;
+} kernel_launch;
+
+static gboolean enqueue_kernel(const void *data, GError **error) {
+    const kernel_launch *work = data;
+    return (!work->checked || check_arguments(work->kernel, work->sizes, work->count, error)) &&
+           gp_kernel_launch(work->kernel, work->config, work->arguments, error);
+}
+
 static plugin_status launch(plugin_kernel *kernel, const plugin_launch_config *given,
                             void *const *arguments, gboolean checked, const size_t *sizes,
                             size_t count, plugin_error **error) {
     GError *failure = NULL;
     plugin_launch_config config;
     gp_gpu *gpu = begin_launch(kernel, given, &config, &failure);
-    if (gpu) {
-        gp_device_hold(&gpu->device);
-        if (!checked || check_arguments(kernel->kernel, sizes, count, &failure))
-            gp_kernel_launch(kernel->kernel, &config, arguments, &failure);
-        gp_device_release(&gpu->device);
-    }
+    const kernel_launch work = {kernel->kernel, &config, arguments, checked, sizes, count};
+    if (gpu)
+        gp_device_submit(&gpu->device, enqueue_kernel, &work, &failure);
     return gp_conclude(kernel->runtime, failure, error);
 }
 
@@ -103,14 +115,22 @@ plugin_status plugin_graph_create(plugin_runtime *runtime, struct CUgraph_st *ca
     return gp_conclude(runtime, failure, error);
 }
 
+typedef struct graph_launch {
+    gp_graph *graph;
+    plugin_stream stream;
+} graph_launch;
+
+static gboolean enqueue_graph(const void *data, GError **error) {
+    const graph_launch *work = data;
+    return gp_graph_launch(work->graph, work->stream, error);
+}
+
 plugin_status plugin_graph_launch(plugin_graph *graph, plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(graph != NULL, error);
     GError *failure = NULL;
-    if (gp_check_health(graph->runtime, &failure)) {
-        gp_device_hold(graph->runtime->device);
-        gp_graph_launch(graph->graph, stream, &failure);
-        gp_device_release(graph->runtime->device);
-    }
+    if (gp_check_health(graph->runtime, &failure))
+        gp_device_submit(graph->runtime->device, enqueue_graph,
+                         &(graph_launch){graph->graph, stream}, &failure);
     return gp_conclude(graph->runtime, failure, error);
 }
 

@@ -29,18 +29,27 @@ static gboolean check_buffers(const gp_operation *op, GError **error) {
     return TRUE;
 }
 
+typedef struct operation_launch {
+    plugin_runtime *runtime;
+    const gp_operation *op;
+    plugin_stream stream;
+} operation_launch;
+
+static gboolean enqueue(const void *data, GError **error) {
+    const operation_launch *work = data;
+    gp_device *device = work->runtime->device;
+    return check_slot(work->runtime, work->op, error) &&
+           device->ops->operate(device, work->op, work->stream, error);
+}
+
 static plugin_status operate(plugin_runtime *runtime, gp_operation op, plugin_stream stream,
                              plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
     gp_device *device = runtime->device;
     GError *failure = NULL;
     if (check_buffers(&op, &failure) && gp_check_health(runtime, &failure) &&
-        device->ops->warm(device, &op, &failure)) {
-        gp_device_hold(device);
-        if (check_slot(runtime, &op, &failure))
-            device->ops->operate(device, &op, stream, &failure);
-        gp_device_release(device);
-    }
+        device->ops->warm(device, &op, &failure))
+        gp_device_submit(device, enqueue, &(operation_launch){runtime, &op, stream}, &failure);
     return gp_conclude(runtime, failure, error);
 }
 

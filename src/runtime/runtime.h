@@ -1,8 +1,8 @@
 // What the files of the runtime share.
 //
 // In the order in which they are taken: the turn, of which a runtime has one, is held by a
-// transaction from prepare to its end. Then come the GPU's park lock, the device's gate, and then
-// `lock`. Events are sent with none of the last three.
+// transaction from prepare to its end. Then come the context's park lock, the device's gate, and
+// then `lock`. Events are sent with none of the last three.
 #ifndef GP_RUNTIME_RUNTIME_H
 #define GP_RUNTIME_RUNTIME_H
 
@@ -70,6 +70,8 @@ plugin_status gp_conclude(plugin_runtime *runtime, GError *failure, plugin_error
 
 // Fails if the device has faulted, or once if earlier work has called a bad slot.
 gboolean gp_check_health(plugin_runtime *runtime, GError **error);
+// Its second half, for a caller that has just found the device sound.
+gboolean gp_check_bad_calls(plugin_runtime *runtime, GError **error);
 
 // Why a call of `number` as `interface`, which may be NULL, reaches no function. Needs the lock.
 char *gp_explain_bad_slot(const plugin_runtime *runtime, plugin_slot number, const char *interface);

@@ -80,20 +80,6 @@ static plugin_status edit(const scene *stage) {
     return scene_edit(stage, 2);
 }
 
-static plugin_status rebind(const scene *stage) {
-    return plugin_bind(stage->runtime, plugin_find(stage->runtime, "rule"),
-                       plugin_find(stage->runtime, "edited"), NULL, ERROR);
-}
-
-static plugin_status set(const scene *stage) {
-    return plugin_set(stage->runtime, "gain", "8", NULL, ERROR);
-}
-
-static plugin_status reduce(const scene *stage) {
-    return plugin_reduce(stage->runtime, plugin_find(stage->runtime, "add"), 0, stage->buffer,
-                         stage->buffer, SCENE_ELEMENTS, NULL, ERROR);
-}
-
 static void loading(G_GNUC_UNUSED void **state) {
     fail_each_call(edit, 20);
 }
@@ -103,15 +89,15 @@ static void launching(G_GNUC_UNUSED void **state) {
 }
 
 static void rebinding(G_GNUC_UNUSED void **state) {
-    fail_each_call(rebind, 1);
+    fail_each_call(scene_rebind, 1);
 }
 
 static void setting_a_value(G_GNUC_UNUSED void **state) {
-    fail_each_call(set, 1);
+    fail_each_call(scene_set, 1);
 }
 
 static void reducing(G_GNUC_UNUSED void **state) {
-    fail_each_call(reduce, 3);
+    fail_each_call(scene_reduce, 3);
 }
 
 static void a_fault_is_reported_by_every_later_call(G_GNUC_UNUSED void **state) {
@@ -121,13 +107,48 @@ static void a_fault_is_reported_by_every_later_call(G_GNUC_UNUSED void **state) 
     fake_fail(1, CUDA_ERROR_ILLEGAL_ADDRESS, true);
     ASSERT_FAILS(PLUGIN_ERROR_FAULT, plugin_wait(stage.runtime, NULL, ERROR), "INJECTED", "step",
                  "edited");
-    const operation later[] = {scene_launch, edit, rebind, set, reduce};
+    const operation later[] = {scene_launch, edit, scene_rebind, scene_set, scene_reduce};
     for (size_t i = 0; i < G_N_ELEMENTS(later); i++)
         ASSERT_FAILS(PLUGIN_ERROR_FAULT, later[i](&stage), "INJECTED", "step");
     g_autoptr(plugin_report) report = plugin_inspect(stage.runtime);
     ASSERT_CONTAINS(report->fault, "INJECTED");
     plugin_runtime_destroy(stage.runtime);
     assert_int_equal(fake_live(FAKE_CONTEXT), 0);
+}
+
+static void expect_fault(const char *name, CUresult result) {
+    fake_reset();
+    plugin_runtime *runtime = NULL;
+    ASSERT_OK(create_on_fake(&runtime));
+    fake_fail(1, result, false);
+    const plugin_status first = plugin_wait(runtime, NULL, NULL);
+    const plugin_status later = plugin_wait(runtime, NULL, NULL);
+    plugin_runtime_destroy(runtime);
+    if (first != PLUGIN_ERROR_FAULT || later != PLUGIN_ERROR_FAULT)
+        fail_msg("%s gave %s, and then %s", name, plugin_status_name(first),
+                 plugin_status_name(later));
+}
+
+static void each_error_that_cuda_h_calls_fatal_is_a_fault(G_GNUC_UNUSED void **state) {
+    g_autofree char *header = NULL;
+    assert_true(g_file_get_contents(CUDA_HEADER, &header, NULL, NULL));
+    g_autoptr(GRegex) errors =
+        g_regex_new("/\\*\\*((?:[^*]++|\\*(?!/))*+)\\*/\\s*(CUDA_ERROR_\\w+)\\s*=\\s*(\\d+)",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) fatal = g_regex_new("relaunched|inconsistent[\\s*]+state|cannot[\\s*]+be[\\s*"
+                                          "]+used[\\s*]+anymore|uncorrectable",
+                                          G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    unsigned count = 0;
+    for (g_regex_match(errors, header, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        if (g_regex_match(fatal, parts[1], 0, NULL)) {
+            expect_fault(parts[2], (CUresult)g_ascii_strtoull(parts[3], NULL, 10));
+            count++;
+        }
+    }
+    assert_in_range(count, 15, 50);
 }
 
 int main(void) {
@@ -139,6 +160,7 @@ int main(void) {
         cmocka_unit_test(setting_a_value),
         cmocka_unit_test(reducing),
         cmocka_unit_test(a_fault_is_reported_by_every_later_call),
+        cmocka_unit_test(each_error_that_cuda_h_calls_fatal_is_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,16 @@
 // The fake driver's books: what is live, which call is to fail, and what was misused.
 #include "fake_books.h"
 
+#include <sys/mman.h>
+
 fake_settings fake;
 _Thread_local fake_thread fake_this_thread;
 GMutex fake_lock;
 CUmodule fake_latest_module;
+fake_context fake_primary, fake_own;
 
 static GPtrArray *objects;
+static GPtrArray *runs; // the live ones among them
 static char misuse[256];
 static struct planned_failure {
     unsigned countdown;
@@ -18,14 +22,20 @@ static struct planned_failure {
 static void free_object(void *data) {
     fake_object *object = data;
     g_free(object->name);
-    g_free(object->bytes);
+    if (object->mapped)
+        munmap(object->bytes, object->size);
+    else
+        g_free(object->bytes);
     g_free(object);
 }
 
 void fake_reset(void) {
     g_clear_pointer(&objects, g_ptr_array_unref);
     objects = g_ptr_array_new_with_free_func(free_object);
-    fake = (fake_settings){.version = 13000, .gpus = 1, .architecture = 90};
+    fake = (fake_settings){.version = 13000, .gpus = 1, .architecture = 90, .stack_limit = 1024};
+    g_clear_pointer(&runs, g_ptr_array_unref);
+    runs = g_ptr_array_new();
+    fake_primary = fake_own = (fake_context){0};
     fake_this_thread = (fake_thread){0};
     failure = (struct planned_failure){0};
     fake_latest_module = NULL;
@@ -45,9 +55,13 @@ const char *fake_stop_failing(void) {
 }
 
 CUresult fake_call(const char *name, fake_needs needs) {
+    fake_let_kernels_park();
     // After a failure, the library may have been unable to do better.
     if (!failure.first && needs >= FAKE_NEEDS_CONTEXT && !fake_this_thread.depth)
         fake_complain("%s without a current context", name);
+    if (needs >= FAKE_NEEDS_CONTEXT && fake_this_thread.depth &&
+        !((fake_context *)fake_current_context())->id)
+        fake_complain("%s in a context that has been destroyed", name);
     if (!failure.first && needs == FAKE_NEEDS_RELAXED &&
         fake_this_thread.mode != CU_STREAM_CAPTURE_MODE_RELAXED)
         fake_complain("%s outside the relaxed capture mode", name);
@@ -70,11 +84,37 @@ const char *fake_misuse(void) {
     return misuse;
 }
 
+unsigned long long fake_new_id(void) {
+    static unsigned long long latest;
+    return ++latest;
+}
+
 fake_object *fake_make(fake_kind kind, size_t size) {
     fake_object *object = g_new(fake_object, 1);
     *object = (fake_object){.kind = kind, .live = true, .bytes = g_malloc0(size), .size = size};
+    object->id = fake_new_id();
     g_ptr_array_add(objects, object);
+    if (kind == FAKE_RUN)
+        g_ptr_array_add(runs, object);
     return object;
+}
+
+fake_object *fake_make_mapped(size_t size) {
+    fake_object *object = fake_make(FAKE_MEMORY, 0);
+    object->bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    g_assert_true(object->bytes != MAP_FAILED);
+    object->size = size;
+    object->mapped = true;
+    return object;
+}
+
+void fake_let_kernels_park(void) {
+    for (guint i = runs->len; i > 0; i--) {
+        fake_object *run = runs->pdata[i - 1];
+        run->live = run->live && (fake.stubborn || !__atomic_load_n(run->park, __ATOMIC_ACQUIRE));
+        if (!run->live)
+            g_ptr_array_remove_index(runs, i - 1);
+    }
 }
 
 static bool is_live(const fake_object *object) {
@@ -105,10 +145,19 @@ fake_object *fake_find_symbol(const fake_object *module, const char *name) {
     return NULL;
 }
 
-fake_object *fake_find_context(void) {
+fake_object *fake_find_live(fake_kind kind) {
     for (guint i = 0; i < objects->len; i++) {
         fake_object *object = objects->pdata[i];
-        if (object->kind == FAKE_CONTEXT && object->live)
+        if (object->kind == kind && object->live)
+            return object;
+    }
+    return NULL;
+}
+
+fake_object *fake_find_memory(const void *address) {
+    for (guint i = 0; i < objects->len; i++) {
+        fake_object *object = objects->pdata[i];
+        if (object->kind == FAKE_MEMORY && object->live && object->bytes == address)
             return object;
     }
     return NULL;
@@ -134,8 +183,16 @@ unsigned fake_live(fake_kind kind) {
     unsigned count = 0;
     for (guint i = 0; i < objects->len; i++) {
         const fake_object *object = objects->pdata[i];
-        count += object->kind == kind && is_live(object);
+        count += object->kind == kind && is_live(object) && !object->programs;
     }
+    return count;
+}
+
+unsigned fake_endless_launches(void) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fake_lock);
+    unsigned count = 0;
+    for (guint i = 0; i < objects->len; i++)
+        count += ((const fake_object *)objects->pdata[i])->kind == FAKE_RUN;
     return count;
 }
 
@@ -156,7 +213,53 @@ bool fake_default_capture_mode(void) {
     return fake_this_thread.mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
 }
 
+static CUcontext enter(fake_context *context) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fake_lock);
+    if (!context->id)
+        context->id = fake_new_id();
+    return fake_this_thread.contexts[fake_this_thread.depth++] = (CUcontext)context;
+}
+
 CUcontext fake_enter_own_context(void) {
-    static int own;
-    return fake_this_thread.contexts[fake_this_thread.depth++] = (CUcontext)&own;
+    return enter(&fake_own);
+}
+
+CUcontext fake_enter_primary_context(void) {
+    return enter(&fake_primary);
+}
+
+static void destroy_context(fake_context *context) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fake_lock);
+    context->id = 0;
+    for (guint i = 0; i < objects->len; i++) {
+        fake_object *object = objects->pdata[i];
+        object->live &= object->kind == FAKE_CONTEXT;
+        if (object->mapped)
+            g_assert_cmpint(mprotect(object->bytes, object->size, PROT_NONE), ==, 0);
+    }
+}
+
+void fake_reset_primary_context(void) {
+    destroy_context(&fake_primary);
+}
+
+void fake_destroy_own_context(void) {
+    destroy_context(&fake_own);
+    if (fake_current_context() == (CUcontext)&fake_own)
+        fake_this_thread.depth--;
+}
+
+static void *make_for_program(fake_kind kind) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fake_lock);
+    fake_object *object = fake_make(kind, 0);
+    object->programs = true;
+    return object;
+}
+
+CUstream fake_program_stream(void) {
+    return make_for_program(FAKE_STREAM);
+}
+
+CUgraph fake_program_graph(void) {
+    return make_for_program(FAKE_GRAPH);
 }

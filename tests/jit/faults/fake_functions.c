@@ -2,7 +2,6 @@
 #include "fake_books.h"
 
 #include <cudaTypedefs.h>
-#include <gelf.h>
 #include <string.h>
 
 #define BEGIN_RELEASE(needs)                                                                       \
@@ -24,6 +23,8 @@
     BEGIN_RELEASE(needs);                                                                          \
     effect;                                                                                        \
     return due
+
+#define WAIT_FOR_KERNELS() fake_wait_for_all(__func__)
 
 static CUresult Init(G_GNUC_UNUSED unsigned flags) {
     BEGIN(NOTHING);
@@ -62,6 +63,9 @@ static CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute,
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
         *value = fake.architecture % 10;
         break;
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
+        *value = 0;
+        break;
     default:
         *value = 9;
     }
@@ -69,20 +73,38 @@ static CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute,
 }
 
 static CUresult DevicePrimaryCtxRetain(CUcontext *context, G_GNUC_UNUSED CUdevice device) {
-    SUCCEED(NOTHING, *context = (CUcontext)fake_make(FAKE_CONTEXT, 0));
+    BEGIN(NOTHING);
+    fake_make(FAKE_CONTEXT, 0);
+    if (!fake_primary.id)
+        fake_primary.id = fake_new_id();
+    *context = (CUcontext)&fake_primary;
+    return CUDA_SUCCESS;
 }
 
 static CUresult DevicePrimaryCtxRelease(G_GNUC_UNUSED CUdevice device) {
-    RELEASE(NOTHING, fake_release(fake_find_context(), FAKE_CONTEXT));
+    RELEASE(NOTHING, fake_release(fake_find_live(FAKE_CONTEXT), FAKE_CONTEXT));
 }
 
 static CUresult CtxGetCurrent(CUcontext *context) {
     SUCCEED(NOTHING, *context = fake_current_context());
 }
 
+static const fake_context *use_context(CUcontext handle) {
+    if (handle == (CUcontext)&fake_own && !fake_own.id)
+        fake_complain("the handle of a destroyed context was used");
+    return (const fake_context *)handle;
+}
+
+static CUresult CtxGetId(CUcontext context, unsigned long long *id) {
+    BEGIN(NOTHING);
+    *id = use_context(context)->id;
+    return *id ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
 static CUresult CtxPushCurrent(CUcontext context) {
     g_assert_cmpuint(fake_this_thread.depth, <, G_N_ELEMENTS(fake_this_thread.contexts));
-    SUCCEED(NOTHING, fake_this_thread.contexts[fake_this_thread.depth++] = context);
+    SUCCEED(NOTHING,
+            fake_this_thread.contexts[fake_this_thread.depth++] = (CUcontext)use_context(context));
 }
 
 static CUresult CtxPopCurrent(CUcontext *context) {
@@ -91,15 +113,22 @@ static CUresult CtxPopCurrent(CUcontext *context) {
 }
 
 static CUresult CtxGetDevice(CUdevice *device) {
-    SUCCEED(CONTEXT, *device = 0);
+    BEGIN(NOTHING);
+    *device = 0;
+    return fake_current_context() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 static CUresult CtxGetLimit(size_t *value, G_GNUC_UNUSED CUlimit limit) {
-    SUCCEED(CONTEXT, *value = 1024);
+    SUCCEED(CONTEXT, *value = fake.stack_limit);
 }
 
 static CUresult CtxSetLimit(G_GNUC_UNUSED CUlimit limit, size_t value) {
-    SUCCEED(RELAXED, g_assert_cmpuint(value, >, 1024));
+    BEGIN(RELAXED);
+    WAIT_FOR_KERNELS();
+    if (value <= fake.stack_limit)
+        fake_complain("the stack limit was set to %zu from %zu", value, fake.stack_limit);
+    fake.stack_limit = value;
+    return CUDA_SUCCESS;
 }
 
 static CUresult ThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
@@ -115,6 +144,7 @@ static CUresult ThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
 // Like the real driver, it is not told the image's size. A cubin ends with its tables of headers.
 static CUresult ModuleLoadData(CUmodule *module, const void *image) {
     BEGIN(RELAXED);
+    WAIT_FOR_KERNELS();
     Elf64_Ehdr header;
     memcpy(&header, image, sizeof header);
     fake_object *made =
@@ -126,7 +156,7 @@ static CUresult ModuleLoadData(CUmodule *module, const void *image) {
 }
 
 static CUresult ModuleUnload(CUmodule module) {
-    RELEASE(RELAXED, fake_release(module, FAKE_MODULE));
+    RELEASE(RELAXED, WAIT_FOR_KERNELS(); fake_release(module, FAKE_MODULE));
 }
 
 // NULL unless the image really defines the name. A variable starts as zeros.
@@ -135,23 +165,12 @@ static fake_object *symbol_of(CUmodule handle, const char *name) {
     fake_object *found = module ? fake_find_symbol(module, name) : NULL;
     if (!module || found)
         return found;
-    elf_version(EV_CURRENT);
-    Elf *image = elf_memory(module->bytes, module->size);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image, section));) {
-        GElf_Shdr header;
-        GElf_Sym symbol;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
-            continue;
-        for (int i = 0; !found && gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
-            if (!symbol.st_shndx ||
-                g_strcmp0(elf_strptr(image, header.sh_link, symbol.st_name), name) != 0)
-                continue;
-            found = fake_make(FAKE_SYMBOL, symbol.st_size);
-            found->module = module;
-            found->name = g_strdup(name);
-        }
-    }
-    elf_end(image);
+    Elf64_Sym symbol;
+    if (!fake_read_symbol(module, name, &symbol) || !symbol.st_shndx)
+        return NULL;
+    found = fake_make(FAKE_SYMBOL, symbol.st_size);
+    found->module = module;
+    found->name = g_strdup(name);
     return found;
 }
 
@@ -169,6 +188,8 @@ static CUresult ModuleGetGlobal(CUdeviceptr *address, size_t *size, CUmodule mod
 
 static CUresult ModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
     BEGIN(RELAXED);
+    if (!fake_find_symbol((fake_object *)module, name))
+        WAIT_FOR_KERNELS(); // to load it
     *function = (CUfunction)symbol_of(module, name);
     return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
@@ -178,59 +199,53 @@ static CUresult FuncSetAttribute(CUfunction function, G_GNUC_UNUSED CUfunction_a
     SUCCEED(CONTEXT, fake_use(function, FAKE_SYMBOL));
 }
 
-static void use_stream(CUstream stream) {
-    if (stream)
-        fake_use(stream, FAKE_STREAM);
+// Every argument is as large as a pointer.
+static CUresult FuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {
+    SUCCEED(CONTEXT, fake_use(function, FAKE_SYMBOL); *size = sizeof(void *);
+            *offset = index * *size);
+}
+
+// NULL for the default stream.
+static fake_object *use_stream(CUstream stream) {
+    return stream ? fake_use(stream, FAKE_STREAM) : NULL;
 }
 
 static CUresult LaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
                                G_GNUC_UNUSED void **arguments, G_GNUC_UNUSED void **extra) {
     BEGIN(CONTEXT);
-    use_stream(config->hStream);
-    const fake_object *kernel = fake_use(function, FAKE_SYMBOL);
+    fake_object *stream = use_stream(config->hStream);
+    fake_object *kernel = fake_use(function, FAKE_SYMBOL);
     fake_latest_module = kernel ? (CUmodule)kernel->module : NULL;
+    if (kernel)
+        fake_launch(kernel, stream);
     return CUDA_SUCCESS;
 }
 
 static CUresult MemAlloc(CUdeviceptr *address, size_t size) {
-    SUCCEED(RELAXED, *address = (CUdeviceptr)fake_make(FAKE_MEMORY, size)->bytes);
+    SUCCEED(RELAXED, WAIT_FOR_KERNELS();
+            *address = (CUdeviceptr)fake_make(FAKE_MEMORY, size)->bytes);
 }
 
 static CUresult MemFree(CUdeviceptr address) {
-    RELEASE(RELAXED, fake_release(fake_touch((void *)address, 0), FAKE_MEMORY));
+    RELEASE(RELAXED, WAIT_FOR_KERNELS(); fake_release(fake_touch((void *)address, 0), FAKE_MEMORY));
 }
 
 static CUresult MemHostAlloc(void **address, size_t size, G_GNUC_UNUSED unsigned flags) {
-    SUCCEED(RELAXED, *address = fake_make(FAKE_MEMORY, size)->bytes);
+    SUCCEED(RELAXED, WAIT_FOR_KERNELS(); *address = fake_make_mapped(size)->bytes);
 }
 
 static CUresult MemFreeHost(void *address) {
-    RELEASE(RELAXED, fake_release(fake_touch(address, 0), FAKE_MEMORY));
+    RELEASE(RELAXED, WAIT_FOR_KERNELS(); fake_release(fake_touch(address, 0), FAKE_MEMORY));
 }
 
-static CUresult MemPoolCreate(CUmemoryPool *pool, G_GNUC_UNUSED const CUmemPoolProps *properties) {
-    SUCCEED(RELAXED, *pool = (CUmemoryPool)fake_make(FAKE_POOL, 0));
-}
-
-static CUresult MemPoolDestroy(CUmemoryPool pool) {
-    RELEASE(RELAXED, fake_release(pool, FAKE_POOL));
-}
-
-static CUresult MemPoolSetAttribute(CUmemoryPool pool, G_GNUC_UNUSED CUmemPool_attribute attribute,
-                                    G_GNUC_UNUSED void *value) {
-    SUCCEED(CONTEXT, fake_use(pool, FAKE_POOL));
-}
-
-static CUresult MemAllocFromPoolAsync(CUdeviceptr *address, size_t size, CUmemoryPool pool,
-                                      G_GNUC_UNUSED CUstream stream) {
-    BEGIN(RELAXED);
-    fake_use(pool, FAKE_POOL);
-    *address = (CUdeviceptr)fake_make(FAKE_MEMORY, size)->bytes;
+static CUresult PointerGetAttribute(void *value, CUpointer_attribute attribute,
+                                    CUdeviceptr address) {
+    BEGIN(NOTHING);
+    const fake_object *memory = fake_find_memory((void *)address);
+    if (!memory || attribute != CU_POINTER_ATTRIBUTE_BUFFER_ID)
+        return CUDA_ERROR_INVALID_VALUE;
+    *(unsigned long long *)value = memory->id;
     return CUDA_SUCCESS;
-}
-
-static CUresult MemFreeAsync(CUdeviceptr address, G_GNUC_UNUSED CUstream stream) {
-    RELEASE(RELAXED, fake_release(fake_touch((void *)address, 0), FAKE_MEMORY));
 }
 
 static void copy(void *to, const void *from, size_t size, CUstream stream) {
@@ -247,6 +262,8 @@ static CUresult MemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstr
 
 static CUresult StreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value,
                                    G_GNUC_UNUSED unsigned flags) {
+    if (fake.no_stream_writes)
+        return CUDA_ERROR_NOT_SUPPORTED;
     SUCCEED(CONTEXT, copy((void *)to, &value, sizeof value, stream));
 }
 
@@ -267,11 +284,18 @@ static CUresult StreamIsCapturing(G_GNUC_UNUSED CUstream stream, CUstreamCapture
 }
 
 static CUresult StreamSynchronize(CUstream stream) {
-    SUCCEED(RELAXED, use_stream(stream));
+    SUCCEED(RELAXED, fake_wait_for(use_stream(stream), __func__));
 }
 
 static CUresult StreamWaitEvent(CUstream stream, CUevent event, G_GNUC_UNUSED unsigned flags) {
-    SUCCEED(CONTEXT, use_stream(stream); fake_use(event, FAKE_EVENT));
+    BEGIN(CONTEXT);
+    fake_object *waiting = use_stream(stream);
+    const fake_object *awaited = fake_use(event, FAKE_EVENT);
+    if (!waiting)
+        fake_wait_for(awaited, "the default stream");
+    else if (awaited && awaited->behind && awaited->behind->live)
+        waiting->behind = awaited->behind;
+    return CUDA_SUCCESS;
 }
 
 static CUresult EventCreate(CUevent *event, G_GNUC_UNUSED unsigned flags) {
@@ -284,21 +308,61 @@ static CUresult EventDestroy(CUevent event) {
 
 static CUresult EventRecord(CUevent handle, CUstream stream) {
     BEGIN(CONTEXT);
-    use_stream(stream);
+    const fake_object *recorded_in = use_stream(stream);
     fake_object *event = fake_use(handle, FAKE_EVENT);
-    if (event)
+    if (event) {
         event->recorded = true;
+        event->behind = recorded_in ? recorded_in->behind : NULL;
+    }
     return CUDA_SUCCESS;
 }
 
 static CUresult EventQuery(CUevent handle) {
     BEGIN(RELAXED);
     const fake_object *event = fake_use(handle, FAKE_EVENT);
-    return event && event->recorded && fake.busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+    return event && event->recorded && (fake.busy || (event->behind && event->behind->live))
+               ? CUDA_ERROR_NOT_READY
+               : CUDA_SUCCESS;
 }
 
 static CUresult EventSynchronize(CUevent event) {
-    SUCCEED(RELAXED, fake_use(event, FAKE_EVENT));
+    SUCCEED(RELAXED, fake_wait_for(fake_use(event, FAKE_EVENT), __func__));
+}
+
+static CUresult GraphClone(CUgraph *clone, CUgraph graph) {
+    SUCCEED(RELAXED, fake_use(graph, FAKE_GRAPH); *clone = (CUgraph)fake_make(FAKE_GRAPH, 0));
+}
+
+static CUresult GraphGetNodes(CUgraph graph, G_GNUC_UNUSED CUgraphNode *nodes, size_t *count) {
+    SUCCEED(CONTEXT, fake_use(graph, FAKE_GRAPH); *count = 0);
+}
+
+static CUresult GraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph,
+                                          G_GNUC_UNUSED unsigned long long flags) {
+    BEGIN(RELAXED);
+    WAIT_FOR_KERNELS();
+    fake_use(graph, FAKE_GRAPH);
+    *exec = (CUgraphExec)fake_make(FAKE_GRAPH, 0);
+    return CUDA_SUCCESS;
+}
+
+static CUresult GraphLaunch(CUgraphExec exec, CUstream stream) {
+    BEGIN(CONTEXT);
+    use_stream(stream);
+    fake_object *graph = fake_use(exec, FAKE_GRAPH);
+    if (graph && !graph->launched) {
+        WAIT_FOR_KERNELS(); // to upload it
+        graph->launched = true;
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult GraphExecDestroy(CUgraphExec exec) {
+    RELEASE(RELAXED, WAIT_FOR_KERNELS(); fake_release(exec, FAKE_GRAPH));
+}
+
+static CUresult GraphDestroy(CUgraph graph) {
+    RELEASE(RELAXED, fake_release(graph, FAKE_GRAPH));
 }
 
 static CUresult unexpected(void) {
@@ -328,6 +392,7 @@ static const struct {
     ROW(CtxPushCurrent, 4000),
     ROW(CtxPopCurrent, 4000),
     ROW(CtxGetDevice, 2000),
+    ROW(CtxGetId, 12000),
     ROW(CtxGetLimit, 3010),
     ROW(CtxSetLimit, 3010),
     ROW(ThreadExchangeStreamCaptureMode, 10010),
@@ -336,16 +401,13 @@ static const struct {
     ROW(ModuleGetGlobal, 3020),
     ROW(ModuleGetFunction, 2000),
     ROW(FuncSetAttribute, 9000),
+    ROW(FuncGetParamInfo, 12040),
     ROW(LaunchKernelEx, 11060),
     ROW(MemAlloc, 3020),
     ROW(MemFree, 3020),
     ROW(MemHostAlloc, 2020),
     ROW(MemFreeHost, 2000),
-    ROW(MemPoolCreate, 11020),
-    ROW(MemPoolDestroy, 11020),
-    ROW(MemPoolSetAttribute, 11020),
-    ROW(MemAllocFromPoolAsync, 11020),
-    ROW(MemFreeAsync, 11020),
+    ROW(PointerGetAttribute, 4000),
     ROW(MemcpyAsync, 4000),
     ROW(StreamWriteValue32, 11070),
     ROW(StreamCreate, 2000),
@@ -359,6 +421,12 @@ static const struct {
     ROW(EventRecord, 2000),
     ROW(EventQuery, 2000),
     ROW(EventSynchronize, 2000),
+    ROW(GraphClone, 10000),
+    ROW(GraphGetNodes, 10000),
+    ROW(GraphInstantiateWithFlags, 11040),
+    ROW(GraphLaunch, 10000),
+    ROW(GraphExecDestroy, 10000),
+    ROW(GraphDestroy, 10000),
 };
 
 CUresult cuDriverGetVersion(int *driverVersion) {

@@ -115,6 +115,37 @@ static void a_dropped_transaction_changes_nothing(G_GNUC_UNUSED void **state) {
     scene_close(&stage);
 }
 
+static void reduce_in(const scene *stage, CUstream stream) {
+    ASSERT_OK(plugin_reduce(stage->runtime, test_slot(stage->runtime, "add"), 0, stage->buffer,
+                            stage->buffer, SCENE_ELEMENTS, stream, ERROR));
+}
+
+// The fake has no memory pools.
+static void reductions_share_memory_unless_they_may_overlap(G_GNUC_UNUSED void **state) {
+    scene stage = scene_open();
+    const unsigned before = fake_live(FAKE_MEMORY);
+    CUstream first = fake_program_stream();
+    fake.busy = true;
+    reduce_in(&stage, first);
+    reduce_in(&stage, first);
+    assert_int_equal(fake_live(FAKE_MEMORY), before + 1);
+    reduce_in(&stage, fake_program_stream());
+    assert_int_equal(fake_live(FAKE_MEMORY), before + 2);
+    fake.busy = false;
+    reduce_in(&stage, fake_program_stream());
+    assert_int_equal(fake_live(FAKE_MEMORY), before + 2);
+    scene_close(&stage);
+}
+
+static void a_rebind_needs_no_stream_memory_operations(G_GNUC_UNUSED void **state) {
+    fake.no_stream_writes = true;
+    scene stage = scene_open();
+    ASSERT_OK(scene_rebind(&stage));
+    assert_int_equal(fake_target_of(scene_serving(&stage), test_slot(stage.runtime, "rule")),
+                     test_slot(stage.runtime, "edited"));
+    scene_close(&stage);
+}
+
 static plugin_status launch_with(void *stage, const void *config) {
     scene *on = stage;
     return plugin_launch(on->kernel, config, ARGUMENTS(&on->buffer), ERROR);
@@ -142,6 +173,8 @@ int main(void) {
         CASE(reloads_leave_the_books_flat),
         CASE(a_module_stays_while_work_may_reach_it),
         CASE(a_dropped_transaction_changes_nothing),
+        CASE(reductions_share_memory_unless_they_may_overlap),
+        CASE(a_rebind_needs_no_stream_memory_operations),
         CASE(a_launch_config_can_grow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

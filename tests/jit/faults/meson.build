@@ -1,11 +1,14 @@
 # A program that links the fake has a libcuda.so.1 already, so the library's dlopen() finds that one,
 # on a machine with a real driver too. Nothing else is given its directory.
-fake_driver = shared_library('cuda', 'fake_driver.c', 'fake_functions.c', soversion: '1',
+fake_driver = shared_library('cuda', 'fake_driver.c', 'fake_functions.c', 'fake_kernels.c',
+  soversion: '1', include_directories: public_include,
   dependencies: [glib, elf, cuda_headers])
 
-foreach name, suites : {'failures': 'jit', 'manners': 'jit', 'threads': ['jit', 'threads']}
+foreach name, suites : {'failures': 'jit', 'manners': 'jit', 'parking': 'jit', 'reset': 'jit',
+                        'threads': ['jit', 'threads']}
   test('driver-' + name,
     executable('driver-' + name, name + '.c', 'scene.c',
+      c_args: '-DCUDA_HEADER="@0@"'.format(cuda_include / 'cuda.h'),
       link_with: fake_driver, dependencies: [gpuplug_dep, support_dep, cuda_headers]),
     env: cpu_environment, depends: helper_programs, suite: suites, timeout: 600)
 endforeach
@@ -13,3 +16,7 @@ endforeach
 test('driver-absent', executable('driver-absent', 'absent.c', dependencies: [gpuplug_dep, support_dep]),
   env: cpu_environment + {'LD_LIBRARY_PATH': meson.current_source_dir() / 'inputs'},
   depends: helper_programs, suite: 'jit', timeout: 120)
+
+test('driver-stub', executable('driver-stub', 'stub.c', dependencies: [gpuplug_dep, support_dep, dl]),
+  args: cuda_lib / 'stubs' / 'libcuda.so', env: cpu_environment, depends: helper_programs,
+  suite: 'jit', timeout: 120)

@@ -1,9 +1,11 @@
 #include "scene.h"
 
-static const char dispatcher[] = "#include <gpuplug/device.cuh>\n"
-                                 "PLUGIN_SLOT(rule, float(float));\n"
-                                 "__device__ unsigned steps;\n"
-                                 "__global__ void step(float *x) { *x = rule(*x), steps++; }\n";
+static const char dispatcher[] =
+    "#include <gpuplug/device.cuh>\n"
+    "PLUGIN_SLOT(rule, float(float));\n"
+    "__device__ unsigned steps;\n"
+    "__global__ void step(float *x) { *x = rule(*x), steps++; }\n"
+    "__global__ void endless(float *x) { while (!plugin_should_park()) *x = rule(*x); }\n";
 
 static const char scale[] = "__device__ float gain, table[4], *entry = table;\n"
                             "__device__ float scale(float x) { return gain * x + *entry; }\n";
@@ -47,6 +49,31 @@ plugin_status scene_edit(const scene *stage, int version) {
 plugin_status scene_launch(const scene *stage) {
     float *buffer = stage->buffer;
     return test_launch(stage->kernel, 1, 1, NULL, ARGUMENTS(&buffer), ERROR);
+}
+
+plugin_status scene_rebind(const scene *stage) {
+    return plugin_bind(stage->runtime, plugin_find(stage->runtime, "rule"),
+                       plugin_find(stage->runtime, "edited"), NULL, ERROR);
+}
+
+plugin_status scene_set(const scene *stage) {
+    return plugin_set(stage->runtime, "gain", "8", NULL, ERROR);
+}
+
+plugin_status scene_reduce(const scene *stage) {
+    return plugin_reduce(stage->runtime, plugin_find(stage->runtime, "add"), 0, stage->buffer,
+                         stage->buffer, SCENE_ELEMENTS, NULL, ERROR);
+}
+
+plugin_persistent *scene_start_endless(const scene *stage) {
+    float *buffer = stage->buffer;
+    plugin_persistent *persistent = NULL;
+    ASSERT_OK(
+        plugin_persistent_launch(test_kernel(stage->runtime, "endless"),
+                                 PLUGIN_OPTIONS(plugin_launch_config, .grid = {1}, .block = {1},
+                                                .stream = fake_program_stream()),
+                                 ARGUMENTS(&buffer), &persistent, ERROR));
+    return persistent;
 }
 
 CUmodule scene_serving(const scene *stage) {

@@ -23,6 +23,12 @@ scene scene_open(void);
 plugin_status scene_edit(const scene *stage, int version);
 
 plugin_status scene_launch(const scene *stage);
+plugin_status scene_rebind(const scene *stage);
+plugin_status scene_set(const scene *stage);
+plugin_status scene_reduce(const scene *stage);
+
+// Launches a persistent kernel in a stream of its own. It calls "rule".
+plugin_persistent *scene_start_endless(const scene *stage);
 
 // The module that a launch goes to now.
 CUmodule scene_serving(const scene *stage);
