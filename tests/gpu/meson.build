@@ -5,7 +5,8 @@ if not cudart.found()
 endif
 
 gpu_test_dep = declare_dependency(
-  link_with: static_library('gpu-helpers', 'gpu.c', dependencies: [api_test_dep, cudart]),
+  link_with: static_library('gpu-helpers', 'gpu.c', 'server.c',
+    dependencies: [api_test_dep, cudart]),
   dependencies: [api_test_dep, cudart])
 
 gpu_programs = {}
@@ -29,3 +30,11 @@ foreach topic, program : gpu_programs
       env: gpu_environment, depends: needs, timeout: 60)
   endif
 endforeach
+
+# A call that waits costs its test the kernel's time-out, and the others should still report.
+test('gpu-beside_persistent',
+  executable('gpu-beside_persistent', 'beside_persistent.c',
+    dependencies: [gpu_test_dep, socket_dep]),
+  suite: 'gpu', env: gpu_environment, depends: helper_programs, timeout: 180)
+test('gpu-reset', executable('gpu-reset', 'reset.c', dependencies: gpu_test_dep),
+  suite: ['gpu', 'faulting'], env: gpu_environment, depends: helper_programs, timeout: 120)

@@ -1,65 +1,10 @@
 // Persistent kernels are parked around each change, and resume in the new generation.
-#include "gpu.h"
-
-#include "inputs/persistent/mailbox.h"
-
-enum { PARK_MS = 500 };
-
-// Static, so that a failed test's kernel is still stopped before its runtime goes.
-static struct {
-    plugin_runtime *runtime;
-    plugin_persistent *kernel;
-    volatile mailbox *box;
-    cudaStream_t control;
-    int stop;
-} server;
-
-// The slot "rule" starts at f, which adds 1 and would add 3 after a rollback. g adds 2.
-static int start_server(void **state) {
-    const int result = test_set_up_without_runtime(state);
-    test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options,
-                                      .limits = PLUGIN_OPTIONS(
-                                          plugin_limits, .park_ms = test_amount(PARK_MS, 3000))));
-    plugin_runtime *runtime = server.runtime = test_runtime(state);
-    test_load_folder(runtime, "persistent");
-    test_load_adder(runtime, "f", 3);
-    test_load_adder(runtime, "f", 1);
-    test_load_adder(runtime, "g", 2);
-    ASSERT_OK(plugin_declare_slot(runtime, "rule", "f", NULL, ERROR));
-    server.control = test_stream();
-    mailbox *box = test_mapped(sizeof *box);
-    server.box = box;
-    ASSERT_OK(plugin_persistent_launch(
-        test_kernel(runtime, "serve_tasks"),
-        PLUGIN_OPTIONS(plugin_launch_config, .grid = {1}, .block = {1}, .stream = test_stream()),
-        ARGUMENTS(&box), &server.kernel, ERROR));
-    return result;
-}
-
-static int stop_server(void **state) {
-    server.box->stubborn = 0;
-    ASSERT_OK(plugin_persistent_stop(g_steal_pointer(&server.kernel), ERROR));
-    return test_tear_down(state);
-}
-
-#define SERVER_TEST(function) cmocka_unit_test_setup_teardown(function, start_server, stop_server)
-
-// Gives the kernel a task, and returns what the rule added; or -1 if no answer comes.
-static int ask(void) {
-    const gint64 deadline = g_get_monotonic_time() + 5 * G_TIME_SPAN_SECOND;
-    const unsigned task = ++server.box->asked;
-    while (__atomic_load_n(&server.box->answered, __ATOMIC_ACQUIRE) != task) {
-        if (g_get_monotonic_time() > deadline)
-            return -1;
-        g_usleep(20);
-    }
-    return (int)server.box->result - (int)task;
-}
+#include "server.h"
 
 static void it_resumes_with_the_new_code_and_its_state(G_GNUC_UNUSED void **state) {
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
     test_load_adder(server.runtime, "f", 2);
-    assert_int_equal(ask(), 2);
+    assert_int_equal(server_ask(), 2);
     assert_true(server.box->starts > 1);
     g_autoptr(plugin_report) report = plugin_inspect(server.runtime);
     assert_true(report->pause_ms > 0);
@@ -74,58 +19,60 @@ static void it_resumes_with_the_new_code_and_its_state(G_GNUC_UNUSED void **stat
 
 static void a_rebind_reaches_it_without_parking(G_GNUC_UNUSED void **state) {
     plugin_runtime *runtime = server.runtime;
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
     ASSERT_OK(plugin_bind(runtime, test_slot(runtime, "rule"), test_slot(runtime, "g"),
                           server.control, ERROR));
     ASSERT_OK(plugin_wait(runtime, server.control, ERROR));
-    assert_int_equal(ask(), 2);
+    assert_int_equal(server_ask(), 2);
     assert_int_equal(server.box->starts, 1);
 }
 
 static void it_serves_through_failed_and_dropped_changes(G_GNUC_UNUSED void **state) {
     ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
                  plugin_load_source(server.runtime, "f", "not C++", NULL, ERROR), "");
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
     plugin_transaction *transaction = plugin_transaction_new(server.runtime);
     ASSERT_OK(plugin_transaction_rollback(transaction, "f", ERROR));
     ASSERT_OK(plugin_transaction_prepare(transaction, ERROR));
-    const int while_prepared = ask();
+    const int while_prepared = server_ask();
     plugin_transaction_drop(transaction);
     assert_int_equal(while_prepared, 1);
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
 }
+
+static int stop_asking;
 
 static void *keep_asking(G_GNUC_UNUSED void *data) {
     int added = 1;
-    while (!g_atomic_int_get(&server.stop) && CHECK(added == 1 || added == 3, "got %d", added))
-        added = ask();
+    while (!g_atomic_int_get(&stop_asking) && CHECK(added == 1 || added == 3, "got %d", added))
+        added = server_ask();
     return NULL;
 }
 
 static void no_task_is_lost_or_run_twice_across_swaps(G_GNUC_UNUSED void **state) {
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
     GThread *client = g_thread_new("client", keep_asking, NULL);
     for (size_t i = 0; i < test_amount(31, 3); i++) {
         if (!CHECK_OK(plugin_rollback(server.runtime, "f", ERROR)))
             break;
     }
-    g_atomic_int_set(&server.stop, 1);
+    g_atomic_int_set(&stop_asking, 1);
     g_thread_join(client);
     ASSERT_CHECKS_PASSED();
-    assert_int_equal(ask(), 3);
+    assert_int_equal(server_ask(), 3);
     ASSERT_OK(plugin_persistent_stop(g_steal_pointer(&server.kernel), ERROR));
     ASSERT_EQUAL(test_number(server.runtime, "served"), server.box->asked);
 }
 
 static void one_that_will_not_park_fails_the_change_by_name(G_GNUC_UNUSED void **state) {
     server.box->stubborn = 1;
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
     ASSERT_FAILS(PLUGIN_ERROR_BUSY, plugin_rollback(server.runtime, "f", ERROR), "serve_tasks");
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
     server.box->stubborn = 0;
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
     ASSERT_OK(plugin_rollback(server.runtime, "f", ERROR));
-    assert_int_equal(ask(), 3);
+    assert_int_equal(server_ask(), 3);
 }
 
 static void its_kernel_can_neither_go_nor_change_its_arguments(G_GNUC_UNUSED void **state) {
@@ -137,7 +84,7 @@ static void its_kernel_can_neither_go_nor_change_its_arguments(G_GNUC_UNUSED voi
         edit, "other", "__global__ void serve_tasks(void *, int) {}", NULL, ERROR));
     ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, plugin_transaction_commit(edit, ERROR), "serve_tasks",
                  "arguments");
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
 }
 
 static void the_first_use_of_an_operation_does_not_wait_for_it(G_GNUC_UNUSED void **state) {
@@ -147,7 +94,7 @@ static void the_first_use_of_an_operation_does_not_wait_for_it(G_GNUC_UNUSED voi
                          server.control, ERROR));
     ASSERT_OK(plugin_wait(server.runtime, server.control, ERROR));
     ASSERT_EQUAL(*value, 2);
-    assert_int_equal(ask(), 1);
+    assert_int_equal(server_ask(), 1);
 }
 
 int main(void) {

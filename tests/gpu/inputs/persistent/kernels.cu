@@ -22,4 +22,5 @@ __global__ void serve_tasks(volatile mailbox *box) {
         __threadfence_system();
         box->answered = asked;
     }
+    box->timed_out = 1;
 }
