@@ -1,6 +1,7 @@
 #include "runtime/inlining.h"
 
 #include "base/error.h"
+#include "runtime/image_symbols.h"
 #include "runtime/plan.h"
 #include "toolchain/lto.h"
 #include "toolchain/nvrtc.h"
@@ -72,30 +73,6 @@ static void convert(const gp_toolchain *toolchain, const gp_model *draft, const 
         give_up(concerned->pdata[i], failure->message);
 }
 
-static gboolean is_unique(const gp_image *image, GHashTable *linked, GHashTable *claimed,
-                          guint part, const char *symbol, GError **error) {
-    char *name = gp_image_symbol(image, part, symbol);
-    return (g_hash_table_add(claimed, name) && g_hash_table_contains(linked, name)) ||
-           gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "LTO would lose or merge %s of %s", name,
-                   g_array_index(image->parts, gp_part, part).source->name);
-}
-
-// LTO may drop or rename a file-static variable, whose state could then not be carried.
-static gboolean keeps_variables(const gp_image *image, GError **error) {
-    g_autoptr(GHashTable) linked = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < image->linked->count; i++)
-        g_hash_table_add(linked, (char *)image->linked->symbols[i].name);
-    g_autoptr(GHashTable) claimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < image->parts->len; i++) {
-        const gp_part *part = &g_array_index(image->parts, gp_part, i);
-        GP_EACH(const gp_variable, variable, part->object->variables) {
-            if (part->lto && !is_unique(image, linked, claimed, i, variable->symbol, error))
-                return FALSE;
-        }
-    }
-    return TRUE;
-}
-
 // A launch that fits the table form must still fit.
 static unsigned register_cap(const gp_image *image) {
     unsigned cap = GP_PLUGIN_REGISTERS;
@@ -129,9 +106,10 @@ gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
     g_autoptr(GError) failure = NULL;
     gp_link_blame ignored;
     image->linked = gp_link(toolchain, image->parts, register_cap(image), &ignored, &failure);
-    if (image->linked && keeps_variables(image, &failure)) {
+    if (image->linked) {
         gp_plan_slots(image, draft);
-        return g_steal_pointer(&image);
+        if (gp_check_image_symbols(image, &ignored.source, &failure))
+            return g_steal_pointer(&image);
     }
     for (guint i = 0; i < marked->len; i++) {
         if (((const gp_slot *)marked->pdata[i])->pinned)

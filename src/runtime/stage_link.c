@@ -1,5 +1,6 @@
 // Links a draft, and finds out who is to blame if that fails.
 #include "base/error.h"
+#include "runtime/image_symbols.h"
 #include "runtime/plan.h"
 #include "runtime/transaction.h"
 #include "toolchain/names.h"
@@ -104,8 +105,9 @@ gboolean gp_stage_link(plugin_transaction *transaction, GError **error) {
     gp_image *image = transaction->image = gp_plan_parts(draft);
     gp_link_blame blame;
     image->linked = gp_link(transaction->runtime->toolchain, image->parts, 0, &blame, error);
-    if (image->linked) {
+    if (image->linked)
         gp_plan_slots(image, draft);
+    if (image->linked && gp_check_image_symbols(image, &blame.source, error)) {
         for (guint i = 1; i < draft->order->len; i++) {
             if (gp_is_newcomer(transaction, draft->order->pdata[i]))
                 warn_about(transaction, draft->order->pdata[i]);

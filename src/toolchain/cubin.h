@@ -7,7 +7,7 @@
 #define GP_UNKNOWN_STACK G_MAXUINT32
 
 typedef enum gp_symbol_kind {
-    GP_SYMBOL_OTHER,
+    GP_SYMBOL_OTHER, // also what the assembler, the linker or the driver keeps for itself
     GP_SYMBOL_FUNCTION,
     GP_SYMBOL_KERNEL,
     GP_SYMBOL_GLOBAL, // a variable in that memory
@@ -15,7 +15,8 @@ typedef enum gp_symbol_kind {
     GP_SYMBOL_SHARED,
 } gp_symbol_kind;
 
-// A word of a variable's initialiser that the loader fills with an address.
+// Eight bytes of a variable's initialiser that the loader fills with an address. In a packed struct
+// they need not be aligned.
 typedef struct gp_relocation {
     size_t offset;
     guint target; // a symbol
@@ -27,7 +28,7 @@ typedef struct gp_symbol {
     gboolean defined, local, weak, managed;
     size_t size;
     const guint8 *data;    // a variable's initialiser; NULL for zeros
-    GArray *relocations;   // of gp_relocation by offset, or NULL
+    GArray *relocations;   // of gp_relocation by offset; NULL if none, and in a linked cubin
     GArray *callees;       // of symbol indices, or NULL
     const char *prototype; // the sizes of a function's result and arguments, or NULL
     guint32 registers, frame;
@@ -42,9 +43,13 @@ typedef struct gp_cubin {
     size_t constant_bytes;
 } gp_cubin;
 
-// Checks every offset, since libelf opens a truncated file without complaint.
+// Checks every offset, since libelf opens a truncated file without complaint. A relocatable cubin
+// is refused if it has a symbol, or a relocation in a variable, of an unknown kind.
 gp_cubin *gp_cubin_read(GBytes *bytes, GError **error);
 void gp_cubin_free(gp_cubin *cubin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_cubin, gp_cubin_free)
+
+// Opens any ELF file for elf_end(), or gives NULL. `bytes` must outlive it.
+struct Elf *gp_elf_open(GBytes *bytes);
 
 #endif
