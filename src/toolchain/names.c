@@ -16,7 +16,7 @@ char *gp_without_suffix(const char *symbol) {
 }
 
 // nvcc puts "__nv_static_N_", N characters that stand for the file, and "_" before a static.
-static const char *skip_static_prefix(const char *symbol) {
+const char *gp_skip_static_prefix(const char *symbol) {
     if (!g_str_has_prefix(symbol, "__nv_static_"))
         return symbol;
     char *rest = NULL;
@@ -32,12 +32,35 @@ static void *compile_added_scopes(G_GNUC_UNUSED void *nothing) {
 
 char *gp_demangle(const char *symbol) {
     static GOnce added_scopes = G_ONCE_INIT;
-    g_autofree char *bare = gp_without_suffix(skip_static_prefix(symbol));
+    g_autofree char *bare = gp_without_suffix(gp_skip_static_prefix(symbol));
     char *demangled = g_str_has_prefix(bare, "_Z") ? cxa_demangle(bare, NULL, NULL, NULL) : NULL;
     char *name = g_regex_replace_literal(g_once(&added_scopes, compile_added_scopes, NULL),
                                          demangled ? demangled : bare, -1, 0, "", 0, NULL);
     free(demangled);
     return name;
+}
+
+// Users' code may reopen `cuda` or `thrust`, but that does not put it in the inline namespace that
+// carries the library's version. runtime_kernels/std declares thrust::device.
+static void *compile_library_scopes(G_GNUC_UNUSED void *nothing) {
+    return g_regex_new("^(cuda::(\\w+::)*__\\d+::|thrust::THRUST_\\w+::|cub::CUB_\\w+::|"
+                       "cooperative_groups::__v\\d+::|gpuplug::detail::|thrust::device$)",
+                       G_REGEX_RAW, 0, NULL);
+}
+
+gboolean gp_is_library_name(const char *demangled) {
+    static GOnce library_scopes = G_ONCE_INIT;
+    return g_regex_match(g_once(&library_scopes, compile_library_scopes, NULL), demangled, 0, NULL);
+}
+
+static void *compile_compilers_names(G_GNUC_UNUSED void *nothing) {
+    return g_regex_new("^(\\.|\\$str|\\$_|__unnamed_\\d|__const_\\$|__cudart_(i2opi|sin_cos)_)",
+                       G_REGEX_RAW, 0, NULL);
+}
+
+gboolean gp_is_compilers_name(const char *symbol) {
+    static GOnce compilers_names = G_ONCE_INIT;
+    return g_regex_match(g_once(&compilers_names, compile_compilers_names, NULL), symbol, 0, NULL);
 }
 
 // Where the bracketed part that ends at `end` starts; `end` itself if there is none.

@@ -16,6 +16,15 @@ char *gp_demangle(const char *symbol);
 // The symbol as it was before isolation.
 char *gp_without_suffix(const char *symbol);
 
+// The symbol without what nvcc puts before a static's.
+const char *gp_skip_static_prefix(const char *symbol);
+
+// Whether the toolkit's headers or ours declare this name.
+gboolean gp_is_library_name(const char *demangled);
+
+// Whether the compiler names a literal, or a table of the maths library, like this.
+gboolean gp_is_compilers_name(const char *symbol);
+
 // "physics::step<double>" for "void physics::step<double>(double*)".
 char *gp_without_signature(const char *demangled);
 

@@ -149,19 +149,35 @@ static gboolean is_struct_literal(const gp_symbol *symbol) {
            g_ascii_string_to_unsigned(dollar + 1, 10, 0, G_MAXUINT, NULL, NULL);
 }
 
-// Records, literals, and the empty objects that PLUGIN_SLOT declares hold no state.
-static gboolean is_stateless(const gp_object *object, const gp_symbol *symbol, const char *name) {
+static gboolean is_compilers_constant(const gp_symbol *symbol) {
+    return (symbol->local && gp_is_compilers_name(symbol->name)) || is_struct_literal(symbol) ||
+           g_str_has_prefix(symbol->name, "_ZT"); // a virtual table
+}
+
+static gboolean is_function_static(const gp_symbol *symbol) {
+    return g_str_has_prefix(gp_skip_static_prefix(symbol->name), "_ZZ");
+}
+
+// The empty object that PLUGIN_SLOT declares.
+static gboolean is_slot_object(const gp_object *object, const gp_symbol *symbol, const char *name) {
+    if (symbol->size != 1 || is_function_static(symbol))
+        return FALSE;
     g_autofree char *identifier = gp_last_identifier(name);
     GP_EACH(const gp_declaration, slot, object->slots) {
-        if (symbol->size == 1 && g_str_equal(identifier, slot->name))
+        if (g_str_equal(identifier, slot->name))
             return TRUE;
     }
-    return symbol->name[0] == '$' || symbol->name[0] == '.' || is_struct_literal(symbol) ||
-           g_str_has_prefix(symbol->name, "_ZT") || g_str_has_prefix(name, "__unnamed_") ||
-           g_str_has_prefix(name, "__cudart_") || g_str_has_prefix(name, "__const") ||
-           g_str_has_prefix(name, "gpuplug::detail::") || g_str_has_prefix(name, "cuda::") ||
-           g_str_has_prefix(name, "thrust::") || g_str_equal(name, "gpuplug_module") ||
-           strstr(symbol->name, "gpuplug_record");
+    return FALSE;
+}
+
+// A cubin does not say what is const, so everything counts as state unless it is known not to be.
+// A constant in a header is local or weak, so a variable that is neither counts wherever it stands.
+static gboolean is_stateless(const gp_object *object, const gp_symbol *symbol, const char *name) {
+    if (is_compilers_constant(symbol) || g_str_equal(name, "gpuplug_module") ||
+        (strstr(symbol->name, "7gpuplug6detail") && strstr(symbol->name, "gpuplug_record")))
+        return TRUE;
+    return (symbol->local || symbol->weak) &&
+           (gp_is_library_name(name) || is_slot_object(object, symbol, name));
 }
 
 static void read_variable(const gp_object *object, const gp_symbol *symbol) {
@@ -175,8 +191,8 @@ static void read_variable(const gp_object *object, const gp_symbol *symbol) {
         .initial = symbol->data,
         .pointers = symbol->relocations,
         .managed = symbol->managed,
-        .nameable = !strstr(symbol->name, "_ZZ") && !strpbrk(name, " ($") &&
-                    !g_str_has_prefix(name, "__") && !g_str_has_prefix(name, "_Z"),
+        .nameable = !is_function_static(symbol) && !strpbrk(name, " ($") &&
+                    !g_str_has_prefix(name, "__nv_") && !g_str_has_prefix(name, "_Z"),
     };
     // Statics in different blocks of one function demangle alike.
     for (unsigned twin = 2; gp_object_variable(object, made.name); twin++)

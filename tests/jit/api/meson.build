@@ -9,7 +9,7 @@ api_topics = {
   'bad_input': {}, 'bad_slots': {}, 'binding': {}, 'guest': {}, 'host_calls': {}, 'interfaces': {},
   'isolation': {}, 'known_limits': {},
   'loading': {}, 'model': {}, 'operations': {}, 'option_structs': {},
-  'parameters': {}, 'rollback': {}, 'state': {}, 'trials': {}, 'values': {},
+  'parameters': {}, 'rollback': {}, 'state': {}, 'trials': {}, 'values': {}, 'variable_names': {},
   'threads': {'cpu': ['threads']},
   'transactions': {'cpu': ['threads']},
   'trial_faults': {'gpu': ['faulting']},

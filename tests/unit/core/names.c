@@ -13,6 +13,18 @@ UNIT_TEST(demangling_drops_what_users_did_not_write) {
     ASSERT_GIVES(gp_demangle("_Zbroken"), "_Zbroken");
 }
 
+UNIT_TEST(only_a_versioned_namespace_is_the_toolkits) {
+    assert_true(gp_is_library_name("cuda::std::ranges::__4::__cpo::swap"));
+    assert_true(gp_is_library_name("cuda::__4::discard_memory(void volatile*)::_LINE_SIZE"));
+    assert_true(gp_is_library_name("thrust::THRUST_300001_SM_900_NS::seq"));
+    assert_true(gp_is_library_name("cub::CUB_300001_SM_900::detail::max_smem_per_block"));
+    assert_false(gp_is_library_name("cuda::calls"));
+    assert_false(gp_is_library_name("cuda::std::calls"));
+    assert_false(gp_is_library_name("thrust::device_count"));
+    assert_false(gp_is_library_name("cuda::count<cuda::std::__4::byte>"));
+    assert_false(gp_is_library_name("mine::cuda::__4::calls"));
+}
+
 UNIT_TEST(names_are_cut_at_matching_brackets) {
     const char *full = "void physics::step<box<int>>(void (*)(int))";
     ASSERT_GIVES(gp_without_signature(full), "physics::step<box<int>>");
@@ -53,6 +65,7 @@ UNIT_TEST(a_layout_that_is_cut_short_ends_with_its_text) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(demangling_drops_what_users_did_not_write),
+        cmocka_unit_test(only_a_versioned_namespace_is_the_toolkits),
         cmocka_unit_test(names_are_cut_at_matching_brackets),
         cmocka_unit_test(layouts_are_no_part_of_a_type),
         cmocka_unit_test(the_first_differing_layout_is_named),
