@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "runtime/image_symbols.h"
 #include "runtime/plan.h"
+#include "toolchain/arithmetic.h"
 #include "toolchain/lto.h"
 #include "toolchain/nvrtc.h"
 
@@ -26,16 +27,47 @@ static const char *obstacle(const gp_model *draft, const gp_slot *slot) {
         return "a kernel is launched, not inlined";
     if (target->unit->source->dispatcher)
         return "its function is the dispatcher's own, and only plugins' are inlined";
-    const char *found = "no dispatcher code declares it with PLUGIN_SLOT";
+    for (guint i = 1; i < draft->order->len; i++) {
+        if (declares(draft->order->pdata[i], slot))
+            return NULL;
+    }
+    return "no dispatcher code declares it with PLUGIN_SLOT";
+}
+
+// Why the slot's plugin cannot share an LTO link with the rest, or NULL. `chosen` is a plugin that
+// is in that link already, or NULL.
+static char *arithmetic_conflict(const gp_model *draft, const gp_slot *slot,
+                                 const gp_unit *chosen) {
+    const gp_source *plugin = target_of(draft, slot)->unit->source;
     for (guint i = 1; i < draft->order->len; i++) {
         const gp_unit *unit = draft->order->pdata[i];
-        if (declares(unit, slot) &&
-            unit->source->options->fast_math != target->unit->source->options->fast_math)
-            return "its plugin and the dispatcher differ in fast_math, and one link has one "
-                   "setting";
-        found = declares(unit, slot) ? NULL : found;
+        // An LTO link takes the LTO-IR of any file from nvcc that has some, asked or not.
+        const gboolean in_link =
+            unit == chosen || declares(unit, slot) ||
+            (gp_get_number(unit->object->entry, "as_given") && gp_records_arithmetic(unit->source));
+        char *conflict = in_link ? gp_arithmetic_conflict(plugin, unit->source) : NULL;
+        if (conflict)
+            return conflict;
     }
-    return found;
+    return NULL;
+}
+
+// The slots that are marked inline. Each is pinned, or has the reason why not.
+static GPtrArray *choose_slots(const gp_model *draft) {
+    GPtrArray *marked = g_ptr_array_new();
+    const gp_unit *chosen = NULL;
+    for (guint number = 0; number < draft->numbered->len; number++) {
+        gp_slot *slot = draft->numbered->pdata[number];
+        if (!slot || !slot->wants_inline)
+            continue;
+        const char *reason = obstacle(draft, slot);
+        g_autofree char *conflict = reason ? NULL : arithmetic_conflict(draft, slot, chosen);
+        gp_slot_set(&slot->reason, reason ? reason : conflict);
+        slot->pinned = !slot->reason;
+        chosen = slot->pinned ? target_of(draft, slot)->unit : chosen;
+        g_ptr_array_add(marked, slot);
+    }
+    return marked;
 }
 
 static void give_up(gp_slot *slot, const char *reason) {
@@ -84,15 +116,7 @@ static unsigned register_cap(const gp_image *image) {
 }
 
 gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
-    g_autoptr(GPtrArray) marked = g_ptr_array_new();
-    for (guint number = 0; number < draft->numbered->len; number++) {
-        gp_slot *slot = draft->numbered->pdata[number];
-        if (slot && slot->wants_inline) {
-            gp_slot_set(&slot->reason, obstacle(draft, slot));
-            slot->pinned = !slot->reason;
-            g_ptr_array_add(marked, slot);
-        }
-    }
+    g_autoptr(GPtrArray) marked = choose_slots(draft);
     g_autoptr(gp_image) image = gp_plan_parts(draft);
     for (guint i = 1; i < draft->order->len; i++)
         convert(toolchain, draft, marked, &g_array_index(image->parts, gp_part, i),

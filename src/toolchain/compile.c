@@ -1,6 +1,7 @@
 #include "toolchain/compile.h"
 
 #include "base/error.h"
+#include "toolchain/arithmetic.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/foreign.h"
 #include "toolchain/generate.h"
@@ -252,10 +253,12 @@ static GVariant *make_entry(void *data, GError **error) {
 
 gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gboolean *cached,
                       GArray **inputs, GError **error) {
+    // Code that is LTO-IR alone becomes a cubin by a link, which takes these options.
+    g_autofree char *form = g_strdup_printf("cubin %u", gp_arithmetic_of(source));
     g_auto(build) b = {
         .toolchain = toolchain,
         .source = source,
-        .key = gp_toolchain_key(toolchain, source, "cubin"),
+        .key = gp_toolchain_key(toolchain, source, form),
         .text = g_strdup(source->text),
         .blanks = gp_strings_new(),
         .probes = g_string_new(NULL),

@@ -1,13 +1,15 @@
 #include "toolchain/foreign.h"
 
 #include "base/error.h"
+#include "toolchain/arithmetic.h"
 #include "toolchain/diagnostics.h"
 
 #include <string.h>
 
 static GBytes *lto_to_ptx(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
     const gp_piece piece = {source->code_kind, source->name, source->code};
-    return gp_toolchain_link(toolchain, &piece, 1, GP_LINK_LTO | GP_LINK_PTX, 0, error);
+    const unsigned flags = GP_LINK_LTO | GP_LINK_PTX | gp_arithmetic_of(source);
+    return gp_toolchain_link(toolchain, &piece, 1, flags, 0, error);
 }
 
 gboolean gp_foreign_has_lto(const gp_toolchain *toolchain, const gp_source *source) {
@@ -40,6 +42,11 @@ static GBytes *to_cubin(const gp_toolchain *toolchain, const gp_source *source, 
         return cubin;
     if (source->code_kind != GP_CODE_LTO_IR && !strstr(direct->message, "LTO")) {
         g_propagate_error(error, g_steal_pointer(&direct));
+        return NULL;
+    }
+    if (gp_arithmetic_of(source) & GP_ARITHMETIC_MIXED) {
+        gp_fail(error, PLUGIN_ERROR_SOURCE,
+                "it holds only LTO-IR, in parts with different floating-point options");
         return NULL;
     }
     // An LTO link cannot give a relocatable cubin, but it can give PTX.

@@ -1,6 +1,7 @@
 #include "toolchain/link.h"
 
 #include "base/error.h"
+#include "toolchain/arithmetic.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/names.h"
 
@@ -182,7 +183,7 @@ gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, unsigned r
             piece = (gp_piece){part->source->code_kind, piece.name, part->source->code};
         else if (part->lto)
             piece = (gp_piece){GP_CODE_LTO_IR, piece.name, part->lto};
-        flags |= part->lto ? GP_LINK_LTO : 0;
+        flags |= part->lto ? GP_LINK_LTO | gp_arithmetic_of(part->source) : 0;
         g_array_append_val(pieces, piece);
     }
     g_autoptr(GError) refusal = NULL;

@@ -19,7 +19,8 @@ typedef struct gp_link_blame {
 } gp_link_blame;
 
 // Checks what the linker would let through, such as a symbol that is defined twice or declared with
-// another size, and links. `registers` caps what LTO compiles.
+// another size, and links. `registers` caps what LTO compiles. The parts that have LTO-IR must
+// have the same gp_arithmetic.
 gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, unsigned registers,
                   gp_link_blame *blame, GError **error);
 

@@ -1,6 +1,7 @@
 #include "toolchain/toolchain.h"
 
 #include "base/error.h"
+#include "toolchain/arithmetic.h"
 
 #include <string.h>
 
@@ -61,8 +62,10 @@ GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces,
     gp_strings_add(options, "-lineinfo");
     if (flags & GP_LINK_RELOCATABLE)
         gp_strings_add(options, "-r");
-    if (flags & GP_LINK_LTO)
+    if (flags & GP_LINK_LTO) {
         gp_strings_add(options, "-lto");
+        gp_arithmetic_add_link_options(flags, options);
+    }
     if (flags & GP_LINK_PTX) {
         gp_strings_add(options, "-ptx");
         gp_strings_add(options, "-Xnvvm=--device-c"); // keeps the functions that only plugins call

@@ -38,8 +38,8 @@ typedef struct gp_piece {
 typedef enum gp_link_flags {
     GP_LINK_RELOCATABLE = 1,
     GP_LINK_LTO = 2,
-    GP_LINK_PTX = 4, // with LTO: stop at PTX
-    GP_LINK_DEVICE_RUNTIME = 8,
+    GP_LINK_PTX = 4,            // with LTO: stop at PTX
+    GP_LINK_DEVICE_RUNTIME = 8, // the higher bits are a gp_arithmetic, for LTO
 } gp_link_flags;
 
 // Runs nvJitLink. `registers` caps what it compiles, unless 0. It fails as a job does.
