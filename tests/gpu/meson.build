@@ -11,7 +11,7 @@ gpu_test_dep = declare_dependency(
 gpu_programs = {}
 foreach topic : ['contexts', 'fault', 'features', 'graphs', 'huge_counts', 'inlining',
                  'kernel_slots', 'launching', 'loops', 'ordering', 'persistent', 'soak',
-                 'device_code']
+                 'device_code', 'jump_table']
   gpu_programs += {topic: executable('gpu-' + topic, topic + '.c', dependencies: gpu_test_dep)}
 endforeach
 

@@ -1,4 +1,5 @@
 // Loads a plugin and runs it, then edits it, loads it into the same process and runs it again.
+// On a GPU, a kernel of the program's own calls each version too.
 // Start it at the top of the source tree: demo [gpu|cpu]
 #include <glib/gstdio.h>
 #include <gpuplug/plugin.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 
 static const char *const original = "docs/examples/demo/activation.cu";
+static const char *const kernels = "docs/examples/demo/kernels.cu";
 
 enum { COUNT = 5 };
 static const float input[COUNT] = {-2.0f, -1.0f, 0.0f, 1.0f, 2.0f};
@@ -42,6 +44,45 @@ static bool report(plugin_error *error) {
     return false;
 }
 
+// Has the kernel "shape" call the plugin, through the slot "rule".
+static bool launch(plugin_runtime *runtime, double output[COUNT], plugin_error **error) {
+    plugin_kernel *kernel = NULL;
+    void *from = NULL;
+    void *to = NULL;
+    const bool done =
+        plugin_declare_slot(runtime, "rule", "activation", NULL, error) == PLUGIN_OK &&
+        plugin_kernel_get(runtime, "shape", &kernel, error) == PLUGIN_OK &&
+        plugin_allocate(runtime, sizeof input, &from, error) == PLUGIN_OK &&
+        plugin_allocate(runtime, COUNT * sizeof *output, &to, error) == PLUGIN_OK &&
+        plugin_copy(runtime, from, input, sizeof input, NULL, error) == PLUGIN_OK &&
+        plugin_launch(kernel, PLUGIN_OPTIONS(plugin_launch_config, .grid = {1}, .block = {COUNT}),
+                      (void *[]){&from, &to}, error) == PLUGIN_OK &&
+        plugin_copy(runtime, output, to, COUNT * sizeof *output, NULL, error) == PLUGIN_OK &&
+        plugin_wait(runtime, NULL, error) == PLUGIN_OK;
+    plugin_free(runtime, from);
+    plugin_free(runtime, to);
+    return done;
+}
+
+// `y` is what the plugin gives for the input.
+static bool try_kernel(plugin_runtime *runtime, const float y[COUNT]) {
+    double output[COUNT];
+    plugin_error *error = NULL;
+    if (!launch(runtime, output, &error))
+        return report(error);
+    const double expected[COUNT] = {pow(y[0] + 2.0, 1.5), exp(y[1] - 1.0), sqrt(y[2] + 3.0),
+                                    1 / (y[3] + 4.0), pow(3, y[4] + 0.5)};
+    printf("From the kernel in %s:\n", kernels);
+    for (size_t i = 0; i < COUNT; i++) {
+        printf("    shape(%2g) = %g\n", input[i], output[i]);
+        if (!(fabs(output[i] / expected[i] - 1) < 1e-12)) {
+            g_printerr("That should be %.17g, not %.17g.\n", expected[i], output[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
 // Saves `source` at `path` and runs it. Its results must be those of `expected`.
 static bool try_version(plugin_runtime *runtime, const char *path, const char *source,
                         float (*expected)(float)) {
@@ -66,7 +107,7 @@ static bool try_version(plugin_runtime *runtime, const char *path, const char *s
             return false;
         }
     }
-    return true;
+    return plugin_runtime_device(runtime) != PLUGIN_DEVICE_GPU || try_kernel(runtime, output);
 }
 
 static bool demonstrate(plugin_device device, const char *path, GString *source) {
@@ -77,7 +118,9 @@ static bool demonstrate(plugin_device device, const char *path, GString *source)
         return report(error);
 
     printf("Loading a copy of %s:\n", original);
-    bool right = try_version(runtime, path, source->str, rectified);
+    bool right = plugin_load_dispatcher(runtime, kernels, NULL, &error) == PLUGIN_OK
+                     ? try_version(runtime, path, source->str, rectified)
+                     : report(error);
     if (right) {
         printf("\nEditing it, and loading it into the same process:\n");
         g_string_replace(source, "fmaxf(x, 0.0f)", "log1pf(expf(x))", 1);
