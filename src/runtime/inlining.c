@@ -39,17 +39,15 @@ static const char *obstacle(const gp_model *draft, const gp_slot *slot) {
 static char *arithmetic_conflict(const gp_model *draft, const gp_slot *slot,
                                  const gp_unit *chosen) {
     const gp_source *plugin = target_of(draft, slot)->unit->source;
-    for (guint i = 1; i < draft->order->len; i++) {
+    char *conflict = NULL;
+    for (guint i = 1; !conflict && i < draft->order->len; i++) {
         const gp_unit *unit = draft->order->pdata[i];
         // An LTO link takes the LTO-IR of any file from nvcc that has some, asked or not.
-        const gboolean in_link =
-            unit == chosen || declares(unit, slot) ||
-            (gp_get_number(unit->object->entry, "as_given") && gp_records_arithmetic(unit->source));
-        char *conflict = in_link ? gp_arithmetic_conflict(plugin, unit->source) : NULL;
-        if (conflict)
-            return conflict;
+        if (declares(unit, slot) ||
+            (gp_get_number(unit->object->entry, "as_given") && gp_records_arithmetic(unit->source)))
+            conflict = gp_arithmetic_conflict(plugin, unit->source);
     }
-    return NULL;
+    return conflict || !chosen ? conflict : gp_arithmetic_conflict(plugin, chosen->source);
 }
 
 // The slots that are marked inline. Each is pinned, or has the reason why not.

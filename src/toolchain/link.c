@@ -159,8 +159,16 @@ static void blame_registers(const GArray *parts, const char *log, gp_link_blame 
     }
 }
 
-static void explain_refusal(const GArray *parts, const char *log, gp_link_blame *blame,
-                            GError **error) {
+static void explain_refusal(const gp_toolchain *toolchain, const GArray *parts, const char *log,
+                            gp_link_blame *blame, GError **error) {
+    // A toolkit for PCs compiles for the embedded GPUs too, but lacks this library for them.
+    if (strstr(log, "bad input") && strstr(log, "libcudadevrt.a")) {
+        gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                "it launches kernels or calls the CUDA runtime on the device, and this toolkit has "
+                "no device runtime (libcudadevrt.a) for %s; use the toolkit made for that GPU",
+                toolchain->architecture);
+        return;
+    }
     if (strstr(log, "too much")) {
         explain_overflow(parts, strstr(log, "constant") != NULL, error);
         return;
@@ -193,7 +201,7 @@ gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, unsigned r
         return gp_cubin_read(image, error);
     blame->refused = gp_error_status(refusal) == PLUGIN_ERROR_SOURCE;
     if (blame->refused)
-        explain_refusal(parts, refusal->message, blame, error);
+        explain_refusal(toolchain, parts, refusal->message, blame, error);
     else
         g_propagate_error(error, g_steal_pointer(&refusal));
     return NULL;

@@ -3,6 +3,7 @@
 #include "../faults/fake_driver.h"
 
 #include <nvrtc.h>
+#include <string.h>
 
 const int *architectures(void) {
     static int list[64] = {REFERENCE_ARCHITECTURE};
@@ -62,6 +63,9 @@ const char *outcome_of(plugin_runtime *runtime, const char *path, bool dispatche
     g_autoptr(plugin_error) error = NULL;
     const plugin_status status =
         (dispatcher ? plugin_load_dispatcher : plugin_load)(runtime, path, options, &error);
+    if (status == PLUGIN_ERROR_UNSUPPORTED &&
+        strstr(plugin_error_message(error), "this toolkit has no device runtime"))
+        return NO_DEVICE_RUNTIME;
     g_autofree char *outcome = status == PLUGIN_OK
                                    ? describe_and_unload(runtime)
                                    : g_strconcat("refused: ", plugin_status_name(status), NULL);

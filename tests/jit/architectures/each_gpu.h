@@ -13,9 +13,12 @@ const int *architectures(void);
 // Replaces the fixture's runtime with one on a fake GPU.
 plugin_runtime *start_on(test_fixture *fixture, int architecture);
 
+// The outcome of code that launches kernels, where the toolkit lacks the library for that.
+#define NO_DEVICE_RUNTIME "refused: no device runtime"
+
 // Loads a file and unloads it again. The outcome is "refused: STATUS", or "loaded:" and then its
-// variables and functions. It is static, and any message is printed if it differs from `expected`,
-// which may be NULL.
+// variables and functions. It is static. A refusal's message is printed unless `expected` is
+// NULL or that same outcome.
 const char *outcome_of(plugin_runtime *runtime, const char *path, bool dispatcher,
                        const plugin_load_options *options, const char *expected);
 

@@ -68,6 +68,8 @@ static void every_source_has_the_references_outcome(void **state) {
             if (!is_due(source, round + i))
                 continue;
             const char *outcome = load(runtime, source);
+            if (source->expected && g_str_equal(outcome, NO_DEVICE_RUNTIME))
+                continue;
             source->expected = source->expected ? source->expected : outcome;
             CHECK(g_str_equal(outcome, source->expected), "%s\non sm_%d: %s\non sm_%d: %s",
                   source->path, each[round], outcome, REFERENCE_ARCHITECTURE, source->expected);

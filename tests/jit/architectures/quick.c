@@ -66,6 +66,16 @@ static void objects_from_nvcc_load(void **state) {
     }
 }
 
+static void a_launch_from_the_device_loads_or_is_blamed_on_the_toolkit(void **state) {
+    const char *path = test_source_path("tests/gpu/inputs/kernel_slots", "kernels.cu");
+    for (const int *architecture = architectures(); *architecture; architecture++) {
+        const char *outcome =
+            outcome_of(start_on(*state, *architecture), path, true, NULL, "loaded:");
+        if (*architecture == REFERENCE_ARCHITECTURE || !g_str_equal(outcome, NO_DEVICE_RUNTIME))
+            assert_string_equal(outcome, "loaded:");
+    }
+}
+
 // The linker keeps one definition of an inline variable without a word, and a commit would then
 // copy past its end.
 static void a_check_without_a_device_refuses_what_a_load_would(void **state) {
@@ -94,6 +104,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(the_demos_kernel_loads_and_is_inlined),
         TEST_WITHOUT_RUNTIME(every_kind_of_symbol_loads_as_on_the_reference),
         TEST_WITHOUT_RUNTIME(objects_from_nvcc_load),
+        TEST_WITHOUT_RUNTIME(a_launch_from_the_device_loads_or_is_blamed_on_the_toolkit),
         TEST_WITHOUT_RUNTIME(a_check_without_a_device_refuses_what_a_load_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
