@@ -38,10 +38,11 @@ static int by_text(const void *a, const void *b) {
 // Describes the runtime's only plugin or dispatcher file, and unloads it.
 static char *describe_and_unload(plugin_runtime *runtime) {
     g_autoptr(plugin_report) report = plugin_inspect(runtime);
-    const plugin_info *loaded = NULL;
-    for (size_t i = 0; i < report->plugin_count; i++)
-        loaded = report->plugins[i]->version ? report->plugins[i] : loaded;
-    assert_non_null(loaded);
+    size_t at = 0;
+    while (at < report->plugin_count && !report->plugins[at]->version)
+        at++;
+    assert_true(at < report->plugin_count);
+    const plugin_info *loaded = report->plugins[at];
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     for (const plugin_pair *variable = loaded->variables; variable->name; variable++)
         g_ptr_array_add(parts, g_strdup_printf(" %s (%s);", variable->name, variable->value));
