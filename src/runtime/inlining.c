@@ -1,7 +1,9 @@
 #include "runtime/inlining.h"
 
 #include "base/error.h"
+#include "runtime/image_symbols.h"
 #include "runtime/plan.h"
+#include "toolchain/arithmetic.h"
 #include "toolchain/lto.h"
 #include "toolchain/nvrtc.h"
 
@@ -25,16 +27,45 @@ static const char *obstacle(const gp_model *draft, const gp_slot *slot) {
         return "a kernel is launched, not inlined";
     if (target->unit->source->dispatcher)
         return "its function is the dispatcher's own, and only plugins' are inlined";
-    const char *found = "no dispatcher code declares it with PLUGIN_SLOT";
     for (guint i = 1; i < draft->order->len; i++) {
-        const gp_unit *unit = draft->order->pdata[i];
-        if (declares(unit, slot) &&
-            unit->source->options->fast_math != target->unit->source->options->fast_math)
-            return "its plugin and the dispatcher differ in fast_math, and one link has one "
-                   "setting";
-        found = declares(unit, slot) ? NULL : found;
+        if (declares(draft->order->pdata[i], slot))
+            return NULL;
     }
-    return found;
+    return "no dispatcher code declares it with PLUGIN_SLOT";
+}
+
+// Why the slot's plugin cannot share an LTO link with the rest, or NULL. `chosen` is a plugin that
+// is in that link already, or NULL.
+static char *arithmetic_conflict(const gp_model *draft, const gp_slot *slot,
+                                 const gp_unit *chosen) {
+    const gp_source *plugin = target_of(draft, slot)->unit->source;
+    char *conflict = NULL;
+    for (guint i = 1; !conflict && i < draft->order->len; i++) {
+        const gp_unit *unit = draft->order->pdata[i];
+        // An LTO link takes the LTO-IR of any file from nvcc that has some, asked or not.
+        if (declares(unit, slot) ||
+            (gp_get_number(unit->object->entry, "as_given") && gp_records_arithmetic(unit->source)))
+            conflict = gp_arithmetic_conflict(plugin, unit->source);
+    }
+    return conflict || !chosen ? conflict : gp_arithmetic_conflict(plugin, chosen->source);
+}
+
+// The slots that are marked inline. Each is pinned, or has the reason why not.
+static GPtrArray *choose_slots(const gp_model *draft) {
+    GPtrArray *marked = g_ptr_array_new();
+    const gp_unit *chosen = NULL;
+    for (guint number = 0; number < draft->numbered->len; number++) {
+        gp_slot *slot = draft->numbered->pdata[number];
+        if (!slot || !slot->wants_inline)
+            continue;
+        const char *reason = obstacle(draft, slot);
+        g_autofree char *conflict = reason ? NULL : arithmetic_conflict(draft, slot, chosen);
+        gp_slot_set(&slot->reason, reason ? reason : conflict);
+        slot->pinned = !slot->reason;
+        chosen = slot->pinned ? target_of(draft, slot)->unit : chosen;
+        g_ptr_array_add(marked, slot);
+    }
+    return marked;
 }
 
 static void give_up(gp_slot *slot, const char *reason) {
@@ -72,30 +103,6 @@ static void convert(const gp_toolchain *toolchain, const gp_model *draft, const 
         give_up(concerned->pdata[i], failure->message);
 }
 
-static gboolean is_unique(const gp_image *image, GHashTable *linked, GHashTable *claimed,
-                          guint part, const char *symbol, GError **error) {
-    char *name = gp_image_symbol(image, part, symbol);
-    return (g_hash_table_add(claimed, name) && g_hash_table_contains(linked, name)) ||
-           gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "LTO would lose or merge %s of %s", name,
-                   g_array_index(image->parts, gp_part, part).source->name);
-}
-
-// LTO may drop or rename a file-static variable, whose state could then not be carried.
-static gboolean keeps_variables(const gp_image *image, GError **error) {
-    g_autoptr(GHashTable) linked = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < image->linked->count; i++)
-        g_hash_table_add(linked, (char *)image->linked->symbols[i].name);
-    g_autoptr(GHashTable) claimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < image->parts->len; i++) {
-        const gp_part *part = &g_array_index(image->parts, gp_part, i);
-        GP_EACH(const gp_variable, variable, part->object->variables) {
-            if (part->lto && !is_unique(image, linked, claimed, i, variable->symbol, error))
-                return FALSE;
-        }
-    }
-    return TRUE;
-}
-
 // A launch that fits the table form must still fit.
 static unsigned register_cap(const gp_image *image) {
     unsigned cap = GP_PLUGIN_REGISTERS;
@@ -107,15 +114,7 @@ static unsigned register_cap(const gp_image *image) {
 }
 
 gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
-    g_autoptr(GPtrArray) marked = g_ptr_array_new();
-    for (guint number = 0; number < draft->numbered->len; number++) {
-        gp_slot *slot = draft->numbered->pdata[number];
-        if (slot && slot->wants_inline) {
-            gp_slot_set(&slot->reason, obstacle(draft, slot));
-            slot->pinned = !slot->reason;
-            g_ptr_array_add(marked, slot);
-        }
-    }
+    g_autoptr(GPtrArray) marked = choose_slots(draft);
     g_autoptr(gp_image) image = gp_plan_parts(draft);
     for (guint i = 1; i < draft->order->len; i++)
         convert(toolchain, draft, marked, &g_array_index(image->parts, gp_part, i),
@@ -129,9 +128,10 @@ gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
     g_autoptr(GError) failure = NULL;
     gp_link_blame ignored;
     image->linked = gp_link(toolchain, image->parts, register_cap(image), &ignored, &failure);
-    if (image->linked && keeps_variables(image, &failure)) {
+    if (image->linked) {
         gp_plan_slots(image, draft);
-        return g_steal_pointer(&image);
+        if (gp_check_image_symbols(image, &ignored.source, &failure))
+            return g_steal_pointer(&image);
     }
     for (guint i = 0; i < marked->len; i++) {
         if (((const gp_slot *)marked->pdata[i])->pinned)
