@@ -124,7 +124,9 @@ template <class About>
 inline constexpr text<About> stored_text = text<About>::spelt();
 
 struct twin_item : gpuplug_twin_item {
-    twin_item(word value, const char *what, unsigned long bytes)
+    // One function constructs all of a twin's items. With this inlined there, GCC's alias analysis
+    // takes time that grows faster than the square of their number.
+    __attribute__((noinline)) twin_item(word value, const char *what, unsigned long bytes)
         : gpuplug_twin_item{gpuplug_twin_module.items, value, what, bytes} {
         gpuplug_twin_module.items = this;
     }
