@@ -307,7 +307,11 @@ static const gp_node *build_root(builder *b, GError **error) {
 
 static gboolean respell(const GMatchInfo *match, GString *result, void *unused G_GNUC_UNUSED) {
     g_autofree char *found = g_match_info_fetch(match, 0);
-    if (found[0] != '\\') {
+    if (g_ascii_isspace(found[0])) {
+        // A colon goes ahead of the line break, and one space for one byte keeps the columns.
+        const gboolean colon = g_str_has_suffix(found, ":");
+        g_string_append_printf(result, "%s%s", colon ? ":" : "", g_strdelimit(found, "\t:", ' '));
+    } else if (found[0] != '\\') {
         g_string_append_printf(result, "\\u%04x", g_utf8_get_char(found));
     } else if (found[1] == 'u') {
         const gunichar2 pair[] = {(gunichar2)g_ascii_strtoull(found + 2, NULL, 16),
@@ -320,13 +324,16 @@ static gboolean respell(const GMatchInfo *match, GString *result, void *unused G
     return FALSE;
 }
 
-// libyaml reads JSON, except for surrogate pairs and the characters that YAML 1.1 forbids or takes
-// for line breaks. Returns the text with those spelt in YAML's way, or NULL if it is not JSON.
+// libyaml reads JSON, except for tabs outside the braces, a line break between a key and its colon,
+// surrogate pairs, and the characters that YAML 1.1 forbids or takes for line breaks. Returns the
+// text with those spelt in YAML's way, or NULL if it is not JSON. A JSON string holds no raw tab or
+// line break, so none is altered.
 static char *json_as_yaml(const char *text) {
     json_auto_t *json = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL);
     if (!json)
         return NULL;
     g_autoptr(GRegex) foreign = g_regex_new("\\\\\\\\|\\\\u[dD][89abAB]..\\\\u....|"
+                                            "(?<=\")[ \\t]*+[\\r\\n][ \\t\\r\\n]*+:|\\t++|"
                                             "[\\x{7f}-\\x{9f}\\x{2028}\\x{2029}\\x{fffe}\\x{ffff}]",
                                             0, 0, NULL);
     return g_regex_replace_eval(foreign, text, -1, 0, 0, respell, NULL, NULL);

@@ -109,6 +109,15 @@ static void json_carries_any_text(void **state) {
     assert_string_equal(at(changes, 0)->text, "😀 😀 \\ud83d\\ude00 \x7f \xC2\x85 \xE2\x80\xA8 \n");
 }
 
+static void json_may_have_any_blanks_between_its_tokens(void **state) {
+    g_autoptr(GPtrArray) changes =
+        parse(*state, "\t\n\t{\t\"version\"\t\r\n\t:\n1,\"plugins\"\n:[{\"name\":\"a\",\n"
+                      "\"code\"\n\n:\t\"\\t\\\"  :\"}]}\t\n\t\n");
+    assert_string_equal(at(changes, 0)->text, "\t\"  :");
+    expect_refusal(*state, "\t{\"version\"\n\t: 1, \"plugin\": []}", PLUGIN_ERROR_SOURCE,
+                   ":2:7: error: unknown key");
+}
+
 static void anchors_and_merge_keys_share_options(void **state) {
     g_autoptr(GPtrArray) changes =
         parse(*state, "version: 1\n"
@@ -243,6 +252,7 @@ int main(void) {
         CATALOG_TEST(an_interface_may_be_just_its_header),
         CATALOG_TEST(spellings_agree),
         CATALOG_TEST(json_carries_any_text),
+        CATALOG_TEST(json_may_have_any_blanks_between_its_tokens),
         CATALOG_TEST(anchors_and_merge_keys_share_options),
         CATALOG_TEST(mistakes_have_a_place_and_a_cause),
         CATALOG_TEST(limits_stop_it_early),
