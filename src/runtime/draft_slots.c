@@ -4,12 +4,8 @@
 
 #include <string.h>
 
-static gboolean is_function(G_GNUC_UNUSED void *name, void *slot, G_GNUC_UNUSED void *data) {
-    return ((const gp_slot *)slot)->kind == PLUGIN_SLOT_FUNCTION;
-}
-
 static void list_functions(gp_model *draft) {
-    g_hash_table_foreach_remove(draft->slots, is_function, NULL);
+    gp_model_remove_functions(draft);
     GP_EACH_VALUE(gp_unit, unit, draft->units) {
         GP_EACH(const gp_export, export, unit->object->exports) {
             g_autofree char *name = g_strconcat(unit->source->name, "/", export->name, NULL);
@@ -102,25 +98,46 @@ static gboolean declare_all(plugin_transaction *transaction, GError **error) {
     return TRUE;
 }
 
-static char *suggest_named(const gp_model *draft, const char *name) {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+static GPtrArray *empty_named_slots(const gp_model *draft) {
+    GPtrArray *names = g_ptr_array_new();
     GP_EACH_VALUE(const gp_slot, slot, draft->slots) {
         if (slot->kind == PLUGIN_SLOT_NAMED && !slot->refers_to)
             g_ptr_array_add(names, slot->name);
     }
-    return gp_suggest(name, gp_strings_vector(names));
+    return names;
 }
 
 static gboolean no_such_slot(const plugin_transaction *transaction, const gp_change *change,
                              GError **error) {
-    g_autofree char *suggestion = suggest_named(transaction->draft, change->name);
-    return gp_is_undoing(transaction, change) ||
-           gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no named slot is called '%s'%s", change->name,
+    if (gp_is_undoing(transaction, change))
+        return TRUE;
+    g_autoptr(GPtrArray) empty = empty_named_slots(transaction->draft);
+    g_autofree char *suggestion = gp_suggest(change->name, gp_strings_vector(empty));
+    return gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no named slot is called '%s'%s", change->name,
                    suggestion);
 }
 
+// A bind that made a slot may have been meant for one that is left empty. Each such name is
+// compared with each empty slot's, so among thousands of both only the first are.
+static void warn_of_misspellings(const plugin_transaction *transaction, const GPtrArray *made) {
+    enum { MOST_COMPARISONS = 100000 };
+    if (!made->len)
+        return;
+    g_autoptr(GPtrArray) empty = empty_named_slots(transaction->draft);
+    const guint count = empty->len ? MIN(made->len, MOST_COMPARISONS / empty->len + 1) : 0;
+    const char *const *candidates = gp_strings_vector(empty);
+    for (guint i = 0; i < count; i++) {
+        const gp_slot *slot = made->pdata[i];
+        g_autofree char *suggestion = gp_suggest(slot->name, candidates);
+        if (*suggestion && slot->refers_to)
+            gp_emit(transaction->runtime, PLUGIN_EVENT_WARNING, slot->name,
+                    "warning: no code declares the slot '%s'%s", slot->name, suggestion);
+    }
+}
+
+// Adds the slot to `made` if there was none of that name.
 static gboolean apply_bind(plugin_transaction *transaction, const gp_change *change,
-                           GError **error) {
+                           GPtrArray *made, GError **error) {
     gp_model *draft = transaction->draft;
     gp_slot *slot = NULL;
     if (!claim(draft, change->name, PLUGIN_SLOT_NAMED, &slot, error))
@@ -136,11 +153,8 @@ static gboolean apply_bind(plugin_transaction *transaction, const gp_change *cha
     if (change->text && (!target || !gp_can_bind(slot, target, error)))
         return FALSE;
     if (!slot) {
-        g_autofree char *suggestion = suggest_named(draft, change->name);
-        if (*suggestion)
-            gp_emit(transaction->runtime, PLUGIN_EVENT_WARNING, change->name,
-                    "warning: no code declares the slot '%s'%s", change->name, suggestion);
         slot = gp_model_add_slot(draft, PLUGIN_SLOT_NAMED, change->name, target->interface);
+        g_ptr_array_add(made, slot);
     }
     transaction->differs |= g_strcmp0(slot->refers_to, target ? target->name : NULL) != 0;
     gp_slot_set(&slot->refers_to, target ? target->name : NULL);
@@ -206,10 +220,12 @@ gboolean gp_draft_slots(plugin_transaction *transaction, GError **error) {
     }
     if (!declare_all(transaction, error))
         return FALSE;
+    g_autoptr(GPtrArray) made = g_ptr_array_new();
     GP_EACH_CHANGE(change, transaction, GP_CHANGE_BIND) {
-        if (!apply_bind(transaction, change, error))
+        if (!apply_bind(transaction, change, made, error))
             return gp_blame(change, error);
     }
+    warn_of_misspellings(transaction, made);
     GP_EACH_CHANGE(change, transaction, GP_CHANGE_INLINE) {
         if (!apply_inline(transaction, change, error))
             return gp_blame(change, error);

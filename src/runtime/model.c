@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "toolchain/names.h"
 
+#include <gpuplug/detail/abi.h>
 #include <string.h>
 
 void gp_slot_set(char **field, const char *text) {
@@ -26,12 +27,53 @@ static GHashTable *new_table(GDestroyNotify free_key, GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, free_key, free_value);
 }
 
+static guint hash_but_for_spaces(const void *name) {
+    guint64 hash = GPUPLUG_HASH_START;
+    for (const char *c = name; *c; c++) {
+        if (*c != ' ' && *c != '\t')
+            hash = GPUPLUG_HASH_STEP(hash, *c);
+    }
+    return (guint)hash;
+}
+
+static gboolean equal_but_for_spaces(const void *a, const void *b) {
+    return gp_equal_but_for_spaces(a, b);
+}
+
+static char *short_name(const gp_slot *function) {
+    return strchr(function->name, '/') + 1;
+}
+
+static void index_function(const gp_model *model, char *name, gp_slot *slot) {
+    if (!g_hash_table_insert(model->functions, name, slot))
+        g_hash_table_insert(model->functions, name, NULL);
+}
+
+static void put_slot(const gp_model *model, gp_slot *slot) {
+    g_hash_table_replace(model->slots, slot->name, slot);
+    if (slot->kind != PLUGIN_SLOT_FUNCTION)
+        return;
+    index_function(model, slot->name, slot);
+    if (!strchr(short_name(slot), '/')) // or it would pass for a full name
+        index_function(model, short_name(slot), slot);
+}
+
+static gboolean is_function(G_GNUC_UNUSED void *name, void *slot, G_GNUC_UNUSED void *data) {
+    return ((const gp_slot *)slot)->kind == PLUGIN_SLOT_FUNCTION;
+}
+
+void gp_model_remove_functions(gp_model *model) {
+    g_hash_table_remove_all(model->functions);
+    g_hash_table_foreach_remove(model->slots, is_function, NULL);
+}
+
 gp_model *gp_model_new(void) {
     gp_model *model = g_new0(gp_model, 1);
     model->interfaces = new_table(g_free, (GDestroyNotify)gp_interface_unref);
     model->units = new_table(g_free, (GDestroyNotify)gp_unit_unref);
     model->previous = new_table(g_free, (GDestroyNotify)gp_unit_unref);
     model->slots = new_table(NULL, free_slot);
+    model->functions = g_hash_table_new(hash_but_for_spaces, equal_but_for_spaces);
     model->values = new_table(g_free, (GDestroyNotify)gp_value_unref);
     model->layouts = new_table(g_free, (GDestroyNotify)g_ref_string_release);
     model->order = g_ptr_array_new();
@@ -64,13 +106,14 @@ gp_model *gp_model_copy(const gp_model *model) {
         same->parameters = NULL;
         same->reason = NULL;
         same->pinned = FALSE;
-        g_hash_table_insert(copy->slots, same->name, same);
+        put_slot(copy, same);
     }
     return copy;
 }
 
 void gp_model_free(gp_model *model) {
     g_hash_table_unref(model->interfaces);
+    g_hash_table_unref(model->functions);
     g_hash_table_unref(model->slots);
     g_hash_table_unref(model->units);
     g_hash_table_unref(model->previous);
@@ -106,7 +149,7 @@ gp_slot *gp_model_add_slot(gp_model *model, plugin_slot_kind kind, const char *n
     gp_slot_set(&slot->interface, interface);
     slot->type = gp_interface_hash(interface);
     slot->kind = kind;
-    g_hash_table_replace(model->slots, slot->name, slot);
+    put_slot(model, slot);
     return slot;
 }
 
@@ -140,7 +183,7 @@ static void explain_absence(const gp_model *model, const char *name, GError **er
     GP_EACH_VALUE(const gp_slot, slot, model->slots) {
         g_ptr_array_add(names, slot->name);
         if (slot->kind == PLUGIN_SLOT_FUNCTION)
-            g_ptr_array_add(names, strchr(slot->name, '/') + 1);
+            g_ptr_array_add(names, short_name(slot));
     }
     const gp_unit *plugin = g_hash_table_lookup(model->units, name);
     g_autofree char *hint =
@@ -151,31 +194,31 @@ static void explain_absence(const gp_model *model, const char *name, GError **er
     gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no function or slot is called '%s'%s", name, hint);
 }
 
+static void explain_ambiguity(const gp_model *model, const char *name, GError **error) {
+    enum { MOST_LISTED = 8 };
+    g_autoptr(GHashTable) matches = g_hash_table_new(g_str_hash, g_str_equal);
+    GP_EACH_VALUE(const gp_slot, slot, model->slots) {
+        if (slot->kind == PLUGIN_SLOT_FUNCTION &&
+            gp_equal_but_for_spaces(strchr(name, '/') ? slot->name : short_name(slot), name))
+            g_hash_table_add(matches, slot->name);
+    }
+    g_autoptr(GPtrArray) sorted = gp_sorted_values(matches);
+    g_ptr_array_set_size(sorted, (int)MIN(sorted->len, MOST_LISTED));
+    g_autofree char *list = g_strjoinv(", ", (char **)gp_strings_vector(sorted));
+    gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "'%s' is ambiguous, since %u plugins export it: %s",
+            name, g_hash_table_size(matches), list);
+}
+
 gp_slot *gp_model_find(const gp_model *model, const char *name, GError **error) {
     gp_slot *found = g_hash_table_lookup(model->slots, name);
-    if (found)
+    if (!found)
+        found = g_hash_table_lookup(model->functions, name);
+    if (found || !error)
         return found;
-    g_autoptr(GHashTable) matches = g_hash_table_new(g_str_hash, g_str_equal);
-    GP_EACH_VALUE(gp_slot, slot, model->slots) {
-        if (slot->kind == PLUGIN_SLOT_FUNCTION &&
-            gp_equal_but_for_spaces(strchr(name, '/') ? slot->name : strchr(slot->name, '/') + 1,
-                                    name)) {
-            g_hash_table_add(matches, slot->name);
-            found = slot;
-        }
-    }
-    if (g_hash_table_size(matches) == 1)
-        return found;
-    if (error && found) {
-        enum { MOST_LISTED = 8 };
-        g_autoptr(GPtrArray) sorted = gp_sorted_values(matches);
-        g_ptr_array_set_size(sorted, (int)MIN(sorted->len, MOST_LISTED));
-        g_autofree char *list = g_strjoinv(", ", (char **)gp_strings_vector(sorted));
-        gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "'%s' is ambiguous, since %u plugins export it: %s",
-                name, g_hash_table_size(matches), list);
-    } else if (error) {
+    if (g_hash_table_contains(model->functions, name))
+        explain_ambiguity(model, name, error);
+    else
         explain_absence(model, name, error);
-    }
     return NULL;
 }
 

@@ -32,6 +32,7 @@ typedef struct gp_model {
     GHashTable *units;      // gp_units by name
     GHashTable *previous;   // the same, for rollbacks
     GHashTable *slots;      // gp_slots by name
+    GHashTable *functions;  // the functions among those by short and full name; NULL if ambiguous
     GHashTable *values;     // gp_values that the host has set, by the keys of settings.h
     GHashTable *layouts;    // all that have ever been live: see layouts.h
 
@@ -49,9 +50,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_model, gp_model_free)
 // `count` is how many slot numbers have been given out.
 void gp_model_index(gp_model *model, gp_unit *builtin, guint count);
 
-// Adds a slot, or replaces the one of that name.
+// Adds a slot, or replaces the one of that name, which must not be a function's.
 gp_slot *gp_model_add_slot(gp_model *model, plugin_slot_kind kind, const char *name,
                            const char *interface);
+
+// Removes the slots of all functions.
+void gp_model_remove_functions(gp_model *model);
 
 // Replaces one of a slot's texts.
 void gp_slot_set(char **field, const char *text);

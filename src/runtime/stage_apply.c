@@ -179,34 +179,45 @@ static gboolean assign_each(plugin_transaction *transaction, const char *owner,
     return TRUE;
 }
 
-// Whether `plugin` was not loaded, or has been unloaded by this transaction.
-static gboolean starts_without_values(const plugin_transaction *transaction, const char *plugin) {
-    g_autofree char *prefix = g_strconcat(plugin, "/", NULL);
+// The prefixes of the keys whose values the transaction forgets: "plugin/" and "instance\n".
+static GHashTable *forgotten_prefixes(const plugin_transaction *transaction) {
+    GHashTable *prefixes = g_hash_table_new(g_str_hash, g_str_equal);
     GP_EACH(const gp_assignment, assignment, transaction->assignments) {
-        if (assignment->by_prefix && g_str_equal(assignment->key, prefix))
-            return TRUE;
+        if (assignment->by_prefix)
+            g_hash_table_add(prefixes, assignment->key);
     }
-    return !g_hash_table_contains(transaction->runtime->model->units, plugin);
+    return prefixes;
 }
 
-static gboolean is_due(const plugin_transaction *transaction, const gp_change *change) {
+// Whether `plugin` was not loaded, or has been unloaded by this transaction.
+static gboolean starts_without_values(const plugin_transaction *transaction, GHashTable *forgotten,
+                                      const char *plugin) {
+    g_autofree char *prefix = g_strconcat(plugin, "/", NULL);
+    return g_hash_table_contains(forgotten, prefix) ||
+           !g_hash_table_contains(transaction->runtime->model->units, plugin);
+}
+
+static gboolean is_due(const plugin_transaction *transaction, GHashTable *forgotten,
+                       const gp_change *change) {
     if (!change->repeated)
         return TRUE;
     if (change->kind != GP_CHANGE_SET)
-        return starts_without_values(transaction, change->name);
+        return starts_without_values(transaction, forgotten, change->name);
     g_auto(gp_setting) setting = {0};
     if (!gp_setting_find(transaction->draft, change->name, &setting, NULL))
         return FALSE;
     // An instance's key names no plugin, and its values outlast an unload.
     const char *slash = strchr(setting.key, '/');
     g_autofree char *plugin = slash ? g_strndup(setting.key, (size_t)(slash - setting.key)) : NULL;
-    return plugin && starts_without_values(transaction, plugin);
+    return plugin && starts_without_values(transaction, forgotten, plugin);
 }
 
 static gboolean apply_values(plugin_transaction *transaction, GError **error) {
+    g_autoptr(GHashTable) forgotten = forgotten_prefixes(transaction);
     for (guint i = 0; i < transaction->changes->len; i++) {
         gp_change *change = transaction->changes->pdata[i];
-        if (!change->error && change->kind != GP_CHANGE_SET && is_due(transaction, change) &&
+        if (!change->error && change->kind != GP_CHANGE_SET &&
+            is_due(transaction, forgotten, change) &&
             !(assign_each(transaction, change->name, "/",
                           change->options ? change->options->variables : NULL, error) &&
               assign_each(transaction, change->name, ".", change->text ? change->parameters : NULL,
@@ -214,7 +225,7 @@ static gboolean apply_values(plugin_transaction *transaction, GError **error) {
             return gp_blame(change, error);
     }
     GP_EACH_CHANGE(change, transaction, GP_CHANGE_SET) {
-        if (!is_due(transaction, change))
+        if (!is_due(transaction, forgotten, change))
             continue;
         if (gp_is_undoing(transaction, change))
             assign(transaction, change->name, NULL, NULL);
@@ -224,8 +235,9 @@ static gboolean apply_values(plugin_transaction *transaction, GError **error) {
     return TRUE;
 }
 
-static gboolean has_prefix(void *key, G_GNUC_UNUSED void *value, void *prefix) {
-    return g_str_has_prefix(key, prefix);
+static gboolean is_forgotten(void *key, G_GNUC_UNUSED void *value, void *prefixes) {
+    g_autofree char *prefix = g_strndup(key, strcspn(key, "/\n") + 1);
+    return g_hash_table_contains(prefixes, prefix);
 }
 
 static void share_value(void *key, void *value, void *table) {
@@ -237,10 +249,12 @@ gboolean gp_draft_catch_up(plugin_transaction *transaction, GError **error) {
     const gp_model *draft = transaction->draft;
     g_hash_table_remove_all(draft->values);
     g_hash_table_foreach(live->values, share_value, draft->values);
+    // A transaction unloads, and replaces instances, before it assigns any value.
+    g_autoptr(GHashTable) forgotten = forgotten_prefixes(transaction);
+    if (g_hash_table_size(forgotten))
+        g_hash_table_foreach_remove(draft->values, is_forgotten, forgotten);
     GP_EACH(const gp_assignment, assignment, transaction->assignments) {
-        if (assignment->by_prefix)
-            g_hash_table_foreach_remove(draft->values, has_prefix, assignment->key);
-        else if (assignment->value)
+        if (assignment->value)
             share_value(assignment->key, assignment->value, draft->values);
         else
             g_hash_table_remove(draft->values, assignment->key);
