@@ -32,10 +32,12 @@ typedef struct gp_change {
     // A load's variables, or a SET, that were applied before. They go only to a plugin that starts
     // with no values, since anywhere else they would undo what an operator has set.
     gboolean repeated;
+    plugin_status reported; // how it failed before, if it is a retry; that gets no second event
 
     // Preparing a transaction fills these in.
     GError *error;  // why this change failed or was left out; NULL for one that was not to blame
     GArray *inputs; // of gp_input: the headers that a load read or looked for, if it was compiled
+    gboolean compile_failed; // `error` comes from compiling this source alone
 } gp_change;
 
 // Copies `name` and `text`; the latter may be NULL.

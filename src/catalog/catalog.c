@@ -19,8 +19,10 @@ typedef struct edit {
     gp_digest version; // empty if there is none
     gp_plan *plan;     // NULL if it does not parse
     GError *problem;   // why it cannot be offered
-    GArray *blamed;    // of gp_input; if set, it waits for one of these to change
-    GHashTable *names; // of its sources, once it has been offered
+    GArray *blamed;    // of gp_input; if set, it waits for one of these to change, or for `retry`
+    gp_retry retry;
+    GHashTable *reported; // a key -> how that load failed in an earlier attempt; may be NULL
+    GHashTable *names;    // of its sources, once it has been offered
 } edit;
 
 struct gp_catalog {
@@ -40,7 +42,7 @@ struct gp_catalog {
     GHashTable *told;    // the keys of the last scan's notices
     GPtrArray *missing;  // as of the last scan that counted; shared with batches, so never altered
     gboolean started;
-    guint64 nudges;
+    gp_retry_poll retries; // of the last scan
     unsigned discards;
 };
 
@@ -62,7 +64,13 @@ static void free_source(void *data) {
     g_free(source);
 }
 
+static void forget_attempts(edit *e) {
+    e->retry = (gp_retry){0};
+    g_clear_pointer(&e->reported, g_hash_table_unref);
+}
+
 static void clear_edit(edit *e) {
+    forget_attempts(e);
     g_clear_pointer(&e->plan, gp_plan_free);
     g_clear_error(&e->problem);
     replace_inputs(&e->blamed, NULL);
@@ -136,8 +144,14 @@ gboolean gp_catalog_due(gp_catalog *catalog) {
 }
 
 void gp_catalog_nudge(gp_catalog *catalog) {
-    catalog->nudges++;
-    gp_notifier_wake(catalog->notifier, 0);
+    catalog->retries.nudges++;
+    if (catalog->retries.awaits_nudge)
+        gp_notifier_wake(catalog->notifier, 0);
+    catalog->retries.awaits_nudge = FALSE;
+}
+
+gboolean gp_catalog_awaits_nudge(const gp_catalog *catalog) {
+    return catalog->retries.awaits_nudge;
 }
 
 // Brings the edit up to date with the manifest's file.
@@ -160,27 +174,52 @@ static void read_manifest(gp_catalog *catalog, const gp_file *file) {
         gp_fail(&e->problem, PLUGIN_ERROR_SOURCE, "%s: error: this is a directory", catalog->path);
 }
 
-static gp_comparison *compare_plan(gp_catalog *catalog, gp_plan *plan) {
+static gp_comparison *compare_plan(gp_catalog *catalog, gp_plan *plan, gboolean retrying) {
     return gp_compare(&(gp_comparison){
         .files = catalog->files,
         .sources = catalog->sources,
         .plan = plan,
         .previous = plan == catalog->plan ? NULL : catalog->plan,
         .source_bytes = catalog->limits.source_bytes,
-        .nudges = catalog->nudges,
+        .retries = catalog->retries,
+        .retrying = retrying,
         .keep_removed = catalog->keep_removed,
         .lone = catalog->kind == GP_PATH_PLUGIN,
     });
 }
 
+// Retries wait for a batch with no fresh changes, which would share a failure that blames nobody.
+static gp_comparison *compare_plan_in_force(gp_catalog *catalog) {
+    g_autoptr(gp_comparison) c = compare_plan(catalog, catalog->plan, FALSE);
+    if (c->changes->len || !c->retries.any_due)
+        return g_steal_pointer(&c);
+    return compare_plan(catalog, catalog->plan, TRUE);
+}
+
+static gboolean is_edit_due(gp_catalog *catalog) {
+    edit *e = &catalog->edit;
+    if (!e->blamed)
+        return e->plan != NULL;
+    const gp_freshness files =
+        gp_files_compare(catalog->files, e->blamed, catalog->limits.source_bytes);
+    if (files == GP_INPUTS_CHANGED)
+        forget_attempts(e);
+    return files == GP_INPUTS_CHANGED ||
+           (files == GP_INPUTS_SAME && gp_retry_due(&e->retry, &catalog->retries));
+}
+
 // NULL unless there is an edit to offer now.
 static gp_comparison *compare_edit(gp_catalog *catalog) {
     edit *e = &catalog->edit;
-    if (!e->plan ||
-        (e->blamed && gp_files_compare(catalog->files, e->blamed, catalog->limits.source_bytes) !=
-                          GP_INPUTS_CHANGED))
+    if (!is_edit_due(catalog))
         return NULL;
-    g_autoptr(gp_comparison) c = compare_plan(catalog, e->plan);
+    g_autoptr(gp_comparison) c = compare_plan(catalog, e->plan, FALSE);
+    for (guint i = 0; e->reported && i < c->offers->len; i++) {
+        const gp_offer *offer = c->offers->pdata[i];
+        if (!offer->change->reported)
+            offer->change->reported =
+                GPOINTER_TO_UINT(g_hash_table_lookup(e->reported, offer->key));
+    }
     g_clear_error(&e->problem);
     replace_inputs(&e->blamed, NULL);
     e->problem = g_steal_pointer(&c->obstacle);
@@ -195,9 +234,13 @@ static gp_comparison *scan(gp_catalog *catalog) {
     const gboolean busy = manifest && manifest->busy;
     if (manifest && !busy)
         read_manifest(catalog, manifest);
+    catalog->retries = (gp_retry_poll){.nudges = catalog->retries.nudges};
     gp_comparison *c = busy ? NULL : compare_edit(catalog);
     if (!c)
-        c = compare_plan(catalog, catalog->plan);
+        c = compare_plan_in_force(catalog);
+    catalog->retries = c->retries;
+    if (c->retries.delay)
+        gp_notifier_wake(catalog->notifier, c->retries.delay);
     const GError *problem = catalog->edit.problem;
     if (problem) {
         g_autofree char *both = g_strconcat(catalog->edit.version.text, problem->message, NULL);
@@ -224,6 +267,13 @@ static void tell_news(gp_catalog *catalog, const gp_comparison *c, gp_batch *bat
     }
 }
 
+static plugin_status earlier_failure(const gp_catalog *catalog, const gp_comparison *c) {
+    if (c->previous)
+        return catalog->edit.retry.status;
+    return c->offers->len && c->retrying ? ((const gp_offer *)c->offers->pdata[0])->retry.status
+                                         : PLUGIN_OK;
+}
+
 gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error) {
     gp_files_begin(catalog->files);
     g_autoptr(gp_comparison) c = scan(catalog);
@@ -241,6 +291,7 @@ gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error) {
         g_ptr_array_unref(catalog->missing);
         catalog->missing = g_ptr_array_ref(c->missing);
         batch->changes = g_ptr_array_ref(c->changes);
+        batch->reported = earlier_failure(catalog, c);
         batch->next = g_steal_pointer(&c);
     } else {
         batch->changes = gp_changes_new();
@@ -255,9 +306,18 @@ static void set_variables(gp_source *source, const plugin_load_options *options)
     source->variables = gp_pairs_copy(options->variables);
 }
 
-// Remembers a load, so that it is not offered again. `adopted` is whether its plan is in force.
-static void record_load(gp_catalog *catalog, const gp_comparison *c, const gp_offer *offer,
+static gp_retry retry_after(const gp_batch *batch, const gp_offer *offer) {
+    gp_retry retry = offer->retry;
+    gp_retry_record(&retry, offer->change, batch->failure,
+                    ((const gp_comparison *)batch->next)->retries.nudges);
+    return retry;
+}
+
+// Remembers a load, so that only a retry offers it again. `adopted` is whether its plan is in
+// force.
+static void record_load(gp_catalog *catalog, const gp_batch *batch, const gp_offer *offer,
                         gboolean live, gboolean adopted) {
+    const gp_comparison *c = batch->next;
     const gp_change *change = offer->change;
     gp_source *source = g_hash_table_lookup(catalog->sources, offer->key);
     if (!source) {
@@ -274,6 +334,7 @@ static void record_load(gp_catalog *catalog, const gp_comparison *c, const gp_of
         source->settings = offer->settings;
     g_clear_error(&source->failure);
     source->failure = change->error ? g_error_copy(change->error) : NULL;
+    source->retry = retry_after(batch, offer);
     // A load that went live without a compile is the version that was live already.
     GArray *inputs = change->inputs;
     if (!inputs)
@@ -287,30 +348,16 @@ static void record_load(gp_catalog *catalog, const gp_comparison *c, const gp_of
     }
 }
 
-// A file that was refused a name gets another try once that name is free.
-static void free_name(gp_catalog *catalog, const char *name) {
-    GHashTableIter sources;
-    void *value;
-    for (g_hash_table_iter_init(&sources, catalog->sources);
-         g_hash_table_iter_next(&sources, NULL, &value);) {
-        const gp_source *source = value;
-        if (!source->live && g_error_matches(source->failure, GP_ERROR, PLUGIN_ERROR_CONFLICT) &&
-            g_str_equal(source->name, name))
-            g_hash_table_iter_remove(&sources);
-    }
-}
-
-static void record_unload(gp_catalog *catalog, const gp_comparison *c, const gp_offer *offer,
+static void record_unload(gp_catalog *catalog, const gp_batch *batch, const gp_offer *offer,
                           gboolean done, gp_outcome outcome) {
     gp_source *source = g_hash_table_lookup(catalog->sources, offer->key);
     if (done) {
         g_hash_table_remove(catalog->sources, offer->key);
-        free_name(catalog, offer->change->name);
     } else if (offer->change->optional) {
         source->removal = outcome == GP_OUTCOME_DROPPED && !offer->change->error
                               ? GP_REMOVAL_DECLINED
                               : GP_REMOVAL_REFUSED;
-        source->refused_at = c->nudges;
+        source->removal_retry = retry_after(batch, offer);
     }
 }
 
@@ -334,13 +381,27 @@ static GArray *blame(const gp_comparison *c) {
     return blamed;
 }
 
-static gboolean has_error(const gp_comparison *c, gboolean optional) {
+static const gp_change *first_failed(const gp_comparison *c, gboolean optional) {
     for (guint i = 0; i < c->changes->len; i++) {
         const gp_change *change = c->changes->pdata[i];
         if (change->error && !change->optional == !optional)
-            return TRUE;
+            return change;
     }
-    return FALSE;
+    return NULL;
+}
+
+static void record_failed_edit(edit *e, const gp_batch *batch) {
+    const gp_comparison *c = batch->next;
+    e->blamed = blame(c);
+    gp_retry_record(&e->retry, first_failed(c, FALSE), batch->failure, c->retries.nudges);
+    if (!e->reported)
+        e->reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < c->offers->len; i++) {
+        const gp_offer *offer = c->offers->pdata[i];
+        if (offer->change->error)
+            g_hash_table_insert(e->reported, g_strdup(offer->key),
+                                GUINT_TO_POINTER(gp_error_status(offer->change->error)));
+    }
 }
 
 static gboolean is_forgotten(void *key, void *value, void *wanted) {
@@ -363,13 +424,14 @@ static void adopt_edit(gp_catalog *catalog, const gp_comparison *c) {
     clear_edit(&catalog->edit);
 }
 
-static void learn(gp_catalog *catalog, const gp_comparison *c, gp_outcome outcome) {
+static void learn(gp_catalog *catalog, const gp_batch *batch, gp_outcome outcome) {
+    const gp_comparison *c = batch->next;
     // A directory or a lone file has the one plan, whatever comes of its first batch.
     const gboolean edited = c->previous && catalog->kind == GP_PATH_MANIFEST;
     const gboolean committed = outcome == GP_OUTCOME_COMMITTED;
     const gboolean adopted = committed || !edited;
     // With nothing to leave out, the same batch would only fail again.
-    const gboolean hopeless = outcome == GP_OUTCOME_FAILED && !edited && !has_error(c, TRUE);
+    const gboolean hopeless = outcome == GP_OUTCOME_FAILED && !edited && !first_failed(c, TRUE);
     GHashTable **names = adopted ? &catalog->names : &catalog->edit.names;
     g_clear_pointer(names, g_hash_table_unref);
     *names = g_hash_table_ref(c->names);
@@ -383,22 +445,24 @@ static void learn(gp_catalog *catalog, const gp_comparison *c, gp_outcome outcom
             !(change->error && change->optional))
             continue;
         if (gp_is_load(change))
-            record_load(catalog, c, offer, done, adopted);
+            record_load(catalog, batch, offer, done, adopted);
         else
-            record_unload(catalog, c, offer, done, outcome);
+            record_unload(catalog, batch, offer, done, outcome);
     }
-    if (c->previous && adopted)
+    if (c->previous && adopted) {
         adopt_edit(catalog, c);
-    else if (edited && outcome == GP_OUTCOME_DROPPED)
+    } else if (edited && outcome == GP_OUTCOME_DROPPED) {
+        forget_attempts(&catalog->edit);
         catalog->edit.blamed = gp_inputs_new();
-    else if (edited && (outcome == GP_OUTCOME_FAILED || has_error(c, FALSE)))
-        catalog->edit.blamed = blame(c);
+    } else if (edited && (outcome == GP_OUTCOME_FAILED || first_failed(c, FALSE))) {
+        record_failed_edit(&catalog->edit, batch);
+    }
 }
 
 void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome) {
     g_autoptr(gp_comparison) c = batch->next;
     if (c) {
-        learn(catalog, c, outcome);
+        learn(catalog, batch, outcome);
         // The next scan offers what was left over, and starts to follow the headers that were read.
         if (c->changes->len)
             gp_notifier_wake(catalog->notifier, 0);
@@ -407,6 +471,7 @@ void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome)
     g_ptr_array_unref(batch->problems);
     g_ptr_array_unref(batch->vanished);
     g_ptr_array_unref(batch->missing);
+    g_clear_error(&batch->failure);
     g_free(batch);
 }
 

@@ -25,7 +25,9 @@ typedef struct gp_batch {
     GPtrArray *problems; // of GError: a manifest or a file that cannot be read, each reported once
     GPtrArray *vanished; // of char *: paths that have newly gone while their plugins keep serving
     GPtrArray *missing;  // of char *: the names of all plugins that serve without their files
-    void *next;          // the catalog's own
+    plugin_status reported; // how all of it failed before, if it is a retry
+    GError *failure;        // for the caller to set if all of it fails; freed with the batch
+    void *next;             // the catalog's own
 } gp_batch;
 
 typedef enum gp_outcome {
@@ -47,16 +49,19 @@ int gp_catalog_fd(const gp_catalog *catalog);
 // may have changed, and the writers have gone quiet.
 gboolean gp_catalog_due(gp_catalog *catalog);
 
-// Makes a rescan due, to try again what depends on the runtime's state, such as an unload that a
-// binding held up.
+// Says that the runtime's plugins or bindings have changed, so that what did not fit with them is
+// offered again.
 void gp_catalog_nudge(gp_catalog *catalog);
+
+// Whether a nudge would make a rescan due. Until then nudges may be saved up, and given as one.
+gboolean gp_catalog_awaits_nudge(const gp_catalog *catalog);
 
 // Compares the files with what was last settled. The first batch holds everything; in it, a
 // manifest or a lone file that cannot be read sets `error` and gives NULL. One batch is out at a
 // time.
 gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error);
 
-// Learns from the batch's `error` and `inputs` fields, and frees it.
+// Learns from the batch's `failure` and from what preparing left in its changes, and frees it.
 void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome);
 
 // Whether the files still ask for a source of this name, loaded or not, as of the last settled

@@ -177,7 +177,7 @@ static void compare_variables(gp_comparison *c, const candidate *w) {
 }
 
 // Whether an edit of the manifest may have removed the cause of a failure.
-static gboolean deserves_retry(const gp_comparison *c, const GError *failure) {
+static gboolean edit_may_mend(const gp_comparison *c, const GError *failure) {
     if (!c->previous || !failure)
         return FALSE;
     if (failure->code == PLUGIN_ERROR_CONFLICT || failure->code == PLUGIN_ERROR_NOT_FOUND)
@@ -191,8 +191,14 @@ static gboolean deserves_retry(const gp_comparison *c, const GError *failure) {
     return FALSE;
 }
 
+static gboolean is_time_for(gp_comparison *c, const gp_retry *retry) {
+    return gp_retry_due(retry, &c->retries) && c->retrying;
+}
+
+typedef enum load_kind { LOAD_OPTIONAL, LOAD_REQUIRED, LOAD_RETRY } load_kind;
+
 static void offer_load(gp_comparison *c, const candidate *w, const char *text, gp_digest content,
-                       gboolean required) {
+                       load_kind kind) {
     g_autoptr(GError) error = NULL;
     gp_change *change = w->entry ? gp_change_new_load(w->entry->kind, w->path, w->entry->name, text,
                                                       w->options, &error)
@@ -203,10 +209,13 @@ static void offer_load(gp_comparison *c, const candidate *w, const char *text, g
     }
     if (w->entry)
         change->origin = g_strdup(w->entry->origin);
-    change->optional = !required;
+    change->optional = kind != LOAD_REQUIRED;
     change->repeated = w->source && w->source->live;
 
     gp_offer *offer = add_offer(c, change, w->key);
+    if (kind == LOAD_RETRY)
+        offer->retry = w->source->retry;
+    change->reported = offer->retry.status;
     offer->content = content;
     offer->from_entry = w->entry && follows_entry(w->entry);
     offer->settings = *gp_plan_settings(c->plan, w->options);
@@ -230,9 +239,9 @@ static void compare_absent(gp_comparison *c, const candidate *w, gboolean keep) 
         if (!w->directory || look(c, w->directory->path)->plugins)
             gp_comparison_tell(c, w->path, NULL, NULL);
     }
-    const gboolean again =
-        source->removal == GP_REMOVAL_REFUSED && (c->previous || source->refused_at != c->nudges);
-    if (!keep && (source->removal == GP_REMOVAL_NONE || again))
+    if (!keep && (source->removal == GP_REMOVAL_NONE ||
+                  (source->removal == GP_REMOVAL_REFUSED &&
+                   (c->previous || is_time_for(c, &source->removal_retry)))))
         g_hash_table_insert(c->wanted, g_strdup(w->key), NULL);
 }
 
@@ -257,8 +266,10 @@ static void compare_file(gp_comparison *c, const candidate *w, gboolean asked) {
             !g_str_equal(gp_plan_settings(c->plan, w->options)->text, source->settings.text);
         // A directory's file can fail an edit only if the edit is what broke it.
         const gboolean required = asked && (w->entry || (!edited && !source->failure));
-        if (asked || edited || outdated || deserves_retry(c, source->failure))
-            offer_load(c, w, file->text, file->version, required);
+        if (asked || edited || outdated)
+            offer_load(c, w, file->text, file->version, required ? LOAD_REQUIRED : LOAD_OPTIONAL);
+        else if (edit_may_mend(c, source->failure) || is_time_for(c, &source->retry))
+            offer_load(c, w, file->text, file->version, LOAD_RETRY);
         if (source)
             w->source->removal = GP_REMOVAL_NONE;
     } else if (asked && w->entry) {
@@ -279,7 +290,9 @@ static void compare_entry(gp_comparison *c, const candidate *w, gboolean asked) 
     if (headers == GP_INPUTS_BUSY || (asked && !code && look(c, w->path)->busy))
         c->postponed |= asked;
     else if (asked || headers == GP_INPUTS_CHANGED)
-        offer_load(c, w, code, content, asked);
+        offer_load(c, w, code, content, asked ? LOAD_REQUIRED : LOAD_OPTIONAL);
+    else if (source && is_time_for(c, &source->retry))
+        offer_load(c, w, code, content, LOAD_RETRY);
 }
 
 static void compare_source(gp_comparison *c, candidate w) {
@@ -386,7 +399,9 @@ static void offer_unloads(gp_comparison *c) {
         gp_change *change = gp_change_new(GP_CHANGE_UNLOAD, source->name, NULL);
         change->path = g_strdup(source->path);
         change->optional = !c->previous || g_hash_table_contains(c->wanted, key->data);
-        add_offer(c, change, key->data);
+        gp_offer *offer = add_offer(c, change, key->data);
+        if (source->removal == GP_REMOVAL_REFUSED)
+            offer->retry = source->removal_retry;
         g_ptr_array_insert(c->changes, (int)count++,
                            g_ptr_array_steal_index(c->changes, c->changes->len - 1));
     }

@@ -4,6 +4,7 @@
 
 #include "catalog/files.h"
 #include "catalog/plan.h"
+#include "catalog/retry.h"
 
 typedef enum gp_removal {
     GP_REMOVAL_NONE,
@@ -20,12 +21,13 @@ typedef struct gp_source {
     gp_digest content, settings;
     GArray *inputs;
     GError *failure;
+    gp_retry retry;
     // Of the live version.
     GArray *live_inputs;
     plugin_pair *variables;
 
     gp_removal removal;
-    guint64 refused_at; // the count of nudges then
+    gp_retry removal_retry;
 } gp_source;
 
 // A load, or an unload, in a comparison's changes.
@@ -35,6 +37,7 @@ typedef struct gp_offer {
     gp_digest content, settings;
     GArray *seen;        // of gp_input: the source's known headers as they are now
     gboolean from_entry; // its content is what the manifest says, and not a followed file
+    gp_retry retry;      // the earlier failures, if it is offered again for no edit of its own
 } gp_offer;
 
 // Something to tell once, for as long as it stays true.
@@ -50,7 +53,8 @@ typedef struct gp_comparison {
     gp_plan *plan;
     const gp_plan *previous; // the plan in force if `plan` is an edit of it, or else NULL
     size_t source_bytes;
-    guint64 nudges;
+    gp_retry_poll retries; // the comparison adds to it
+    gboolean retrying;     // whether to offer the retries that are due
     gboolean keep_removed; // for every file
     gboolean lone;         // the plan is one plugin, which goes with its file
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "catalog/listing.h"
+#include "catalog/retry.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,7 +24,8 @@ typedef struct record {
     gp_file file;
     guint64 scan; // the last that looked
     signature read;
-    gboolean trusted; // whether any later edit is sure to alter the signature
+    gboolean trusted;  // whether any later edit is sure to alter the signature
+    unsigned refusals; // how many reads in a row the system has refused
     signature seen;
     gint64 seen_at;
 } record;
@@ -108,6 +110,12 @@ static gp_digest digest_of_listing(const GPtrArray *paths) {
     return gp_checksum_finish(checksum);
 }
 
+// The system may only have been short of something, such as descriptors, and no notification says
+// when that is over.
+static gboolean is_refused(const gp_file *file) {
+    return gp_error_status(file->error) == PLUGIN_ERROR_SYSTEM;
+}
+
 static void read_again(record *r, const char *path, gboolean directory, size_t limit) {
     gp_file *file = &r->file;
     const gint64 tick = r->seen.changed % 1000000000 ? FINE_TICK : COARSE_TICK;
@@ -130,9 +138,9 @@ static void read_again(record *r, const char *path, gboolean directory, size_t l
         file->version = (gp_digest){"absent"};
     } else {
         file->version = gp_digest_of(&r->read, sizeof r->read);
-        // The system may only have been short of something.
-        r->trusted &= gp_error_status(file->error) != PLUGIN_ERROR_SYSTEM;
     }
+    r->refusals = is_refused(file) ? r->refusals + 1 : 0;
+    r->trusted &= !r->refusals;
 }
 
 const gp_file *gp_files_look(gp_files *files, const char *path, size_t limit) {
@@ -163,6 +171,8 @@ const gp_file *gp_files_look(gp_files *files, const char *path, size_t limit) {
         r->trusted = FALSE;
     else if (differs || !r->trusted || activity == GP_ACTIVITY_WRITTEN)
         read_again(r, path, directory, limit);
+    if (r->refusals)
+        gp_notifier_wake(files->notifier, gp_retry_short_pause(r->refusals));
     return &r->file;
 }
 
@@ -172,7 +182,9 @@ gp_freshness gp_files_compare(gp_files *files, const GArray *inputs, size_t limi
         const gp_input *input = &g_array_index(inputs, gp_input, i);
         const gp_file *file = gp_files_look(files, input->path, limit);
         const gboolean same =
-            *input->digest.text ? g_str_equal(input->digest.text, file->version.text) : !file->text;
+            is_refused(file) ||
+            (*input->digest.text ? g_str_equal(input->digest.text, file->version.text)
+                                 : !file->text);
         all = MAX(all, file->busy ? GP_INPUTS_BUSY : same ? GP_INPUTS_SAME : GP_INPUTS_CHANGED);
     }
     return all;

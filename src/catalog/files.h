@@ -32,6 +32,7 @@ const gp_file *gp_files_look(gp_files *files, const char *path, size_t limit);
 typedef enum gp_freshness { GP_INPUTS_SAME, GP_INPUTS_CHANGED, GP_INPUTS_BUSY } gp_freshness;
 
 // Looks at each of `inputs`, which may be NULL. A digest there may also be a file's `version`.
+// A file that the system refuses to read counts as the same until it can be read.
 gp_freshness gp_files_compare(gp_files *files, const GArray *inputs, size_t limit);
 
 #endif

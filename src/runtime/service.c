@@ -11,12 +11,11 @@
 
 enum { TIDY_MS = 500 };
 
-// Once it is listed, only the service's thread touches it, apart from `ended` and `outcome`.
+// Once it is listed, only the service's thread touches it, apart from what on_end() sets.
 typedef struct watch {
     gp_catalog *catalog;
     gboolean due;
-    gboolean held_up; // an unload waits for a binding to go
-    gp_batch *batch;  // the one that is out
+    gp_batch *batch; // the one that is out
     gp_outcome outcome;
     atomic_bool ended;
 } watch;
@@ -24,8 +23,9 @@ typedef struct watch {
 typedef struct gp_service {
     GThread *thread;
     int wake_fd;
-    atomic_bool changed, held_up;
-    GPtrArray *watches; // under the runtime's lock
+    atomic_bool changed;
+    atomic_bool awaits_change; // a watch has something to try again then
+    GPtrArray *watches;        // under the runtime's lock
 } gp_service;
 
 static void free_watch(void *data) {
@@ -41,13 +41,15 @@ void gp_service_wake(plugin_runtime *runtime, gboolean changed) {
         return;
     if (changed)
         runtime->service->changed = true;
-    if (!changed || runtime->service->held_up) // a rebind seldom pays for the system call
+    if (!changed || runtime->service->awaits_change) // a rebind seldom pays for the system call
         eventfd_write(runtime->service->wake_fd, 1);
 }
 
 static void on_end(plugin_transaction *transaction, gp_outcome outcome) {
     watch *w = transaction->data;
     w->outcome = outcome;
+    if (transaction->failure)
+        w->batch->failure = g_error_copy(transaction->failure);
     w->ended = true;
     gp_service_wake(transaction->runtime, FALSE);
 }
@@ -69,13 +71,6 @@ static void forget_failures(plugin_runtime *runtime, const watch *w, gboolean fo
 }
 
 static void settle(plugin_runtime *runtime, watch *w) {
-    const GPtrArray *changes = w->batch->changes;
-    for (guint i = 0; i < changes->len; i++) {
-        const gp_change *change = changes->pdata[i];
-        w->held_up |= change->kind == GP_CHANGE_UNLOAD && change->error;
-    }
-    if (w->held_up)
-        runtime->service->held_up = true;
     w->due |= w->outcome == GP_OUTCOME_SUPERSEDED;
     w->ended = false;
     gp_catalog_settle(w->catalog, g_steal_pointer(&w->batch), w->outcome);
@@ -112,13 +107,18 @@ static plugin_transaction *open_batch(plugin_runtime *runtime, watch *w) {
     return transaction;
 }
 
-static void submit(plugin_transaction *transaction) {
+// `batch` is the one that the transaction came from, or NULL.
+static void submit(plugin_transaction *transaction, gp_batch *batch) {
     plugin_runtime *runtime = transaction->runtime;
     g_autoptr(GError) failure = NULL;
     gboolean pending = FALSE;
     transaction->background = TRUE;
-    if (!gp_transaction_submit(transaction, &pending, &failure))
+    if (gp_transaction_submit(transaction, &pending, &failure))
+        return;
+    if (!batch || gp_error_status(failure) != batch->reported)
         gp_emit_error(runtime, NULL, failure);
+    if (batch && !batch->failure)
+        batch->failure = g_steal_pointer(&failure);
 }
 
 // A change that waits for the program goes first; a batch made behind it would only grow stale.
@@ -130,7 +130,7 @@ static gboolean may_prepare(const plugin_runtime *runtime) {
 static void serve_watch(plugin_runtime *runtime, watch *w, gboolean changed) {
     if (w->ended)
         settle(runtime, w);
-    if (changed && w->held_up)
+    if (changed)
         gp_catalog_nudge(w->catalog);
     w->due |= gp_catalog_due(w->catalog);
     g_mutex_lock(&runtime->lock);
@@ -142,7 +142,7 @@ static void serve_watch(plugin_runtime *runtime, watch *w, gboolean changed) {
     w->batch = gp_catalog_rescan(w->catalog, NULL);
     plugin_transaction *transaction = w->batch ? open_batch(runtime, w) : NULL;
     if (transaction)
-        submit(transaction);
+        submit(transaction, w->batch);
 }
 
 static void *run(void *data) {
@@ -162,16 +162,21 @@ static void *run(void *data) {
         if (deferred) {
             plugin_transaction *heir = plugin_transaction_new(runtime);
             heir->origin = GP_FROM_OUTSIDE;
-            submit(heir);
+            submit(heir, NULL);
         }
 
         const gboolean changed = atomic_exchange(&service->changed, false);
         g_autofree struct pollfd *fds = g_new(struct pollfd, count + 1);
         fds[count] = (struct pollfd){.fd = service->wake_fd, .events = POLLIN};
+        gboolean awaits_change = FALSE;
         for (guint i = 0; i < count; i++) {
             serve_watch(runtime, watches[i], changed);
+            awaits_change |= gp_catalog_awaits_nudge(watches[i]->catalog);
             fds[i] = (struct pollfd){.fd = gp_catalog_fd(watches[i]->catalog), .events = POLLIN};
         }
+        service->awaits_change = awaits_change;
+        if (awaits_change && service->changed) // it came too early to wake this thread
+            eventfd_write(service->wake_fd, 1);
         gp_cache_trim(runtime->toolchain->cache);
         poll(fds, count + 1, gp_pool_trim(runtime->toolchain->pool) ? TIDY_MS : -1);
     }

@@ -12,7 +12,7 @@ gboolean gp_service_start(plugin_runtime *runtime, GError **error);
 void gp_service_stop(plugin_runtime *runtime);
 void gp_service_free(plugin_runtime *runtime);
 
-// `changed` says that bindings or plugins have changed, so that an unload may now be possible.
+// `changed` says that bindings or plugins have changed, so that a refused edit may now fit.
 void gp_service_wake(plugin_runtime *runtime, gboolean changed);
 
 // As plugin_watch().

@@ -70,6 +70,7 @@ static void compile_one(guint position, void *data) {
     gp_change *change = j->transaction->changes->pdata[index];
     g_autoptr(GError) failure = NULL;
     j->transaction->units->pdata[index] = compile(j, change, &failure);
+    change->compile_failed = failure != NULL;
     gp_blame(change, &failure);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&j->progress_lock);

@@ -145,7 +145,7 @@ static void record_failures(const plugin_transaction *transaction, const GError 
         g_free(runtime->last_error);
         runtime->last_error = g_strdup(change->error->message);
         g_mutex_unlock(&runtime->lock);
-        if (change->optional)
+        if (change->optional && gp_error_status(change->error) != change->reported)
             gp_emit_error(runtime, change->name, change->error);
     }
     if (failure && transaction->origin != GP_FROM_PROMOTER) {
@@ -218,6 +218,7 @@ gboolean gp_transaction_commit(plugin_transaction *transaction, GError **error) 
     if (prepare(transaction, TRUE, &failure) && gp_device_sound(runtime->device, &failure) &&
         (!transaction->differs || park(transaction, &failure)))
         gp_stage_commit(transaction, &failure);
+    transaction->failure = failure;
     gp_transaction_end(transaction, failure ? GP_OUTCOME_FAILED : GP_OUTCOME_COMMITTED);
     if (failure)
         g_propagate_error(error, failure);

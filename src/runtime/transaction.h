@@ -31,6 +31,7 @@ struct plugin_transaction {
     // Called once, with no lock, when it ends.
     void (*on_end)(plugin_transaction *transaction, gp_outcome outcome);
     void *data;
+    const GError *failure; // for on_end, if its commit failed
 
     // From prepare to the end.
     gboolean has_turn, prepared, parked;

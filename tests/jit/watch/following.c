@@ -1,14 +1,7 @@
 // A running runtime follows directories, headers and a manifest.
 #include "watching.h"
 
-#include <stdio.h>
 #include <unistd.h>
-
-#define WATCH(fixture, name) plugin_watch((fixture)->runtime, test_path(fixture, name), NULL, ERROR)
-
-static void move(test_fixture *f, const char *from, const char *to) {
-    assert_int_equal(rename(test_path(f, from), test_path(f, to)), 0);
-}
 
 static void files_come_change_and_go(void **state) {
     test_fixture *f = *state;

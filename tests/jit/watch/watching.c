@@ -1,5 +1,6 @@
 #include "watching.h"
 
+#include <stdio.h>
 #include <string.h>
 
 void save_plugin(test_fixture *fixture, const char *file, const char *expression) {
@@ -13,6 +14,10 @@ void save_plugin(test_fixture *fixture, const char *file, const char *expression
 const char *save_manifest(test_fixture *fixture, const char *body) {
     g_autofree char *text = g_strconcat("version: 1\n", body, "\n", NULL);
     return test_write(fixture, "plugins.yaml", text);
+}
+
+void move(test_fixture *fixture, const char *from, const char *to) {
+    assert_int_equal(rename(test_path(fixture, from), test_path(fixture, to)), 0);
 }
 
 standing standing_of(test_fixture *fixture, const char *plugin) {

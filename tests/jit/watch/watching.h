@@ -10,6 +10,10 @@ void save_plugin(test_fixture *fixture, const char *file, const char *expression
 // Saves plugins.yaml with `body` after its version.
 const char *save_manifest(test_fixture *fixture, const char *body);
 
+void move(test_fixture *fixture, const char *from, const char *to);
+
+#define WATCH(fixture, name) plugin_watch((fixture)->runtime, test_path(fixture, name), NULL, ERROR)
+
 typedef struct standing {
     unsigned version; // 0 if it is not loaded
     bool missing, failed;

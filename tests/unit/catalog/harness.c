@@ -124,6 +124,7 @@ gp_change *change_named(harness *h, const char *name) {
 
 void refuse(harness *h, const char *name, plugin_status status, const char *message) {
     gp_fail(&change_named(h, name)->error, status, "%s", message);
+    change_named(h, name)->compile_failed = status == PLUGIN_ERROR_SOURCE;
 }
 
 void reads(harness *h, const char *name, const char *header) {
