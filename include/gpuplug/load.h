@@ -9,10 +9,11 @@
 // A trial that a plugin must pass, in a process of its own, before it goes live. It has either
 // `expect` or `self_test`, and a list of them ends at one that has neither.
 typedef struct plugin_check {
-    const char *call;      // the function; in an interface's checks, NULL means each of them
-    const char *with;      // its arguments, such as "0.5, 2"
-    const char *expect;    // its result
-    const char *tolerance; // allowed error, as a fraction of max(1, |expect|); default "1e-5"
+    const char *call;   // the function; in an interface's checks, NULL means each of them
+    const char *with;   // its arguments, such as "0.5, 2"
+    const char *expect; // its result
+    // The allowed error, as a fraction of max(1, |expect|). Default: "1e-5", or "0" for an integer.
+    const char *tolerance;
     // A __device__ function that returns true if all is well. In a plugin's checks it is
     // `bool name()`. In an interface's it is `bool name(plugin_ref<interface>)`, from its header.
     const char *self_test;

@@ -4,10 +4,14 @@
 #include "process/wire.h"
 
 #include <gpuplug/plugin.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-static void create(GVariant *request, plugin_runtime **runtime, plugin_error **error) {
+// It takes all that a call needs of the device, so that a lack of that is never put down to a
+// plugin.
+static void create(GVariant *request, plugin_runtime **runtime, void **buffer,
+                   plugin_error **error) {
     g_autoptr(GBytes) given = gp_get_bytes(request, "limits");
     plugin_limits limits = {0};
     memcpy(&limits, g_bytes_get_data(given, NULL), MIN(sizeof limits, g_bytes_get_size(given)));
@@ -19,6 +23,8 @@ static void create(GVariant *request, plugin_runtime **runtime, plugin_error **e
                                          .cache_directory = gp_get_text(request, "cache"),
                                          .limits = &limits),
                           runtime, error);
+    if (*runtime)
+        plugin_allocate(*runtime, sizeof(double), buffer, error);
 }
 
 static void load(plugin_runtime *runtime, GVariant *request, GVariantDict *reply,
@@ -38,23 +44,27 @@ static void load(plugin_runtime *runtime, GVariant *request, GVariantDict *reply
     plugin_report_free(report);
 }
 
-static void call(plugin_runtime *runtime, GVariant *request, GVariantDict *reply,
+static void call(plugin_runtime *runtime, void *buffer, GVariant *request, GVariantDict *reply,
                  plugin_error **error) {
     double value = plugin_find(runtime, gp_get_text(request, "function"));
     const plugin_slot checker = plugin_find(runtime, gp_get_text(request, "checker"));
-    void *buffer = NULL;
-    if (!plugin_allocate(runtime, sizeof value, &buffer, error) &&
-        !plugin_copy(runtime, buffer, &value, sizeof value, NULL, error) &&
+    if (!plugin_copy(runtime, buffer, &value, sizeof value, NULL, error) &&
         !plugin_map_double(runtime, checker, buffer, buffer, 1, NULL, error) &&
         !plugin_copy(runtime, &value, buffer, sizeof value, NULL, error) &&
-        !plugin_wait(runtime, NULL, error))
-        g_variant_dict_insert(reply, "result", "d", value);
-    plugin_free(runtime, buffer);
+        !plugin_wait(runtime, NULL, error)) {
+        g_autoptr(GBytes) result = g_bytes_new(&value, sizeof value);
+        gp_put_bytes(reply, "result", result);
+    }
+    // The driver writes out a kernel's printf when its stream is waited for.
+    g_autofree char *output = gp_helper_take_output();
+    gp_put_text(reply, "output", output);
 }
 
 int main(int argc, char **argv) {
     gp_helper_settle_in(argc, argv);
+    (void)setvbuf(stdout, NULL, _IONBF, 0); // a twin may crash after it has printed
     plugin_runtime *runtime = NULL;
+    void *buffer = NULL;
     for (;;) {
         g_autoptr(GVariant) request = gp_wire_receive(GP_WIRE_FD);
         while (!request)
@@ -63,11 +73,11 @@ int main(int argc, char **argv) {
         g_variant_dict_init(&reply, NULL);
         plugin_error *error = NULL;
         if (!runtime)
-            create(request, &runtime, &error);
+            create(request, &runtime, &buffer, &error);
         else if (gp_get_text(request, "manifest"))
             load(runtime, request, &reply, &error);
         else
-            call(runtime, request, &reply, &error);
+            call(runtime, buffer, request, &reply, &error);
         gp_put_number(&reply, "status", plugin_error_status(error));
         gp_put_text(&reply, "message", plugin_error_message(error));
         plugin_error_free(error);

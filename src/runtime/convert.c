@@ -5,7 +5,9 @@
 #include "toolchain/names.h"
 
 #include <float.h>
+#include <locale.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef enum number_kind { BOOLEAN, SIGNED, UNSIGNED, REAL } number_kind;
@@ -100,6 +102,14 @@ static gboolean parse_real(const char *text, long double *number) {
     gp_number_parse(text, GP_FLOAT, &narrow);
     // They disagree only if the double lies halfway between two floats and the text does not.
     *number = (float)wide == narrow ? wide : nextafterl(wide, narrow);
+    // Here a double lacks digits of a 64-bit integer that is written as 1.7e18, or with ".0".
+    if (fabs(wide) >= 0x1p53 && fabs(wide) <= 0x1p64) {
+        const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+        const long double exact = strtold_l(text, NULL, plain);
+        freelocale(plain);
+        if ((double)exact == wide && (float)exact == narrow)
+            *number = exact;
+    }
     return TRUE;
 }
 
@@ -269,6 +279,24 @@ char *gp_value_format(const gp_value *value, const gp_shape *shape) {
             append_number(text, *number, type.kind == REAL && type.size == sizeof(float));
     }
     return g_string_free(text, FALSE);
+}
+
+static const row *scalar_called(const char *type) {
+    for (size_t i = 0; type && i < G_N_ELEMENTS(scalars); i++) {
+        if (g_str_equal(type, scalars[i].name))
+            return &scalars[i];
+    }
+    return NULL;
+}
+
+gp_shape gp_shape_of_scalar(const char *type) {
+    const row *scalar = scalar_called(skip_word(type, "const "));
+    return scalar ? (gp_shape){scalar->size, 1, scalar->name} : (gp_shape){0};
+}
+
+gboolean gp_shape_is_integer(const gp_shape *shape) {
+    const row *scalar = scalar_called(shape->element);
+    return scalar && scalar->kind != REAL;
 }
 
 gboolean gp_shape_is_const(const gp_shape *shape) {

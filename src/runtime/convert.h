@@ -31,6 +31,13 @@ gp_value *gp_value_decode(const void *bytes, const gp_shape *shape, GError **err
 // if that is NULL.
 char *gp_value_format(const gp_value *value, const gp_shape *shape);
 
+// The shape of one number of a built-in type such as "unsigned long"; its size is 0 for any other.
+// It borrows nothing from `type`.
+gp_shape gp_shape_of_scalar(const char *type);
+
+// For a shape from gp_shape_of_scalar(). A bool counts as an integer.
+gboolean gp_shape_is_integer(const gp_shape *shape);
+
 gboolean gp_shape_is_const(const gp_shape *shape);
 gboolean gp_shapes_equal(const gp_shape *a, const gp_shape *b);
 

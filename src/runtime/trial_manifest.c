@@ -148,7 +148,10 @@ char *gp_trial_checker(const char *call, const gp_interface *interface) {
     json_t *manifest = new_manifest();
     g_autofree char *code =
         g_strdup_printf("__device__ double " GP_CHECKER "(double gpuplug_slot) {\n"
-                        "    return (double)%s;\n}\n",
+                        "    const auto gpuplug_result = %s;\n"
+                        "    double gpuplug_bytes = 0;\n"
+                        "    memcpy(&gpuplug_bytes, &gpuplug_result, sizeof gpuplug_result);\n"
+                        "    return gpuplug_bytes;\n}\n",
                         call);
     if (interface)
         add_interface(manifest, interface);

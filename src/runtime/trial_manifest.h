@@ -5,7 +5,7 @@
 #include "runtime/model.h"
 
 // The plugin that each check is compiled as. It exports a double(double) of this name, which takes
-// the slot to call.
+// the slot to call. The bytes of its result start with those of the call's, whatever their type.
 #define GP_CHECKER "gpuplug_check"
 
 // Loads the unit, with its values, the dispatcher if it uses that, and the functions that are bound

@@ -11,7 +11,9 @@ typedef struct gp_trial {
     char *function;     // the full name of the slot to pass it
     gboolean self_test; // it gives true or false, not a number
     gboolean own_test;  // that slot is a self-test, which only gp_trial_subject() can export
-    double expected, tolerance;
+    gp_shape result;
+    long double expected, tolerance;
+    char *expected_text; // as the user wrote it; NULL for a self-test
 } gp_trial;
 
 // The unit's own checks and its interfaces', with its own self-tests last: an array of gp_trial.

@@ -24,10 +24,22 @@ static void an_overrun_is_cut_short(void **state) {
     expect_failed_trial(test_runtime(state), "2", "300");
 }
 
+static void a_failed_assertion_is_shown(void **state) {
+    const plugin_check checks[] = {{.self_test = "test"}, {0}};
+    ASSERT_FAILS(PLUGIN_ERROR_CHECK,
+                 plugin_load_source(test_runtime(state), "f",
+                                    "#include <cassert>\n"
+                                    "__device__ float f(float x) { return x; }\n"
+                                    "__device__ bool test() { assert(f(1) == 2); return true; }\n",
+                                    LOAD_OPTIONS(.checks = checks), ERROR),
+                 "faulted", "f(1) == 2");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_fault_stays_in_the_trial),
         TEST(an_overrun_is_cut_short),
+        TEST(a_failed_assertion_is_shown),
     };
     return RUN_TESTS(tests);
 }

@@ -36,6 +36,21 @@ static void arguments_take_the_interfaces_types(void **state) {
     assert_int_not_equal(plugin_find(runtime, "f"), 0);
 }
 
+static void a_failing_self_test_shows_what_it_printed(void **state) {
+    const char *source =
+        "__device__ float f(float x) { return x; }\n"
+        "__device__ bool fine() { printf(\"all is well\\n\"); return true; }\n"
+        "__device__ bool sad() { printf(\"f gave %g\\nx.cu:1: error: odd\", f(7)); return false; "
+        "}\n";
+    g_autoptr(plugin_error) error = NULL;
+    assert_int_equal(load_checked(test_runtime(state), source,
+                                  CHECKS({.self_test = "fine"}, {.self_test = "sad"}), &error),
+                     PLUGIN_ERROR_CHECK);
+    assert_string_equal(plugin_error_diagnostic(error, 1)->message,
+                        "it printed:\n    f gave 7\n    x.cu:1: error: odd");
+    assert_null(plugin_error_diagnostic(error, 2));
+}
+
 static void a_trial_sees_set_values_and_leaves_no_state(void **state) {
     plugin_runtime *runtime = test_runtime(state);
     ASSERT_OK(plugin_load(
@@ -101,6 +116,7 @@ int main(void) {
         TEST(a_wrong_value_is_reported_and_never_goes_live),
         TEST(a_result_that_is_not_a_number_fails),
         TEST(arguments_take_the_interfaces_types),
+        TEST(a_failing_self_test_shows_what_it_printed),
         TEST(a_trial_sees_set_values_and_leaves_no_state),
         TEST(a_self_test_decides),
         TEST(an_interfaces_checks_apply_to_each_of_its_functions),

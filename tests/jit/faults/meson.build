@@ -13,3 +13,8 @@ endforeach
 test('driver-absent', executable('driver-absent', 'absent.c', dependencies: [gpuplug_dep, support_dep]),
   env: cpu_environment + {'LD_LIBRARY_PATH': meson.current_source_dir() / 'inputs'},
   depends: helper_programs, suite: 'jit', timeout: 120)
+
+test('driver-second-process',
+  executable('driver-second-process', 'second_process.c',
+    link_with: fake_driver, dependencies: [gpuplug_dep, support_dep, cuda_headers]),
+  env: cpu_environment, depends: helper_programs, suite: 'jit', timeout: 120)

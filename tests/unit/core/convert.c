@@ -21,6 +21,7 @@ UNIT_TEST(numbers_come_back_exactly) {
     ASSERT_GIVES(round_trip("[-0, -.inf, .nan]", "float3{12,4}", 12, 1), "-0, -inf, nan");
     ASSERT_GIVES(round_trip("18446744073709551615", "unsigned long", 8, 1), "18446744073709551615");
     ASSERT_GIVES(round_trip("-9223372036854775808", "long", 8, 1), "-9223372036854775808");
+    ASSERT_GIVES(round_trip("1700000000000000001.0", "long", 8, 1), "1700000000000000001");
     ASSERT_GIVES(round_trip("{-128 0x7f,\r\n010}", "const signed char", 3, 3), "-128, 127, 10");
     ASSERT_GIVES(round_trip("True, 0", "bool", 2, 2), "true, false");
 }
