@@ -233,7 +233,11 @@ static gboolean read_section(reader *r, const section *s, const gp_node *node, G
 
 static gboolean check_version(const gp_node *node, GError **error) {
     guint64 version = 0;
-    if (!node->plain || !g_ascii_string_to_unsigned(node->text, 10, 1, G_MAXUINT, &version, NULL))
+    // Some writers of JSON give every number a point.
+    g_autofree char *digits = g_strdup(node->plain ? node->text : "");
+    if (g_str_has_suffix(digits, ".0"))
+        digits[strlen(digits) - 2] = '\0';
+    if (!g_ascii_string_to_unsigned(digits, 10, 1, G_MAXUINT, &version, NULL))
         return gp_node_refuse(node, "the version number 1", error);
     return version <= VERSION ||
            gp_node_fail(node, error,

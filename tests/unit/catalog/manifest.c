@@ -111,7 +111,7 @@ static void json_carries_any_text(void **state) {
 
 static void json_may_have_any_blanks_between_its_tokens(void **state) {
     g_autoptr(GPtrArray) changes =
-        parse(*state, "\t\n\t{\t\"version\"\t\r\n\t:\n1,\"plugins\"\n:[{\"name\":\"a\",\n"
+        parse(*state, "\t\n\t{\t\"version\"\t\r\n\t:\n1.0,\"plugins\"\n:[{\"name\":\"a\",\n"
                       "\"code\"\n\n:\t\"\\t\\\"  :\"}]}\t\n\t\n");
     assert_string_equal(at(changes, 0)->text, "\t\"  :");
     expect_refusal(*state, "\t{\"version\"\n\t: 1, \"plugin\": []}", PLUGIN_ERROR_SOURCE,
