@@ -20,3 +20,7 @@ test('driver-absent', executable('driver-absent', 'absent.c', dependencies: [gpu
 test('driver-stub', executable('driver-stub', 'stub.c', dependencies: [gpuplug_dep, support_dep, dl]),
   args: cuda_lib / 'stubs' / 'libcuda.so', env: cpu_environment, depends: helper_programs,
   suite: 'jit', timeout: 120)
+test('driver-second-process',
+  executable('driver-second-process', 'second_process.c',
+    link_with: fake_driver, dependencies: [gpuplug_dep, support_dep, cuda_headers]),
+  env: cpu_environment, depends: helper_programs, suite: 'jit', timeout: 120)
