@@ -17,7 +17,7 @@ endif
 
 glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 yaml = dependency('yaml-0.1')
-elf = dependency('libelf')
+elf = [dependency('libelf'), dependency('libdw')]
 jansson = dependency('jansson')
 threads = dependency('threads')
 dl = cc.find_library('dl')

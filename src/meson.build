@@ -6,6 +6,7 @@ foreach folder : ['base', 'process', 'catalog', 'toolchain', 'worker', 'device',
                   'control', 'cli']
   subdir(folder)
 endforeach
+subdir('toolchain' / 'types')
 
 # All of the library, with its internal symbols, for the helpers and the unit tests too.
 internal_dependencies = [glib, yaml, elf, jansson, threads, dl, libm, demangler, cuda_headers]

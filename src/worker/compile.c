@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "process/helper.h"
 #include "toolchain/ptx.h"
+#include "toolchain/types/debug_compile.h"
 #include "worker/assemble.h"
 #include "worker/headers.h"
 #include "worker/jobs.h"
@@ -101,10 +102,12 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
 static GBytes *isolate_and_assemble(nvrtcProgram program, gp_assembler *assembler, GVariant *job,
                                     GVariantDict *reply, GString *log) {
     g_autoptr(GBytes) ptx = fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
-    gp_digest shape;
+    gp_digest shape = {""};
     g_autofree char *isolated =
-        gp_ptx_isolate(g_bytes_get_data(ptx, NULL), gp_get_text(job, "suffix"),
-                       gp_get_number(job, "shared") != 0, &shape);
+        gp_get_number(job, "debug")
+            ? gp_ptx_without_code(g_bytes_get_data(ptx, NULL))
+            : gp_ptx_isolate(g_bytes_get_data(ptx, NULL), gp_get_text(job, "suffix"),
+                             gp_get_number(job, "shared") != 0, &shape);
 
     g_autofree char *report = NULL;
     GBytes *cubin = gp_assembler_finish(assembler, isolated, &report);

@@ -1,5 +1,6 @@
 subdir('api')
 subdir('toolchain')
+subdir('types')
 subdir('source')
 subdir('watch')
 subdir('cli')

@@ -1,0 +1,191 @@
+#include "toolchain/types/types.h"
+
+#include "base/error.h"
+#include "toolchain/compile.h"
+#include "toolchain/generate.h"
+#include "toolchain/names.h"
+#include "toolchain/nvrtc.h"
+#include "toolchain/types/debug_compile.h"
+#include "toolchain/types/locals.h"
+#include "toolchain/types/survey.h"
+
+#include <string.h>
+
+// Answers raise new questions: each pointer to a class that the code never uses takes one more
+// compile. What is still unknown after this many stays so.
+enum { MOST_COMPILES = 16 };
+
+struct gp_types {
+    gp_debug_info *info; // NULL if it knows nothing
+    GHashTable *symbols, *named;
+};
+
+typedef struct inquiry {
+    const gp_toolchain *toolchain;
+    const gp_source *source;
+    const gp_object *object;
+    gboolean shapes_only;
+} inquiry;
+
+// `cubin` may be NULL. Adds the probes that it leaves wanting.
+static gp_types *read_types(const inquiry *q, GBytes *cubin, gp_probes *probes, GError **error) {
+    g_autoptr(gp_types) types = g_atomic_rc_box_new0(gp_types);
+    types->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    types->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    types->info = cubin ? gp_debug_info_read(cubin, error) : NULL;
+    if (cubin && !types->info)
+        return NULL;
+    const gp_survey survey = {probes, types->info, types->symbols, types->named};
+    if (q->shapes_only)
+        gp_survey_shapes(&survey, q->object);
+    else
+        gp_survey_run(&survey, q->object);
+    return g_steal_pointer(&types);
+}
+
+static char *with_local_probes(const char *body, const gp_object *object) {
+    g_autoptr(GPtrArray) names = gp_strings_new();
+    GP_EACH(const gp_variable, variable, object->variables) {
+        if (!g_str_has_prefix(variable->symbol, "_ZZ"))
+            continue;
+        g_autofree char *name = gp_demangle(variable->symbol);
+        g_autofree char *identifier = gp_last_identifier(name);
+        gp_strings_add(names, "%s", identifier);
+    }
+    return gp_probe_locals(body, gp_strings_vector(names));
+}
+
+// Shapes need no exports, whose code is most of a small plugin's.
+static void write_body(GString *unit, const inquiry *q) {
+    if (!q->shapes_only) {
+        gp_regenerate_body(unit, q->source, q->object, FALSE);
+        return;
+    }
+    const char *text = gp_get_text(q->object->entry, "text");
+    g_string_append(unit, GP_PROBES_HEADER);
+    gp_generate_body(unit, q->source, text ? text : q->source->text, &(plugin_pair){0});
+}
+
+static GVariant *compile(const inquiry *q, const char *unit, GError **error) {
+    if (!q->shapes_only)
+        return gp_compile_for_debug_info(q->toolchain, q->source, q->object, unit, error);
+    g_autofree char *prefix = gp_generate_prefix(q->source);
+    g_autofree const char **blanks = gp_get_texts(q->object->entry, "blanks");
+    const gp_nvrtc_run run = {
+        q->source, prefix,           unit,
+        .tag = "", .blanks = blanks, .lenient = gp_get_number(q->object->entry, "lenient") != 0};
+    return gp_nvrtc(q->toolchain, &run, error);
+}
+
+// Compiles without each probe that the compiler refuses. If it objects to something else, `*body`
+// goes back to `plain`, which has no probes for statics.
+static GBytes *compile_accepted(const inquiry *q, gp_probes *probes, const char **body,
+                                const char *plain, GError **error) {
+    for (;;) {
+        g_autoptr(GString) unit = g_string_new(*body);
+        gp_probes_write(probes, unit);
+        g_autoptr(GVariant) reply = compile(q, unit->str, error);
+        if (!reply || !gp_same_headers(q->toolchain, q->source, q->object, "its types", error))
+            return NULL;
+        GBytes *cubin = gp_get_bytes(reply, "output");
+        if (cubin)
+            return cubin;
+        const char *log = gp_get_text(reply, gp_get_text(reply, "refusal") ? "refusal" : "log");
+        if (gp_probes_refuse(probes, log))
+            continue;
+        if (g_str_equal(*body, plain)) {
+            const char *said = strstr(log, "error") ? strstr(log, "error") : log;
+            gp_fail(error, PLUGIN_ERROR_SOURCE,
+                    "%s: error: it does not compile in the form from which its types are read "
+                    "(%.*s)",
+                    gp_source_label(q->source), (int)strcspn(said, "\n"), said);
+            return NULL;
+        }
+        *body = plain;
+    }
+}
+
+static GVariant *make_entry(void *data, GError **error) {
+    const inquiry *q = data;
+    g_autoptr(GString) plain = g_string_new(NULL);
+    write_body(plain, q);
+    g_autofree char *probed = q->shapes_only ? NULL : with_local_probes(plain->str, q->object);
+    const char *body = probed ? probed : plain->str;
+    g_autoptr(gp_probes) probes = gp_probes_new();
+    g_autoptr(GBytes) cubin = NULL;
+    for (int compiles = 0; compiles < MOST_COMPILES; compiles++) {
+        const guint asked = probes->list->len;
+        g_autoptr(gp_types) so_far = read_types(q, cubin, probes, error);
+        if (!so_far)
+            return NULL;
+        if (cubin && probes->list->len == asked)
+            break;
+        g_clear_pointer(&cubin, g_bytes_unref);
+        cubin = compile_accepted(q, probes, &body, plain->str, error);
+        if (!cubin)
+            return NULL;
+    }
+    GVariantDict entry;
+    g_variant_dict_init(&entry, NULL);
+    gp_put_bytes(&entry, "output", cubin);
+    gp_probes_store(probes, &entry);
+    return gp_message_end(&entry);
+}
+
+static gp_types *through_cache(inquiry *q, GError **error) {
+    g_autoptr(gp_probes) wanted = gp_probes_new();
+    g_autoptr(gp_types) empty = read_types(q, NULL, wanted, error);
+    if (q->source->code || (q->shapes_only && !wanted->list->len))
+        return g_steal_pointer(&empty);
+    const gp_digest key =
+        gp_derived_key(q->toolchain, q->source, q->object, q->shapes_only ? "shapes" : "types");
+    g_autoptr(GVariant) entry = gp_cache_get(q->toolchain->cache, &key, make_entry, q, NULL, error);
+    if (!entry)
+        return NULL;
+    g_autoptr(GBytes) cubin = gp_get_bytes(entry, "output");
+    g_autoptr(gp_probes) probes = gp_probes_load(entry);
+    return read_types(q, cubin, probes, error);
+}
+
+gp_types *gp_types_of(const gp_toolchain *toolchain, const gp_source *source,
+                      const gp_object *object, GError **error) {
+    return through_cache(&(inquiry){toolchain, source, object, .shapes_only = FALSE}, error);
+}
+
+gp_types *gp_shapes_of(const gp_toolchain *toolchain, const gp_source *source,
+                       const gp_object *object, GError **error) {
+    return through_cache(&(inquiry){toolchain, source, object, .shapes_only = TRUE}, error);
+}
+
+gp_types *gp_types_ref(gp_types *types) {
+    return g_atomic_rc_box_acquire(types);
+}
+
+static void clear_types(void *data) {
+    gp_types *types = data;
+    g_hash_table_unref(types->symbols);
+    g_hash_table_unref(types->named);
+    g_clear_pointer(&types->info, gp_debug_info_free);
+}
+
+void gp_types_unref(gp_types *types) {
+    g_atomic_rc_box_release_full(types, clear_types);
+}
+
+const gp_symbol_type *gp_types_symbol(const gp_types *types, const char *symbol) {
+    g_autofree char *bare = gp_without_suffix(symbol);
+    return g_hash_table_lookup(types->symbols, bare);
+}
+
+GArray *gp_types_in_signature(const gp_types *types, const char *spelling) {
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(gp_named_layout));
+    g_autoptr(GPtrArray) names = gp_signature_types(spelling);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *name = gp_canonical_type_name(names->pdata[i]);
+        void *key = NULL;
+        void *layout = NULL;
+        if (g_hash_table_lookup_extended(types->named, name, &key, &layout))
+            g_array_append_vals(found, &(gp_named_layout){key, layout}, 1);
+    }
+    return found;
+}
