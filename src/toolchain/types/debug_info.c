@@ -124,7 +124,12 @@ static gp_layout *read_named(const reader *r, gp_layout_kind kind, Dwarf_Die *di
     const char *name = name_of(die);
     layout->subobject = g_str_has_prefix(name, SUBOBJECT);
     g_autofree char *base = layout->subobject ? gp_demangle_type(name + strlen(SUBOBJECT)) : NULL;
-    name = base ? base : g_str_equal(name, "unsigned int") ? "unsigned" : name;
+    g_autofree char *scoped = kind == GP_LAYOUT_ENUM ? gp_demangle(name) : NULL;
+    g_autofree char *last = scoped ? gp_last_identifier(scoped) : NULL;
+    if (base || last)
+        name = base ? base : last;
+    else if (g_str_equal(name, "unsigned int"))
+        name = "unsigned";
     layout->unnamed = is_made_up(name);
     layout->name = gp_debug_info_keep(r->info, gp_canonical_type_name(layout->unnamed ? "" : name));
     layout->size = number_of(die, DW_AT_byte_size);

@@ -41,7 +41,10 @@ static char *guess_name(const char *context, const gp_layout *layout) {
 // Whether `type` is known to name `layout`. It may be a guess, and asking completes the class.
 static gboolean names(const gp_survey *s, const char *type, const gp_layout *layout) {
     const gp_layout *named = gp_answer_type(s->info, gp_probes_ask(s->probes, "TYPE %s", type));
-    return named == layout || (named && layout->subobject);
+    // Debug information describes some classes twice.
+    return named &&
+           (named == layout || layout->subobject ||
+            (named->size == layout->size && gp_layout_agrees(named, "", layout, "", NULL)));
 }
 
 // An expression for the type of a member of the class `type`. The members of an anonymous union
@@ -270,13 +273,13 @@ static gp_layout *declared_function(const gp_survey *s, const char *name) {
 static void survey_function(walk w, const gp_symbol *symbol, const char *bare) {
     const gp_survey *s = w.survey;
     const gp_debug_symbol *described = look_up(s->info, debug_name(s->info, bare, w.context));
-    if (!described && strstr(w.context, "::~")) { // only one of a destructor's forms is described
-        g_autoptr(GString) form = g_string_new(debug_name(s->info, bare, w.context));
-        g_string_overwrite(form, form->len - strlen("2Ev"), "2Ev");
-        described = look_up(s->info, form->str);
-    }
     gp_layout *layout = described ? described->layout : NULL;
-    if (!layout && !symbol->defined && !is_built_in(bare))
+    const char *destructor = g_strrstr(w.context, "::~");
+    if (!layout && destructor) // the forms that the compiler writes itself are not described
+        layout =
+            gp_answer_function(s->info, gp_probes_ask(s->probes, "FUNCTION ((void (*)(%.*s *))0)",
+                                                      (int)(destructor - w.context), w.context));
+    else if (!layout && !symbol->defined && !is_built_in(bare))
         layout = declared_function(s, w.context);
     if (!layout)
         return;

@@ -96,6 +96,8 @@ static void a_change_at_the_same_size_is_worded(G_GNUC_UNUSED void **state) {
         {"differs_pure", "virtual function 1 of S is 'void a()' in A, but 'void b()' in B"},
         {"differs_overloads", "'int a()' in A, but 'int a() const' in B"},
         {"differs_result", "'float a(int)' in A, but 'int a(int)' in B"},
+        {"differs_template", "'float a(int)' in A, but 'float a(float)' in B"},
+        {"model::Square::~Square()", "virtual function 1 of Square is 'int a()'"},
         {"differs_second_base", "'void b(int)' in A"},
         {"differs_extern", "member 1 of Cell"},
         {"differs_managed", "member 1 of Cell"},

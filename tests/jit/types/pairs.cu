@@ -30,6 +30,8 @@ CASE(differs_pure, class S { EITHER(VIRTUAL void a() = 0; VIRTUAL void b() = 0,
 CASE(differs_overloads, struct S { EITHER(VIRTUAL int a() = 0; VIRTUAL int a() const = 0,
                                           VIRTUAL int a() const = 0; VIRTUAL int a() = 0); });
 CASE(differs_result, struct S { VIRTUAL EITHER(float, int) a(int) = 0; });
+CASE(differs_template, template <class T> struct V { VIRTUAL T a(EITHER(int, T)) = 0; };
+     typedef V<float> Alias; struct S { Alias *v; });
 CASE(differs_second_base, struct A { VIRTUAL void a() {} };
      struct B { VIRTUAL void b(EITHER(int, float)) = 0; }; struct S : A, B {});
 
@@ -63,6 +65,7 @@ struct Neuron {
     EITHER(float, int) v;
 };
 struct Shape {
+    VIRTUAL ~Shape() {}
     EITHER(VIRTUAL int a() = 0; VIRTUAL int b() = 0, VIRTUAL int b() = 0; VIRTUAL int a() = 0);
 };
 struct Square final : Shape {
