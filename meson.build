@@ -24,7 +24,7 @@ endif
 
 glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 yaml = dependency('yaml-0.1')
-elf = dependency('libelf')
+elf = [dependency('libelf'), dependency('libdw')]
 zstd = dependency('libzstd')
 lz4 = dependency('liblz4')
 jansson = dependency('jansson')
