@@ -20,24 +20,24 @@ void gp_device_clear(gp_device *device) {
     g_free(device->architecture);
 }
 
-void gp_device_hold(gp_device *device) {
+void gp_gate_lock_shared(gp_device *device) {
     pthread_rwlock_rdlock(&device->gate);
 }
 
-void gp_device_close(gp_device *device) {
+void gp_gate_lock(gp_device *device) {
     pthread_rwlock_wrlock(&device->gate);
 }
 
-void gp_device_release(gp_device *device) {
+void gp_gate_unlock(gp_device *device) {
     pthread_rwlock_unlock(&device->gate);
 }
 
 G_DEFINE_QUARK(gpuplug_needs_parking, gp_needs_parking)
 
 static gboolean run_behind_gate(gp_device *device, gp_work work, const void *data, GError **error) {
-    gp_device_hold(device);
+    gp_gate_lock_shared(device);
     const gboolean done = work(data, error);
-    gp_device_release(device);
+    gp_gate_unlock(device);
     return done;
 }
 

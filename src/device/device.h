@@ -5,7 +5,8 @@
 #ifndef GP_DEVICE_DEVICE_H
 #define GP_DEVICE_DEVICE_H
 
-#include "device/image.h"
+#include "toolchain/link/image.h"
+#include "toolchain/twin/twin.h"
 
 #include <gpuplug/detail/abi.h>
 #include <gpuplug/host.h>
@@ -87,7 +88,7 @@ typedef struct gp_device_ops {
                      plugin_stream stream, GError **error);
     gboolean (*wait)(gp_device *device, plugin_stream stream, GError **error);
     // The same, but a stream that is capturing is refused, and keeps its capture.
-    gboolean (*settle)(gp_device *device, plugin_stream stream, GError **error);
+    gboolean (*wait_uncaptured)(gp_device *device, plugin_stream stream, GError **error);
 } gp_device_ops;
 
 enum { GP_RECENT = 8, GP_CHANGE_LENGTH = 160 };
@@ -113,9 +114,6 @@ struct gp_device {
     unsigned change_count;
 };
 
-// How host code reaches a slot: gpuplug_twin_state's functions, and their context.
-typedef gpuplug_twin_state gp_host_calls;
-
 gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits *limits,
                       GError **error);
 
@@ -126,9 +124,9 @@ gp_device *gp_cpu_new(const gp_host_calls *calls);
 void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device kind);
 void gp_device_clear(gp_device *device);
 
-void gp_device_hold(gp_device *device);
-void gp_device_close(gp_device *device);
-void gp_device_release(gp_device *device); // after either
+void gp_gate_lock_shared(gp_device *device);
+void gp_gate_lock(gp_device *device);
+void gp_gate_unlock(gp_device *device); // after either
 
 // Runs `work` with the gate held. If that fails with GP_NEEDS_PARKING, it is run once more with the
 // persistent kernels parked, which cannot be done from behind the gate. `error` may not be NULL.
@@ -143,12 +141,12 @@ void gp_device_note_launch(gp_device *device, const char *name);
 void gp_device_note_change(gp_device *device, const char *text);
 void gp_device_note_bind(gp_device *device, const char *slot, const char *target);
 
-// Records the fault, if it is the first, and fails as gp_device_sound() does.
+// Records the fault, if it is the first, and fails as gp_device_check_fault() does.
 gboolean gp_device_fault(gp_device *device, const char *cause, GError **error);
 // The same, with `message` as the whole text.
 gboolean gp_device_fail_for_good(gp_device *device, const char *message, GError **error);
 // Fails if the device has faulted or its context is gone. It precedes any use of the signals.
-gboolean gp_device_sound(gp_device *device, GError **error);
+gboolean gp_device_check_fault(gp_device *device, GError **error);
 
 // Whether any work has called a bad slot since the last time, and which.
 gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot);

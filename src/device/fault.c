@@ -57,10 +57,10 @@ gboolean gp_device_fail_for_good(gp_device *device, const char *message, GError 
     char *none = NULL;
     if (!atomic_compare_exchange_strong(&device->fault, &none, text))
         g_free(text);
-    return gp_device_sound(device, error);
+    return gp_device_check_fault(device, error);
 }
 
-gboolean gp_device_sound(gp_device *device, GError **error) {
+gboolean gp_device_check_fault(gp_device *device, GError **error) {
     const char *fault = device->fault;
     if (fault)
         return gp_fail(error, PLUGIN_ERROR_FAULT, "%s", fault);

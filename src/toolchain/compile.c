@@ -1,14 +1,14 @@
 #include "toolchain/compile.h"
 
 #include "base/error.h"
-#include "toolchain/arithmetic.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/foreign.h"
-#include "toolchain/generate.h"
-#include "toolchain/host_code.h"
-#include "toolchain/lexer.h"
-#include "toolchain/members.h"
 #include "toolchain/nvrtc.h"
+#include "toolchain/object/arithmetic.h"
+#include "toolchain/source/generate.h"
+#include "toolchain/source/host_code.h"
+#include "toolchain/source/lexer.h"
+#include "toolchain/source/members.h"
 
 #include <string.h>
 

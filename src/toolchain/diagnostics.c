@@ -1,9 +1,9 @@
 #include "toolchain/diagnostics.h"
 
 #include "base/error.h"
-#include "toolchain/generate.h"
-#include "toolchain/lexer.h"
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
+#include "toolchain/source/generate.h"
+#include "toolchain/source/lexer.h"
 
 #include <string.h>
 

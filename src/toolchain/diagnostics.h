@@ -2,7 +2,7 @@
 #ifndef GP_TOOLCHAIN_DIAGNOSTICS_H
 #define GP_TOOLCHAIN_DIAGNOSTICS_H
 
-#include "toolchain/source.h"
+#include "toolchain/source/source.h"
 
 // The first errors in NVRTC's and the assembler's log, or with `warnings` every distinct warning;
 // "" if it has none. Adds "line path" for each error in users' files to `places`, unless that is

@@ -1,8 +1,8 @@
 #include "toolchain/foreign.h"
 
 #include "base/error.h"
-#include "toolchain/arithmetic.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/object/arithmetic.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "toolchain/nvrtc.h"
 
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
 
 #include <string.h>
 

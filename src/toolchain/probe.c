@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "toolchain/compile.h"
-#include "toolchain/generate.h"
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
+#include "toolchain/source/generate.h"
 
 #define WANTED "gpuplug_wanted"
 

@@ -1,7 +1,7 @@
 #include "toolchain/toolchain.h"
 
 #include "base/error.h"
-#include "toolchain/arithmetic.h"
+#include "toolchain/object/arithmetic.h"
 
 #include <string.h>
 

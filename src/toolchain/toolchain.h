@@ -3,9 +3,9 @@
 #define GP_TOOLCHAIN_TOOLCHAIN_H
 
 #include "toolchain/cache.h"
-#include "toolchain/object.h"
+#include "toolchain/object/object.h"
 #include "toolchain/pool.h"
-#include "toolchain/source.h"
+#include "toolchain/source/source.h"
 
 typedef struct gp_toolchain {
     plugin_limits limits;

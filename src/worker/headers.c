@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "toolchain/host_code.h"
+#include "toolchain/source/host_code.h"
 #include "worker/scratch.h"
 
 #include <dlfcn.h>

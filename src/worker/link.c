@@ -1,5 +1,5 @@
 #include "process/helper.h"
-#include "toolchain/source.h"
+#include "toolchain/source/source.h"
 #include "worker/jobs.h"
 
 #include <nvJitLink.h>

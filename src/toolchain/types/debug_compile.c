@@ -1,7 +1,7 @@
 #include "toolchain/types/debug_compile.h"
 
-#include "toolchain/generate.h"
 #include "toolchain/ptx/module.h"
+#include "toolchain/source/generate.h"
 #include "toolchain/types/probes.h"
 
 #include <string.h>

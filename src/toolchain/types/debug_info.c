@@ -1,6 +1,6 @@
 #include "toolchain/types/debug_info.h"
 
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -4,7 +4,7 @@
 #ifndef GP_TOOLCHAIN_TYPES_DEBUG_INFO_H
 #define GP_TOOLCHAIN_TYPES_DEBUG_INFO_H
 
-#include "toolchain/cubin.h"
+#include "toolchain/object/cubin.h"
 #include "toolchain/types/layout.h"
 
 // A variable or a function.

@@ -1,6 +1,6 @@
 #include "toolchain/types/locals.h"
 
-#include "toolchain/lexer.h"
+#include "toolchain/source/lexer.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "toolchain/types/survey.h"
 
 #include "base/words.h"
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
 #include "toolchain/types/answers.h"
 #include "toolchain/types/virtuals.h"
 

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "toolchain/compile.h"
-#include "toolchain/generate.h"
-#include "toolchain/names.h"
 #include "toolchain/nvrtc.h"
+#include "toolchain/object/names.h"
+#include "toolchain/source/generate.h"
 #include "toolchain/types/debug_compile.h"
 #include "toolchain/types/locals.h"
 #include "toolchain/types/survey.h"

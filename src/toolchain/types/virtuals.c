@@ -1,7 +1,7 @@
 #include "toolchain/types/virtuals.h"
 
 #include "base/containers.h"
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
 #include "toolchain/types/answers.h"
 
 #include <string.h>

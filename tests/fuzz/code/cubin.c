@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "process/wire.h"
-#include "toolchain/object.h"
+#include "toolchain/object/object.h"
 
 #include <string.h>
 

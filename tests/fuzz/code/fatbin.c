@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/error.h"
-#include "toolchain/fatbin.h"
+#include "toolchain/object/fatbin.h"
 
 #include <string.h>
 

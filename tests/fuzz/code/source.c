@@ -2,10 +2,10 @@
 #include "fuzz.h"
 
 #include "toolchain/diagnostics.h"
-#include "toolchain/host_code.h"
-#include "toolchain/lexer.h"
-#include "toolchain/members.h"
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
+#include "toolchain/source/host_code.h"
+#include "toolchain/source/lexer.h"
+#include "toolchain/source/members.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/sized.h"
 #include "toolchain/compile.h"
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
 #include "toolchain/types/types.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // From text to a declared type's bytes, and back.
 #include "expect.h"
 
-#include "runtime/convert.h"
+#include "model/convert.h"
 
 // What `text` reads back as, or the message that refuses it.
 static char *round_trip(const char *text, const char *element, size_t size, size_t count) {

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "process/wire.h"
-#include "toolchain/object.h"
+#include "toolchain/object/object.h"
 
 #include <elf.h>
 #include <string.h>

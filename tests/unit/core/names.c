@@ -1,7 +1,7 @@
 // Demangling, and comparing the spellings of interfaces.
 #include "expect.h"
 
-#include "toolchain/names.h"
+#include "toolchain/object/names.h"
 
 UNIT_TEST(demangling_drops_what_users_did_not_write) {
     ASSERT_GIVES(gp_demangle("_ZN7physics4stepEPfi$gp0123456789ab"), "physics::step(float*, int)");

@@ -1,9 +1,9 @@
 // Looking at users' source without compiling it.
 #include "expect.h"
 
-#include "toolchain/host_code.h"
-#include "toolchain/lexer.h"
-#include "toolchain/members.h"
+#include "toolchain/source/host_code.h"
+#include "toolchain/source/lexer.h"
+#include "toolchain/source/members.h"
 
 UNIT_TEST(comments_and_literals_hide_their_words) {
     g_autoptr(GArray) tokens = gp_lex("// x \\\r\nx\r\n/* x */ \"\\\" x\" R\"a()\" x\n)a\"\n1'0 x");

@@ -4,8 +4,8 @@
 #include "base/containers.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "toolchain/fatbin.h"
-#include "toolchain/fatbin_format.h"
+#include "toolchain/object/fatbin.h"
+#include "toolchain/object/fatbin_format.h"
 
 #include <gelf.h>
 #include <string.h>

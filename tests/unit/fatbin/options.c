@@ -3,7 +3,7 @@
 
 #include "base/containers.h"
 #include "base/error.h"
-#include "toolchain/ptxas_options.h"
+#include "toolchain/object/ptxas_options.h"
 
 static char *passed_on(const char *command_line) {
     g_autoptr(GPtrArray) options = gp_read_ptxas_options(command_line, NULL);

@@ -1,0 +1,97 @@
+// What the files of the CUDA device share.
+#ifndef GP_DEVICE_GPU_GPU_H
+#define GP_DEVICE_GPU_GPU_H
+
+#include "device/device.h"
+#include "device/gpu/driver.h"
+
+typedef struct gp_context gp_context;
+typedef struct gp_kernel gp_kernel;
+
+// A loaded module with its table.
+typedef struct gp_module {
+    gp_generation generation;
+    CUmodule module;
+    CUdeviceptr memory;            // the table, the parameters, then room for the handover's moves
+    size_t *parameter_offsets;     // by slot, in `memory`; the last entry is where the moves start
+    CUdeviceptr *records;          // by slot: the pointer symbol of its function
+    _Atomic(plugin_slot) *targets; // by slot: what the table will hold once the streams catch up
+    GArray *moves;                 // of gp_word_move
+    GHashTable *variables;         // gp_module_variables by gp_variable
+    CUfunction move_words;
+    guint preloaded; // the GPU's `warmed` when its kernels were loaded
+    CUevent ready;   // the handover into this generation is complete
+    CUevent drained; // once retired: the work that passed the gate before is complete
+
+    // Under the GPU's lock.
+    GPtrArray *captures; // of gp_capture
+    // The CUfunctions that have been launched. NULL unless a first launch can wait for running
+    // kernels.
+    GHashTable *launched;
+
+    guint holders; // library graphs that point at it
+} gp_module;
+
+typedef struct gp_module_variable {
+    CUdeviceptr address;
+    guint64 pointers[]; // what the loader put at each of the variable's relocations
+} gp_module_variable;
+
+typedef struct gp_gpu {
+    gp_device device;
+    gp_driver cu;
+    plugin_limits limits;
+    CUcontext context;
+    gp_context *shared;
+    unsigned long long signals_id; // the driver's number for that allocation
+    CUdevice ordinal;
+    gboolean retained;
+    gboolean abandoned; // at its end a kernel would not park, so nothing can be released
+    int multiprocessors;
+    CUstream stream; // for handovers
+    gp_kernel *operations[GP_OPERATION_KINDS][2];
+
+    GMutex lock; // never held across a call that can block
+    GHashTable *lanes;
+    guint lanes_after_pruning;
+    GPtrArray *retired; // of gp_module
+    GPtrArray *kernels; // of gp_kernel
+    GPtrArray *scratch; // of gp_scratch
+
+    guint warmed; // counts the handles that are in use; under the context's park lock
+} gp_gpu;
+
+// Calls the driver, and turns a failure into an error, or into the device's fault.
+#define GP_CU(gpu, error, function, ...)                                                           \
+    gp_gpu_check(gpu, (gpu)->cu.function(__VA_ARGS__), "cu" #function, error)
+gboolean gp_gpu_check(gp_gpu *gpu, CUresult result, const char *function, GError **error);
+
+// While in scope, the GPU's context is current on this thread.
+typedef struct gp_context_scope {
+    gp_gpu *gpu;
+    gboolean pushed, relaxed;
+    CUstreamCaptureMode mode;
+} gp_context_scope;
+
+// Anything but a launch needs `relaxed`: otherwise an allocation, an unload or a wait destroys a
+// capture that another thread has begun in global mode. A relaxed visit fails if the context has
+// been destroyed; any other must follow gp_device_check_fault().
+gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error);
+gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error);
+void gp_context_exit(gp_context_scope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_context_scope, gp_context_exit)
+
+static inline gp_module *gp_live_module(const gp_gpu *gpu) {
+    return (gp_module *)gpu->device.live;
+}
+
+static inline CUdeviceptr gp_address_of(const void *pointer) {
+    return (CUdeviceptr)(uintptr_t)pointer;
+}
+
+static inline void *gp_pointer_at(CUdeviceptr address) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it
+    return (void *)(uintptr_t)address;
+}
+
+#endif

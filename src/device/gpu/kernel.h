@@ -1,0 +1,55 @@
+// A kernel handle: a name or a slot, with the attributes to give it in each generation. From
+// gp_kernel_function() on, these functions need the gate held.
+#ifndef GP_DEVICE_GPU_KERNEL_H
+#define GP_DEVICE_GPU_KERNEL_H
+
+#include "device/gpu/streams.h"
+
+#include <gpuplug/kernel.h>
+
+// For the dispatcher's kernel `name`, or for what `slot` holds if that is not 0. The GPU owns it.
+gp_kernel *gp_kernel_new(gp_gpu *gpu, const char *name, plugin_slot slot);
+void gp_kernel_free(gp_kernel *kernel);
+const char *gp_kernel_label(const gp_kernel *kernel);
+
+// For a handle that no generation has yet.
+void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value);
+
+// The driver loads a kernel when it is first asked for, and then waits for those that are running.
+// So a handle's first use parks the persistent kernels, without the gate held, and from then on
+// each module loads that kernel before it goes live.
+gboolean gp_kernel_warm(gp_kernel *kernel, GError **error);
+gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error);
+
+// Whether the kernel in a module that is not live yet takes arguments of these sizes, which
+// `holder` has kept for it.
+gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const GArray *sizes,
+                             const char *holder, GError **error);
+
+// The kernel in the live generation. The context must be current.
+CUfunction gp_kernel_function(gp_kernel *kernel, gp_context_scope *scope, GError **error);
+
+gboolean gp_kernel_set_attribute(gp_kernel *kernel, int name, int value, GError **error);
+gboolean gp_kernel_get_attribute(gp_kernel *kernel, int name, int *value, GError **error);
+gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t shared_bytes,
+                             unsigned *per_multiprocessor, unsigned *per_device, GError **error);
+
+// gp_kernel_will_take() for the live generation.
+gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *sizes, const char *holder,
+                         GError **error);
+
+// The size of each argument, as size_t.
+GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error);
+
+// Whether its next launch is a first one that can wait for running kernels.
+gboolean gp_kernel_launch_can_wait(gp_kernel *kernel);
+
+// Launches within a pass on the configuration's stream. Such a first launch asks for parking.
+gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
+                           const plugin_launch_config *config, void *const *arguments,
+                           GError **error);
+
+gboolean gp_kernel_launch(gp_kernel *kernel, const plugin_launch_config *config,
+                          void *const *arguments, GError **error);
+
+#endif

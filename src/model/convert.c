@@ -1,0 +1,318 @@
+#include "model/convert.h"
+
+#include "base/error.h"
+#include "base/number.h"
+#include "toolchain/object/names.h"
+
+#include <float.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum number_kind { BOOLEAN, SIGNED, UNSIGNED, REAL } number_kind;
+
+// A shape seen as a row of plain numbers.
+typedef struct row {
+    number_kind kind;
+    size_t size, count;
+    const char *name;
+} row;
+
+static const row scalars[] = {
+    {BOOLEAN, 1, 1, "bool"},
+    {SIGNED, 1, 1, "char"},
+    {SIGNED, 1, 1, "signed char"},
+    {UNSIGNED, 1, 1, "unsigned char"},
+    {UNSIGNED, 1, 1, "uchar"},
+    {SIGNED, 2, 1, "short"},
+    {UNSIGNED, 2, 1, "unsigned short"},
+    {UNSIGNED, 2, 1, "ushort"},
+    {SIGNED, 4, 1, "int"},
+    {UNSIGNED, 4, 1, "unsigned"},
+    {UNSIGNED, 4, 1, "unsigned int"},
+    {UNSIGNED, 4, 1, "uint"},
+    {SIGNED, 8, 1, "long"},
+    {SIGNED, 8, 1, "long long"},
+    {SIGNED, 8, 1, "longlong"},
+    {UNSIGNED, 8, 1, "unsigned long"},
+    {UNSIGNED, 8, 1, "unsigned long long"},
+    {UNSIGNED, 8, 1, "ulong"},
+    {UNSIGNED, 8, 1, "ulonglong"},
+    {REAL, 4, 1, "float"},
+    {REAL, 8, 1, "double"},
+};
+
+static const char *skip_word(const char *text, const char *word) {
+    return g_str_has_prefix(text, word) ? text + strlen(word) : text;
+}
+
+// CUDA's vector types, such as float3, count as rows too.
+static gboolean row_of(const gp_shape *shape, row *found, GError **error) {
+    if (!shape->element)
+        return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                       "has an unknown type; declare it with PLUGIN_VARIABLE, or copy its bytes "
+                       "with plugin_write() and plugin_read()");
+    g_autofree char *type =
+        gp_interface_type(skip_word(skip_word(shape->element, "const "), "volatile "));
+    const size_t length = strlen(type);
+    const size_t lanes =
+        length && strchr("1234", type[length - 1]) ? (size_t)(type[length - 1] - '0') : 0;
+    type[length - (lanes != 0)] = '\0';
+    for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
+        *found = scalars[i];
+        found->count = shape->count * MAX(1, lanes);
+        if (g_str_equal(type, found->name) && found->count * found->size == shape->size)
+            return TRUE;
+    }
+    g_autofree char *described = gp_shape_describe(shape);
+    return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                   "is a %s, which is not made of numbers; copy its bytes with plugin_write() and "
+                   "plugin_read()",
+                   described);
+}
+
+static gp_value *new_numbers(void) {
+    gp_value *value = g_atomic_rc_box_new0(gp_value);
+    value->numbers = g_array_new(FALSE, FALSE, sizeof(long double));
+    return value;
+}
+
+static void add_number(const gp_value *value, long double number) {
+    g_array_append_val(value->numbers, number);
+}
+
+// A long double has padding, so the hash is of each number as two doubles.
+static gp_value *sealed(gp_value *value) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    GP_EACH(const long double, number, value->numbers) {
+        const double parts[] = {(double)*number, (double)(*number - (double)*number)};
+        g_checksum_update(checksum, (const guchar *)parts, sizeof parts);
+    }
+    value->hash = gp_checksum_finish(checksum);
+    return value;
+}
+
+// The variable's type is not known yet, so `number` must round as `text` would to either width.
+static gboolean parse_real(const char *text, long double *number) {
+    double wide = 0;
+    double narrow = 0;
+    if (gp_number_parse(text, GP_DOUBLE, &wide))
+        return FALSE;
+    gp_number_parse(text, GP_FLOAT, &narrow);
+    // They disagree only if the double lies halfway between two floats and the text does not.
+    *number = (float)wide == narrow ? wide : nextafterl(wide, narrow);
+    // Here a double lacks digits of a 64-bit integer that is written as 1.7e18, or with ".0".
+    if (fabs(wide) >= 0x1p53 && fabs(wide) <= 0x1p64) {
+        const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+        const long double exact = strtold_l(text, NULL, plain);
+        freelocale(plain);
+        if ((double)exact == wide && (float)exact == narrow)
+            *number = exact;
+    }
+    return TRUE;
+}
+
+static gboolean parse_number(const char *word, long double *number) {
+    const gboolean negative = *word == '-';
+    const char *digits = word + (negative || *word == '+');
+    const gboolean hexadecimal = g_ascii_strncasecmp(digits, "0x", 2) == 0;
+    guint64 whole = 0;
+    if (g_ascii_strcasecmp(word, "true") == 0 || g_ascii_strcasecmp(word, "false") == 0) {
+        *number = g_ascii_tolower(*word) == 't';
+        return TRUE;
+    }
+    if (g_ascii_string_to_unsigned(digits + (hexadecimal ? 2 : 0), hexadecimal ? 16 : 10, 0,
+                                   G_MAXUINT64, &whole, NULL)) {
+        *number = negative ? -(long double)whole : (long double)whole;
+        return TRUE;
+    }
+    g_autoptr(GString) real = g_string_new(word);
+    if (*digits == '.' && g_ascii_isalpha(digits[1])) // YAML's .inf and .nan
+        g_string_erase(real, digits - word, 1);
+    // A typeset minus sign would let a 64-bit integer through as a double.
+    return g_str_is_ascii(word) && parse_real(real->str, number);
+}
+
+gp_value *gp_value_from_text(const char *text, GError **error) {
+    g_autoptr(gp_value) value = new_numbers();
+    g_autofree char *plain = g_strstrip(g_strdelimit(g_strdup(text), "[]{}\t\r\n", ' '));
+    g_auto(GStrv) items = g_strsplit(plain, ",", 0);
+    for (char **item = items; *item; item++) {
+        g_auto(GStrv) words = g_strsplit(g_strstrip(*item), " ", 0);
+        if (!*words) {
+            gp_fail(error, PLUGIN_ERROR_ARGUMENT, "takes numbers, and '%.100s' has a gap", plain);
+            return NULL;
+        }
+        for (char **word = words; *word; word++) {
+            long double number = 0;
+            if (**word && !parse_number(*word, &number)) {
+                gp_fail(error, PLUGIN_ERROR_ARGUMENT, "takes numbers, and '%.100s' is not one",
+                        *word);
+                return NULL;
+            }
+            if (**word)
+                add_number(value, number);
+        }
+    }
+    return sealed(g_steal_pointer(&value));
+}
+
+gp_value *gp_value_from_numbers(const double *numbers, size_t count) {
+    gp_value *value = new_numbers();
+    for (size_t i = 0; i < count; i++)
+        add_number(value, numbers[i]);
+    return sealed(value);
+}
+
+gp_value *gp_value_from_raw(const void *bytes, size_t size) {
+    gp_value *value = g_atomic_rc_box_new0(gp_value);
+    value->raw = g_bytes_new(bytes, size);
+    value->hash = gp_digest_of(bytes, size);
+    return value;
+}
+
+gp_value *gp_value_ref(gp_value *value) {
+    return g_atomic_rc_box_acquire(value);
+}
+
+static void clear_value(void *data) {
+    gp_value *value = data;
+    g_clear_pointer(&value->numbers, g_array_unref);
+    g_bytes_unref(value->raw);
+    g_free(value->raw_element);
+}
+
+void gp_value_unref(gp_value *value) {
+    g_atomic_rc_box_release_full(value, clear_value);
+}
+
+// GPUs and their hosts are little-endian, so a narrow integer is the start of a wide one.
+static gboolean store(const row *type, long double number, guint8 *to) {
+    if (type->kind == REAL) {
+        const float narrow = (float)number;
+        const double wide = (double)number;
+        memcpy(to, type->size == sizeof narrow ? (const void *)&narrow : &wide, type->size);
+        return type->size != sizeof narrow || !isinf(narrow) || isinf(number);
+    }
+    const int bits = type->kind == BOOLEAN ? 1 : (int)type->size * 8 - (type->kind == SIGNED);
+    const long double end = ldexpl(1, bits);
+    if (!(number == floorl(number) && number < end && number >= (type->kind == SIGNED ? -end : 0)))
+        return FALSE;
+    const guint64 whole = number < 0 ? (guint64)(gint64)number : (guint64)number;
+    memcpy(to, &whole, type->size);
+    return TRUE;
+}
+
+static long double fetch(const row *type, const guint8 *from) {
+    union {
+        guint64 whole;
+        float narrow;
+        double wide;
+    } bits = {0};
+    memcpy(&bits, from, type->size);
+    if (type->kind == REAL)
+        return type->size == sizeof(float) ? bits.narrow : bits.wide;
+    const gboolean negative = type->kind == SIGNED && (from[type->size - 1] & 0x80);
+    return (long double)bits.whole - (negative ? ldexpl(1, (int)type->size * 8) : 0);
+}
+
+static void append_number(GString *text, long double number, gboolean narrow) {
+    if (number != 0 && number == floorl(number) &&
+        fabsl(number) < ldexpl(1, narrow ? FLT_MANT_DIG : 64)) {
+        g_string_append_printf(text, "%.0Lf", number);
+        return;
+    }
+    g_string_append(text, gp_number_format((double)number, narrow ? GP_FLOAT : GP_DOUBLE).text);
+}
+
+GBytes *gp_value_encode(const gp_value *value, const gp_shape *shape, GError **error) {
+    if (value->raw) {
+        if (g_bytes_get_size(value->raw) == shape->size)
+            return g_bytes_ref(value->raw);
+        gp_fail(error, PLUGIN_ERROR_ARGUMENT, "has %zu bytes, not %zu", shape->size,
+                g_bytes_get_size(value->raw));
+        return NULL;
+    }
+    row type = {0};
+    if (!row_of(shape, &type, error))
+        return NULL;
+    if (value->numbers->len != type.count) {
+        gp_fail(error, PLUGIN_ERROR_ARGUMENT, "takes %zu number%s, not %u", type.count,
+                type.count == 1 ? "" : "s", value->numbers->len);
+        return NULL;
+    }
+    g_autofree guint8 *bytes = g_malloc(shape->size);
+    for (size_t i = 0; i < type.count; i++) {
+        const long double number = g_array_index(value->numbers, long double, i);
+        if (!store(&type, number, bytes + i * type.size)) {
+            g_autoptr(GString) text = g_string_new(NULL);
+            append_number(text, number, FALSE);
+            gp_fail(error, PLUGIN_ERROR_ARGUMENT, "has the type %s, which cannot hold %s",
+                    type.name, text->str);
+            return NULL;
+        }
+    }
+    return g_bytes_new_take(g_steal_pointer(&bytes), shape->size);
+}
+
+gp_value *gp_value_decode(const void *bytes, const gp_shape *shape, GError **error) {
+    row type = {0};
+    if (!row_of(shape, &type, error))
+        return NULL;
+    gp_value *value = new_numbers();
+    for (size_t i = 0; i < type.count; i++)
+        add_number(value, fetch(&type, (const guint8 *)bytes + i * type.size));
+    return value;
+}
+
+char *gp_value_format(const gp_value *value, const gp_shape *shape) {
+    row type = {.kind = REAL, .size = sizeof(double)};
+    if (shape)
+        row_of(shape, &type, NULL);
+    GString *text = g_string_new(NULL);
+    GP_EACH(const long double, number, value->numbers) {
+        g_string_append(text, text->len ? ", " : "");
+        if (type.kind == BOOLEAN)
+            g_string_append(text, *number != 0 ? "true" : "false");
+        else
+            append_number(text, *number, type.kind == REAL && type.size == sizeof(float));
+    }
+    return g_string_free(text, FALSE);
+}
+
+static const row *scalar_called(const char *type) {
+    for (size_t i = 0; type && i < G_N_ELEMENTS(scalars); i++) {
+        if (g_str_equal(type, scalars[i].name))
+            return &scalars[i];
+    }
+    return NULL;
+}
+
+gp_shape gp_shape_of_scalar(const char *type) {
+    const row *scalar = scalar_called(skip_word(type, "const "));
+    return scalar ? (gp_shape){scalar->size, 1, scalar->name} : (gp_shape){0};
+}
+
+gboolean gp_shape_is_integer(const gp_shape *shape) {
+    const row *scalar = scalar_called(shape->element);
+    return scalar && scalar->kind != REAL;
+}
+
+gboolean gp_shape_is_const(const gp_shape *shape) {
+    return shape->element &&
+           (g_str_has_suffix(shape->element, "* const") ||
+            (g_str_has_prefix(shape->element, "const ") && !g_str_has_suffix(shape->element, "*")));
+}
+
+gboolean gp_shapes_equal(const gp_shape *a, const gp_shape *b) {
+    return a->size == b->size && g_strcmp0(a->element, b->element) == 0;
+}
+
+char *gp_shape_describe(const gp_shape *shape) {
+    if (!shape->element)
+        return g_strdup_printf("%zu bytes", shape->size);
+    g_autofree char *type = gp_interface_type(shape->element);
+    return shape->count == 1 ? g_steal_pointer(&type)
+                             : g_strdup_printf("%s[%zu]", type, shape->count);
+}

@@ -1,0 +1,136 @@
+#include "model/unit.h"
+
+#include "base/descriptor.h"
+#include "base/thread.h"
+#include "toolchain/compile.h"
+#include "toolchain/twin/build.h"
+
+#include <string.h>
+
+static guint64 new_identity(void) {
+    static _Atomic(guint64) latest;
+    return ++latest;
+}
+
+// The order in which headers were read depends on whether some were precompiled.
+static gp_digest hash_code(const gp_source *source, const gp_object *object) {
+    g_autoptr(GPtrArray) headers = gp_strings_new();
+    GP_EACH(const gp_input, input, object->inputs) {
+        if (*input->digest.text)
+            gp_strings_add(headers, "%s%s", input->digest.text, strrchr(input->path, '/'));
+    }
+    gp_strings_sort(headers);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    gp_source_hash(source, GP_OPTION_CODE, checksum);
+    for (guint i = 0; i < headers->len; i++) {
+        if (!i || !g_str_equal(headers->pdata[i], headers->pdata[i - 1]))
+            gp_checksum_add(checksum, headers->pdata[i]);
+    }
+    return gp_checksum_finish(checksum);
+}
+
+gp_unit *gp_unit_compile(const gp_toolchain *toolchain, gp_source *source, GArray **inputs,
+                         GError **error) {
+    const gint64 start = g_get_monotonic_time();
+    gboolean cached = FALSE;
+    gp_object *object = gp_compile(toolchain, source, &cached, inputs, error);
+    if (!object)
+        return NULL;
+    g_autoptr(GChecksum) settings = g_checksum_new(G_CHECKSUM_SHA256);
+    gp_source_hash(source, GP_OPTION_SETTING, settings);
+    gp_unit *unit = g_atomic_rc_box_new(gp_unit);
+    *unit = (gp_unit){
+        .source = gp_source_ref(source),
+        .object = object,
+        .hash = hash_code(source, object),
+        .settings = gp_checksum_finish(settings),
+        .identity = new_identity(),
+        .compile_ms = gp_ms_since(start),
+        .cached = cached,
+    };
+    return unit;
+}
+
+gp_digest gp_unit_code_hash(const gp_unit *unit) {
+    return hash_code(unit->source, unit->object);
+}
+
+gp_unit *gp_unit_copy(const gp_unit *unit) {
+    gp_unit *copy = g_atomic_rc_box_dup(sizeof *unit, (gp_unit *)unit);
+    gp_source_ref(copy->source);
+    gp_object_ref(copy->object);
+    if (copy->twin_code)
+        g_bytes_ref(copy->twin_code);
+    if (copy->twin)
+        gp_twin_ref(copy->twin);
+    return copy;
+}
+
+void gp_unit_start_afresh(gp_unit *copy) {
+    copy->identity = new_identity();
+    g_clear_pointer(&copy->twin, gp_twin_unref);
+}
+
+void gp_unit_set_code(gp_unit *copy, gp_source *source, gp_object *object) {
+    g_autoptr(gp_source) old_source = copy->source;
+    g_autoptr(gp_object) old_object = copy->object;
+    copy->source = gp_source_ref(source);
+    copy->object = gp_object_ref(object);
+}
+
+gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
+                           const plugin_load_options *options, GError **error) {
+    g_autoptr(gp_source) source = gp_source_with_options(copy->source, options);
+    const char *what = "another form of it";
+    if (!gp_same_headers(toolchain, source, copy->object, what, error))
+        return FALSE;
+    g_autoptr(gp_object) object = gp_compile(toolchain, source, NULL, NULL, error);
+    if (!object || !gp_same_headers(toolchain, source, copy->object, what, error))
+        return FALSE;
+    gp_unit_set_code(copy, source, object);
+    return TRUE;
+}
+
+gboolean gp_unit_add_kernels(gp_unit *copy, const gp_toolchain *toolchain, const char *const *names,
+                             GError **error) {
+    plugin_load_options options = *copy->source->options;
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    for (const char *const *had = options.kernels; had && *had; had++)
+        g_ptr_array_add(kernels, (char *)*had);
+    const guint before = kernels->len;
+    for (; *names; names++) {
+        if (!g_strv_contains(gp_strings_vector(kernels), *names))
+            g_ptr_array_add(kernels, (char *)*names);
+    }
+    options.kernels = gp_strings_vector(kernels);
+    return kernels->len == before || gp_unit_recompile(copy, toolchain, &options, error);
+}
+
+gboolean gp_unit_open_twin(gp_unit *copy, const gp_toolchain *toolchain, const gp_host_calls *calls,
+                           GError **error) {
+    if (!copy->twin_code)
+        copy->twin_code = gp_build_twin(toolchain, copy->source, copy->object, error);
+    if (!copy->twin_code)
+        return FALSE;
+    GP_RESERVE_STANDARD_DESCRIPTORS();
+    copy->twin = gp_twin_open(copy->twin_code, copy->object, calls, error);
+    if (!copy->twin)
+        g_prefix_error(error, "%s: error: ", gp_source_label(copy->source));
+    return copy->twin != NULL;
+}
+
+gp_unit *gp_unit_ref(gp_unit *unit) {
+    return g_atomic_rc_box_acquire(unit);
+}
+
+static void clear_unit(void *data) {
+    gp_unit *unit = data;
+    g_clear_pointer(&unit->twin, gp_twin_unref);
+    g_bytes_unref(unit->twin_code);
+    gp_object_unref(unit->object);
+    gp_source_unref(unit->source);
+}
+
+void gp_unit_unref(gp_unit *unit) {
+    g_atomic_rc_box_release_full(unit, clear_unit);
+}

@@ -1,0 +1,56 @@
+// One compiled version of a plugin, or of a part of the dispatcher. Reference-counted, and once it
+// is live, immutable apart from its twin.
+#ifndef GP_MODEL_UNIT_H
+#define GP_MODEL_UNIT_H
+
+#include "toolchain/toolchain.h"
+#include "toolchain/twin/twin.h"
+
+typedef struct gp_unit {
+    gp_source *source;
+    gp_object *object;
+    gp_digest hash;     // of its code: source, headers and options, without paths
+    gp_digest settings; // of its other options
+    guint64 identity;   // shared by the units between which all state is carried
+    unsigned version;
+    double compile_ms;
+    gboolean cached;
+
+    // Under the runtime's lock. NULL until host code needs them.
+    GBytes *twin_code;
+    gp_twin *twin;
+} gp_unit;
+
+// `inputs` is as for gp_compile().
+gp_unit *gp_unit_compile(const gp_toolchain *toolchain, gp_source *source, GArray **inputs,
+                         GError **error);
+
+// What `hash` would be for the options that it was last compiled with.
+gp_digest gp_unit_code_hash(const gp_unit *unit);
+
+// A copy that shares the twin, and so needs the runtime's lock.
+gp_unit *gp_unit_copy(const gp_unit *unit);
+
+// Gives a copy an identity of its own and no twin, so that it starts from its initialisers.
+void gp_unit_start_afresh(gp_unit *copy);
+
+// Gives a copy another form of the same code.
+void gp_unit_set_code(gp_unit *copy, gp_source *source, gp_object *object);
+
+// Compiles a copy again with other options, which must not change what it computes.
+gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
+                           const plugin_load_options *options, GError **error);
+
+// Compiles a copy again with these instances of template kernels too.
+gboolean gp_unit_add_kernels(gp_unit *copy, const gp_toolchain *toolchain, const char *const *names,
+                             GError **error);
+
+// Builds the code of the unit's twin, unless that is there, and loads it.
+gboolean gp_unit_open_twin(gp_unit *copy, const gp_toolchain *toolchain, const gp_host_calls *calls,
+                           GError **error);
+
+gp_unit *gp_unit_ref(gp_unit *unit);
+void gp_unit_unref(gp_unit *unit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_unit, gp_unit_unref)
+
+#endif

@@ -1,0 +1,94 @@
+#include "toolchain/link/image_symbols.h"
+
+#include "base/error.h"
+#include "toolchain/object/names.h"
+
+#include <gpuplug/detail/abi.h>
+
+typedef struct checker {
+    const gp_image *image;
+    GHashTable *defined; // the linked code's symbols, by name
+    GHashTable *claimed; // those of them that are some variable of an LTO part
+    const gp_source **culprit;
+    GError **error;
+} checker;
+
+static const gp_part *part_at(const checker *c, guint part) {
+    return &g_array_index(c->image->parts, gp_part, part);
+}
+
+static const gp_symbol *find(const checker *c, guint part, const char *symbol) {
+    g_autofree char *name = gp_image_symbol(c->image, part, symbol);
+    return g_hash_table_lookup(c->defined, name);
+}
+
+static gboolean refuse(const checker *c, guint part, const char *symbol, const char *problem) {
+    const gp_source *source = *c->culprit = part_at(c, part)->source;
+    g_autofree char *name = gp_demangle(symbol);
+    if (part_at(c, part)->lto)
+        return gp_fail(c->error, PLUGIN_ERROR_UNSUPPORTED, "LTO would lose or merge %s of %s", name,
+                       source->name);
+    g_autofree char *place = gp_source_place(source, name);
+    return gp_fail(c->error, PLUGIN_ERROR_SOURCE, "%s: error: '%s' %s", place, name, problem);
+}
+
+// `size` is how much of it is read or written.
+static gboolean has_data(const checker *c, guint part, const char *symbol, size_t size) {
+    const gp_symbol *found = find(c, part, symbol);
+    if (!found || (found->kind != GP_SYMBOL_GLOBAL && found->kind != GP_SYMBOL_CONSTANT))
+        return refuse(c, part, symbol, "is not a variable of the linked code");
+    return found->size >= size ||
+           refuse(c, part, symbol, "is also defined with a smaller size, which the linker chose");
+}
+
+static gboolean has_kernel(const checker *c, guint part, const gp_symbol *kernel) {
+    const gp_symbol *found = find(c, part, kernel->name);
+    return (found && found->kind == GP_SYMBOL_KERNEL) ||
+           refuse(c, part, kernel->name, "is not a kernel of the linked code");
+}
+
+static gboolean check_part(const checker *c, guint index) {
+    const gp_part *part = part_at(c, index);
+    GP_EACH(const gp_variable, variable, part->object->variables) {
+        if (!has_data(c, index, variable->symbol, variable->shape.size))
+            return FALSE;
+        // LTO-IR is not isolated, so two parts' variables can end up as one.
+        if (part->lto && !g_hash_table_add(c->claimed, (void *)find(c, index, variable->symbol)))
+            return refuse(c, index, variable->symbol, "is also defined elsewhere");
+    }
+    GP_EACH(const gp_kernel_name, kernel, part->object->kernels) {
+        if (part->source->dispatcher && !has_kernel(c, index, kernel->symbol))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean check_table(const checker *c) {
+    GP_EACH(const gp_slot_plan, plan, c->image->slots) {
+        const gp_export *export = plan->export;
+        if (export && (!has_data(c, plan->part, export->record, GPUPLUG_RECORD_TEXT_OFFSET) ||
+                       (export->kernel && !has_kernel(c, plan->part, export->kernel))))
+            return FALSE;
+    }
+    GP_EACH(const gp_numbering, numbering, c->image->numberings) {
+        if (!has_data(c, numbering->part, numbering->record, GPUPLUG_RECORD_TEXT_OFFSET))
+            return FALSE;
+    }
+    return has_data(c, 0, "gpuplug_module", sizeof(gpuplug_state));
+}
+
+gboolean gp_check_image_symbols(const gp_image *image, const gp_source **culprit, GError **error) {
+    g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < image->linked->count; i++) {
+        gp_symbol *symbol = &image->linked->symbols[i];
+        if (symbol->defined && symbol->kind != GP_SYMBOL_OTHER)
+            g_hash_table_insert(defined, (char *)symbol->name, symbol);
+    }
+    const checker c = {image, defined, claimed, culprit, error};
+    for (guint part = 0; part < image->parts->len; part++) {
+        if (!check_part(&c, part))
+            return FALSE;
+    }
+    return check_table(&c);
+}

@@ -1,0 +1,210 @@
+// LTO merges functions of the same name from different plugins, even inline ones, and LTO-IR cannot
+// be renamed. So an inlined plugin is compiled inside a namespace of its own. That can change what
+// it means, so it is only used if it gives the same PTX as the plain source, names aside.
+#include "toolchain/link/lto.h"
+
+#include "base/error.h"
+#include "toolchain/compile.h"
+#include "toolchain/foreign.h"
+#include "toolchain/nvrtc.h"
+#include "toolchain/object/names.h"
+#include "toolchain/source/generate.h"
+#include "toolchain/source/lexer.h"
+
+#include <string.h>
+
+typedef struct lto_build {
+    const gp_toolchain *toolchain;
+    const gp_source *source;
+    const gp_object *object;
+    const plugin_pair *pins;
+} lto_build;
+
+static GVariant *compile_unit(const lto_build *b, const char *unit, const char *wrapper,
+                              gboolean lto, GError **error) {
+    g_autofree const char **blanks = gp_get_texts(b->object->entry, "blanks");
+    const gp_nvrtc_run run = {b->source,
+                              .unit = unit,
+                              .tag = "",
+                              .wrapper = wrapper,
+                              .lto = lto,
+                              .blanks = blanks,
+                              .lenient = gp_get_number(b->object->entry, "lenient") != 0};
+    g_autoptr(GVariant) reply = gp_nvrtc(b->toolchain, &run, error);
+    if (!reply || !gp_same_headers(b->toolchain, b->source, b->object, "its inlined form", error))
+        return NULL;
+    if (!gp_get_text(reply, "output")) {
+        const char *said = strstr(gp_get_text(reply, "log"), "error");
+        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s does not compile %s (%.*s)", b->source->name,
+                wrapper ? "inside a namespace, which inlining needs" : "to LTO-IR",
+                said ? (int)strcspn(said, "\n") : 0, said ? said : "");
+        return NULL;
+    }
+    return g_steal_pointer(&reply);
+}
+
+static GVariant *through_cache(lto_build *b, gp_cache_maker make, GError **error) {
+    g_autoptr(GString) form = g_string_new("lto");
+    for (const plugin_pair *pin = b->pins; pin && pin->name; pin++)
+        g_string_append_printf(form, "\n%s\n%s", pin->name, pin->value);
+    const gp_digest key = gp_derived_key(b->toolchain, b->source, b->object, form->str);
+    return gp_cache_get(b->toolchain->cache, &key, make, b, NULL, error);
+}
+
+static GVariant *make_dispatcher(void *data, GError **error) {
+    const lto_build *b = data;
+    g_autoptr(GBytes) code = NULL;
+    if (!b->source->code) {
+        g_autoptr(GString) unit = g_string_new(GP_OUR_HEADERS);
+        gp_regenerate_body(unit, b->source, b->object, TRUE);
+        g_autoptr(GVariant) reply = compile_unit(b, unit->str, NULL, TRUE, error);
+        if (!reply)
+            return NULL;
+        code = gp_get_bytes(reply, "output");
+    } else if (!gp_foreign_has_lto(b->toolchain, b->source)) {
+        gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                "%s holds no LTO-IR; build it with nvcc -dc -dlto, or better with both forms: "
+                "-gencode arch=compute_%s,code=[%s,lto_%s]",
+                b->source->path, b->toolchain->architecture + 3, b->toolchain->architecture,
+                b->toolchain->architecture + 3);
+        return NULL;
+    }
+    GVariantDict entry;
+    g_variant_dict_init(&entry, NULL);
+    gp_put_bytes(&entry, "lto", code);
+    return gp_message_end(&entry);
+}
+
+GBytes *gp_dispatcher_lto(const gp_toolchain *toolchain, const gp_source *source,
+                          const gp_object *object, GError **error) {
+    lto_build b = {toolchain, source, object, NULL};
+    g_autoptr(GVariant) entry = through_cache(&b, make_dispatcher, error);
+    return !entry ? NULL : source->code ? g_bytes_ref(source->code) : gp_get_bytes(entry, "lto");
+}
+
+static gboolean is_users_header(const gp_object *object, const char *included) {
+    g_autofree char *name = g_strndup(included + 1, strlen(included) - 2);
+    g_autofree char *last = g_path_get_basename(name);
+    GP_EACH(const gp_input, input, object->inputs) {
+        if (*input->digest.text && g_str_equal(strrchr(input->path, '/') + 1, last))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+typedef struct survey {
+    GString *includes; // the headers that must stay outside the namespace
+    gboolean c_linkage, inlines;
+} survey;
+
+static void survey_text(survey *found, const gp_object *object, const char *text) {
+    g_autoptr(GArray) tokens = gp_lex(text);
+    GP_EACH(const gp_token, t, tokens) {
+        g_autofree char *included = gp_included_by(t);
+        if (included && !is_users_header(object, included))
+            g_string_append_printf(found->includes, "#if __has_include(%s)\n#include %s\n#endif\n",
+                                   included, included);
+        const gboolean code = t->kind == GP_TOKEN_IDENTIFIER || t->kind == GP_TOKEN_DIRECTIVE;
+        found->c_linkage |= g_strstr_len(t->start, t->length, "\"C\"") != NULL;
+        found->inlines |=
+            code && (g_strstr_len(t->start, t->length, "inline") || gp_token_is(t, "constexpr"));
+    }
+}
+
+// A namespace does nothing for a name with C linkage, so macros rename those. The plugin's cubin
+// has lost the functions that were inlined, so its source is searched for them.
+static void rename_c_names(GString *unit, const char *text, const char *wrapper) {
+    g_autoptr(GArray) tokens = gp_lex(text);
+    int block = 0;
+    int depth = 0;
+    gboolean wanted = FALSE;
+    for (guint i = 0; i + 1 < tokens->len; i++) {
+        const gp_token *t = &g_array_index(tokens, gp_token, i);
+        if (gp_token_is(t, "\"C\"")) {
+            wanted = TRUE;
+            block = gp_token_is(t + 1, "{") ? depth + 1 : block;
+        } else if (t->kind == GP_TOKEN_MARK) {
+            depth += !!strchr("{(", *t->start) - !!strchr("})", *t->start);
+            block = depth < block ? 0 : block;
+            wanted |= block && depth == block && strchr(";}", *t->start);
+        } else if (wanted && t->kind == GP_TOKEN_IDENTIFIER && !g_str_has_prefix(t->start, "__") &&
+                   strchr("([=;", *t[1].start)) {
+            const gp_token *after = t + 1;
+            while (after + 1 < &g_array_index(tokens, gp_token, tokens->len) &&
+                   !strchr(";{=", *after->start))
+                after++;
+            // A prototype names something of the dispatcher's, or is followed by its definition.
+            if (!gp_token_is(after, ";"))
+                g_string_append_printf(unit, "#define %.*s %s_%.*s\n", (int)t->length, t->start,
+                                       wrapper, (int)t->length, t->start);
+            wanted = FALSE;
+        }
+    }
+}
+
+static char *write_wrapped(const lto_build *b, const char *wrapper, GError **error) {
+    g_autoptr(GString) unit = g_string_new(GP_OUR_HEADERS);
+    gp_source_write_defines(b->source, unit);
+    g_autoptr(GString) renames = g_string_new(NULL);
+    survey found = {unit, FALSE, FALSE};
+    survey_text(&found, b->object, b->source->text);
+    rename_c_names(renames, b->source->text, wrapper);
+    GP_EACH(const gp_input, input, b->object->inputs) {
+        g_autofree char *text = gp_read_text(input->path, b->toolchain->limits.source_bytes, NULL);
+        survey_text(&found, b->object, text ? text : "");
+        rename_c_names(renames, text ? text : "", wrapper);
+    }
+    // One that a macro declared would be missed, and then merged without a trace.
+    if (found.c_linkage && found.inlines) {
+        gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                "%s has both extern \"C\" and inline code, which LTO could merge with another's",
+                b->source->name);
+        return NULL;
+    }
+    g_string_append_printf(unit, "%snamespace %s {\n", renames->str, wrapper);
+    gp_regenerate_body(unit, b->source, b->object, TRUE);
+    g_string_append(unit, "}\n");
+    for (const plugin_pair *pin = b->pins; pin->name; pin++)
+        g_string_append_printf(unit,
+                               "extern \"C\" __device__ void *gpuplug_pin_%s() {\n"
+                               "    return gpuplug_exported("
+                               "gpuplug::detail::export_called<GPUPLUG_NAME(\"%s\")>{});\n}\n",
+                               pin->name, pin->value);
+    return g_string_free(g_steal_pointer(&unit), FALSE);
+}
+
+static GVariant *make_plugin(void *data, GError **error) {
+    const lto_build *b = data;
+    g_autofree char *wrapper = g_strdup_printf(GP_WRAPPER_START "%.*s", GP_TAG_LENGTH,
+                                               gp_toolchain_key(b->toolchain, b->source, "").text);
+    g_autofree char *unit = write_wrapped(b, wrapper, error);
+    g_autoptr(GVariant) compared = unit ? compile_unit(b, unit, wrapper, FALSE, error) : NULL;
+    if (!compared)
+        return NULL;
+    if (g_strcmp0(gp_get_text(compared, "shape"), gp_get_text(b->object->entry, "shape")) != 0) {
+        gp_fail(
+            error, PLUGIN_ERROR_UNSUPPORTED,
+            "%s compiles to other code inside a namespace, which inlining needs: it may "
+            "overload a built-in function, or use one of the dispatcher's that is not extern \"C\"",
+            b->source->name);
+        return NULL;
+    }
+    g_autoptr(GVariant) reply = compile_unit(b, unit, wrapper, TRUE, error);
+    if (!reply)
+        return NULL;
+    g_autoptr(GBytes) code = gp_get_bytes(reply, "output");
+    GVariantDict entry;
+    g_variant_dict_init(&entry, compared);
+    g_variant_dict_remove(&entry, "inputs");
+    gp_put_bytes(&entry, "lto", code);
+    return gp_message_end(&entry);
+}
+
+GBytes *gp_plugin_lto(const gp_toolchain *toolchain, const gp_source *source,
+                      const gp_object *object, const plugin_pair *pins, gp_object **wrapped,
+                      GError **error) {
+    lto_build b = {toolchain, source, object, pins};
+    g_autoptr(GVariant) entry = through_cache(&b, make_plugin, error);
+    *wrapped = entry ? gp_object_new(entry, NULL, error) : NULL;
+    return *wrapped ? gp_get_bytes(entry, "lto") : NULL;
+}

@@ -1,0 +1,45 @@
+// From what compilers call things to what users call them.
+#ifndef GP_TOOLCHAIN_OBJECT_NAMES_H
+#define GP_TOOLCHAIN_OBJECT_NAMES_H
+
+#include <glib.h>
+
+// Each starts a name that ends in a unit's tag, which has GP_TAG_LENGTH hexadecimal digits.
+#define GP_SUFFIX_START "$gp"
+#define GP_WRAPPER_START "gpuplug_w"
+enum { GP_TAG_LENGTH = 12 };
+
+// The C++ name of a symbol, as "physics::step(float*, int)", without what isolation and file scope
+// added.
+char *gp_demangle(const char *symbol);
+
+// The symbol as it was before isolation.
+char *gp_without_suffix(const char *symbol);
+
+// The symbol without what nvcc puts before a static's.
+const char *gp_skip_static_prefix(const char *symbol);
+
+// Whether the toolkit's headers or ours declare this name.
+gboolean gp_is_library_name(const char *demangled);
+
+// Whether the compiler names a literal, or a table of the maths library, like this.
+gboolean gp_is_compilers_name(const char *symbol);
+
+// "physics::step<double>" for "void physics::step<double>(double*)".
+char *gp_without_signature(const char *demangled);
+
+// "step" for any of those.
+char *gp_last_identifier(const char *name);
+
+gboolean gp_equal_but_for_spaces(const char *a, const char *b);
+
+// An interface's spelling without its sizes and alignments, and the hash that device code uses.
+char *gp_interface_type(const char *spelling);
+guint64 gp_interface_hash(const char *spelling);
+
+// Whether each type that has a size and alignment in both spellings has the same ones. If not,
+// `difference`, which may be NULL, gets "Neuron has size 8 and alignment 4 in A, but ... in B".
+gboolean gp_layouts_agree(const char *a, const char *a_name, const char *b, const char *b_name,
+                          char **difference);
+
+#endif

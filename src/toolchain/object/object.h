@@ -1,0 +1,89 @@
+// One compiled source, with all that the rest of the library needs to know about it. Immutable and
+// reference-counted.
+#ifndef GP_TOOLCHAIN_OBJECT_OBJECT_H
+#define GP_TOOLCHAIN_OBJECT_OBJECT_H
+
+#include "base/containers.h"
+#include "toolchain/object/cubin.h"
+
+// What a variable or a parameter is made of.
+typedef struct gp_shape {
+    size_t size;
+    size_t count;
+    const char *element; // as device.cuh spells it; NULL if unknown
+} gp_shape;
+
+typedef struct gp_field {
+    const char *name;
+    size_t offset;
+    gp_shape shape;
+} gp_field;
+
+typedef struct gp_parameters {
+    const char *type;
+    GArray *fields; // of gp_field
+    GBytes *defaults;
+} gp_parameters;
+
+typedef struct gp_export {
+    const char *name;
+    const char *interface;   // with its layouts
+    const char *record;      // the symbol whose first two words point at the function and its loop
+    const gp_symbol *kernel; // if it is one
+    guint64 loop_type;
+    const gp_parameters *parameters; // or NULL
+    unsigned registers, stack, spills;
+    gboolean recursive;
+} gp_export;
+
+typedef struct gp_variable {
+    const char *name; // unique in the object
+    const char *symbol;
+    gp_shape shape;
+    const guint8 *initial; // NULL for zeros
+    GArray *pointers;      // of gp_relocation, or NULL
+    gboolean keep, managed;
+    gboolean nameable; // not a function's static, or the compiler's own
+} gp_variable;
+
+typedef struct gp_kernel_name {
+    const char *name; // "step<double>"
+    const char *full; // "step<double>(double*)"
+    const gp_symbol *symbol;
+} gp_kernel_name;
+
+// A PLUGIN_SLOT with its record; or, without, an interface that the code names or calls.
+typedef struct gp_declaration {
+    const char *name; // "" for an interface that has none
+    const char *interface;
+    const char *record;
+} gp_declaration;
+
+typedef struct gp_object {
+    GVariant *entry; // as the worker or the cache gave it
+    gp_cubin *cubin;
+    GArray *inputs; // of gp_input
+
+    GArray *exports;       // of gp_export, by name
+    GArray *variables;     // of gp_variable
+    GArray *kernels;       // of gp_kernel_name
+    GArray *slots;         // of gp_declaration
+    GArray *interfaces;    // of gp_declaration
+    GPtrArray *parameters; // of gp_parameters
+    size_t shared_bytes;
+    gboolean recursive;
+    unsigned frames; // the sum of its functions' frames
+    GStringChunk *strings;
+} gp_object;
+
+// Describes the relocatable cubin in an entry's "output". `kernels` are the expressions that its
+// "lowered" names stand for, or NULL. Messages have no place in them.
+gp_object *gp_object_new(GVariant *entry, const char *const *kernels, GError **error);
+gp_object *gp_object_ref(gp_object *object);
+void gp_object_unref(gp_object *object);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_object, gp_object_unref)
+
+const gp_export *gp_object_export(const gp_object *object, const char *name);
+const gp_variable *gp_object_variable(const gp_object *object, const char *name);
+
+#endif

@@ -1,0 +1,159 @@
+#include "toolchain/object/records.h"
+
+#include "base/error.h"
+#include "process/wire.h"
+#include "toolchain/object/names.h"
+#include "toolchain/object/resources.h"
+
+#include <gpuplug/detail/abi.h>
+#include <string.h>
+
+// The fields of a record of this kind, with the kind first; NULL for any other symbol.
+static char **record_fields(const gp_symbol *symbol, const char *kind, guint least) {
+    if (!symbol->data || symbol->size <= GPUPLUG_RECORD_TEXT_OFFSET)
+        return NULL;
+    const char *text = (const char *)symbol->data + GPUPLUG_RECORD_TEXT_OFFSET;
+    if (!memchr(text, 0, symbol->size - GPUPLUG_RECORD_TEXT_OFFSET) ||
+        !g_str_has_prefix(text, kind) || !strstr(symbol->name, "gpuplug_record"))
+        return NULL;
+    g_auto(GStrv) fields = g_strsplit(text, "\n", 0);
+    return g_strv_length(fields) > least ? g_steal_pointer(&fields) : NULL;
+}
+
+static const gp_symbol *pointed_at(const gp_object *object, const gp_symbol *record,
+                                   size_t offset) {
+    if (!record->relocations)
+        return NULL;
+    GP_EACH(const gp_relocation, relocation, record->relocations) {
+        if (relocation->offset == offset)
+            return &object->cubin->symbols[relocation->target];
+    }
+    return NULL;
+}
+
+static size_t take_number(char **text) {
+    const size_t number = g_ascii_strtoull(*text, text, 10);
+    *text += **text == ' ';
+    return number;
+}
+
+static gp_shape read_shape(const gp_object *object, size_t size, char *text) {
+    const size_t count = take_number(&text);
+    return (gp_shape){size, count, g_string_chunk_insert(object->strings, text)};
+}
+
+static gboolean read_parameters(const gp_object *object, const gp_symbol *record, GError **error) {
+    g_auto(GStrv) fields = record_fields(record, "parameters\n", 1);
+    if (!fields)
+        return TRUE;
+    guint64 place[2];
+    memcpy(place, record->data, sizeof place);
+    if (record->relocations || place[0] > record->size || place[1] > record->size - place[0]) {
+        g_autofree char *type = gp_interface_type(fields[1]);
+        return gp_fail(error, PLUGIN_ERROR_SOURCE,
+                       "the defaults of %s must be plain numbers, not addresses", type);
+    }
+    gp_parameters *parameters = g_new(gp_parameters, 1);
+    *parameters = (gp_parameters){g_string_chunk_insert(object->strings, fields[1]),
+                                  g_array_new(FALSE, FALSE, sizeof(gp_field)),
+                                  g_bytes_new(record->data + place[0], place[1])};
+    g_ptr_array_add(object->parameters, parameters);
+    for (char **line = fields + 2; *line; line++) {
+        char *rest = *line + strcspn(*line, " ");
+        gp_field field = {.name = g_string_chunk_insert_len(object->strings, *line, rest - *line)};
+        field.offset = take_number(&rest);
+        const size_t size = take_number(&rest);
+        field.shape = read_shape(object, size, rest);
+        if (field.offset <= place[1] && size <= place[1] - field.offset)
+            g_array_append_val(parameters->fields, field);
+    }
+    return TRUE;
+}
+
+static gboolean read_export(const gp_object *object, const gp_symbol *record, GError **error) {
+    g_auto(GStrv) fields = record_fields(record, "export\n", 4);
+    const gp_symbol *function = fields ? pointed_at(object, record, 0) : NULL;
+    if (!function)
+        return TRUE;
+    gp_export made = {
+        .name = g_string_chunk_insert(object->strings, fields[1] + strspn(fields[1], "&:")),
+        .interface = g_string_chunk_insert(object->strings, fields[2]),
+        .record = record->name,
+        .kernel = function->kind == GP_SYMBOL_KERNEL ? function : NULL,
+        .loop_type = *fields[3] ? gp_interface_hash(fields[3]) : 0,
+    };
+    if (g_str_has_prefix(made.interface, "__global__") && !made.kernel)
+        return gp_fail(error, PLUGIN_ERROR_SOURCE,
+                       "'%s' is exported as a kernel, but is not a __global__ function", made.name);
+    const gp_export *earlier = gp_object_export(object, made.name);
+    if (earlier)
+        return g_str_equal(earlier->interface, made.interface) ||
+               gp_fail(error, PLUGIN_ERROR_SOURCE,
+                       "'%s' is exported with two interfaces; give one of them another name with "
+                       "PLUGIN_EXPORT_AS",
+                       made.name);
+    for (guint i = 0; i < object->parameters->len; i++) {
+        const gp_parameters *parameters = object->parameters->pdata[i];
+        if (g_str_equal(parameters->type, fields[4]))
+            made.parameters = parameters;
+    }
+    // No kernel of the user's calls our own loop, so what that needs is no cost to them.
+    const gp_symbol *loop = g_str_has_prefix(fields[3], GPUPLUG_FOLD_NAME)
+                                ? NULL
+                                : pointed_at(object, record, sizeof(guint64));
+    const gp_resources used =
+        gp_resources_of(object->cubin, function, loop, gp_get_text(object->entry, "report"));
+    made.registers = used.registers;
+    made.stack = used.stack;
+    made.spills = used.spills;
+    made.recursive = used.recursive;
+    g_array_append_val(object->exports, made);
+    return TRUE;
+}
+
+static void read_declaration(const gp_object *object, const gp_symbol *record, const char *kind,
+                             GArray *list) {
+    g_auto(GStrv) fields = record_fields(record, kind, 2);
+    if (!fields)
+        return;
+    const gp_declaration made = {g_string_chunk_insert(object->strings, fields[1]),
+                                 g_string_chunk_insert(object->strings, fields[2]), record->name};
+    g_array_append_val(list, made);
+}
+
+static void read_variable_type(const gp_object *object, const gp_symbol *record) {
+    g_auto(GStrv) fields = record_fields(record, "variable\n", 2);
+    const gp_symbol *target = fields ? pointed_at(object, record, 0) : NULL;
+    GP_EACH(gp_variable, variable, object->variables) {
+        if (target && variable->symbol == target->name) {
+            variable->keep |= *fields[1] != '\0';
+            variable->shape = read_shape(object, target->size, fields[2]);
+        }
+    }
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const gp_export *)a)->name, ((const gp_export *)b)->name);
+}
+
+gboolean gp_read_records(const gp_object *object, GError **error) {
+    const gp_symbol *const first = object->cubin->symbols;
+    const gp_symbol *const end = first + object->cubin->count;
+    for (const gp_symbol *symbol = first; symbol < end; symbol++) {
+        if (!read_parameters(object, symbol, error))
+            return FALSE;
+        read_declaration(object, symbol, "slot\n", object->slots);
+        read_declaration(object, symbol, "interface\n", object->interfaces);
+    }
+    for (const gp_symbol *symbol = first; symbol < end; symbol++) {
+        if (!read_export(object, symbol, error))
+            return FALSE;
+    }
+    g_array_sort(object->exports, by_name);
+    return TRUE;
+}
+
+void gp_read_variable_records(const gp_object *object) {
+    for (guint i = 0; i < object->cubin->count; i++)
+        read_variable_type(object, &object->cubin->symbols[i]);
+}

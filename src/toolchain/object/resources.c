@@ -1,0 +1,51 @@
+#include "toolchain/object/resources.h"
+
+#include <string.h>
+
+typedef enum progress { UNSEEN, OPEN, DONE } progress;
+
+typedef struct walk {
+    const gp_cubin *cubin;
+    const char *report;
+    guint8 *progress;
+    unsigned *stacks;
+    gp_resources total;
+} walk;
+
+static unsigned spills_of(const char *report, const char *function) {
+    g_autofree char *heading = g_strdup_printf("Function properties for %s\n", function);
+    const char *properties = report ? strstr(report, heading) : NULL;
+    const char *stores = properties ? strstr(properties, "stack frame,") : NULL;
+    return stores ? (unsigned)g_ascii_strtoull(stores + strlen("stack frame,"), NULL, 10) : 0;
+}
+
+static unsigned visit(walk *w, guint index) {
+    w->total.recursive |= w->progress[index] == OPEN;
+    if (w->progress[index] != UNSEEN)
+        return w->stacks[index];
+    w->progress[index] = OPEN;
+    const gp_symbol *symbol = &w->cubin->symbols[index];
+    unsigned deepest = 0;
+    for (guint i = 0; symbol->callees && i < symbol->callees->len; i++) {
+        const unsigned below = visit(w, g_array_index(symbol->callees, guint, i));
+        deepest = MAX(deepest, below);
+    }
+    w->progress[index] = DONE;
+    w->stacks[index] = symbol->frame + deepest;
+    w->total.registers = MAX(w->total.registers, symbol->registers);
+    w->total.stack = MAX(w->total.stack, w->stacks[index]);
+    w->total.spills += w->report ? spills_of(w->report, symbol->name) : 0;
+    return w->stacks[index];
+}
+
+gp_resources gp_resources_of(const gp_cubin *cubin, const gp_symbol *function,
+                             const gp_symbol *loop, const char *report) {
+    g_autofree guint8 *seen = g_new0(guint8, cubin->count);
+    g_autofree unsigned *stacks = g_new0(unsigned, cubin->count);
+    walk w = {cubin, report, seen, stacks, {0}};
+    for (guint i = 0; i < cubin->count; i++) {
+        if (!function || &cubin->symbols[i] == function || &cubin->symbols[i] == loop)
+            visit(&w, i);
+    }
+    return w.total;
+}

@@ -1,0 +1,73 @@
+// All that goes into one compile, apart from headers. Immutable and reference-counted.
+#ifndef GP_TOOLCHAIN_SOURCE_SOURCE_H
+#define GP_TOOLCHAIN_SOURCE_SOURCE_H
+
+#include "base/change.h"
+#include "base/containers.h"
+#include "base/file.h"
+#include "process/wire.h"
+
+#include <gpuplug/runtime.h>
+
+#define GP_DEFAULT_INTERFACE "float(float)"
+
+// The forms of compiled code that the linker takes.
+typedef enum gp_code_kind {
+    GP_CODE_CUBIN,
+    GP_CODE_PTX,
+    GP_CODE_LTO_IR,
+    GP_CODE_FATBIN,
+    GP_CODE_OBJECT,
+} gp_code_kind;
+
+// A declared interface. Immutable and reference-counted.
+typedef struct gp_interface {
+    char *name;
+    plugin_interface_options *options;
+    char *origin; // as in gp_change
+} gp_interface;
+
+gp_interface *gp_interface_new(const gp_change *change);
+void gp_interface_unref(gp_interface *interface);
+
+typedef struct gp_source {
+    gboolean dispatcher;
+    gboolean ours; // runtime_kernels/builtin.cu
+    char *name;
+    char *path;   // NULL for source in memory
+    char *text;   // NULL for the output of nvcc,
+    GBytes *code; // which is here
+    gp_code_kind code_kind;
+    plugin_load_options *options; // without variables
+    GPtrArray *interfaces;        // of gp_interface: the declared ones that it refers to
+} gp_source;
+
+// Reads a LOAD's or DISPATCHER's file, if need be. `interfaces` maps names to gp_interfaces, and
+// may be NULL.
+gp_source *gp_source_new(const gp_change *change, GHashTable *interfaces,
+                         const plugin_limits *limits, GError **error);
+
+// The same source with other options, which must be valid.
+gp_source *gp_source_with_options(const gp_source *source, const plugin_load_options *options);
+
+gp_source *gp_source_ref(gp_source *source);
+void gp_source_unref(gp_source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_source, gp_source_unref)
+
+// What messages call it: its path, or its name.
+const char *gp_source_label(const gp_source *source);
+
+// "label:line" for where the last identifier of `name` first stands; just the label if nowhere.
+char *gp_source_place(const gp_source *source, const char *name);
+
+// Adds its name, its contents, and its and its interfaces' options that have one of `effects`.
+void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checksum);
+
+// Adds the standard, -I for its and its interfaces' include paths, and -D for the defines that must
+// come before any header.
+void gp_source_add_arguments(const gp_source *source, GPtrArray *arguments);
+
+// Appends the other defines. They follow our headers, where a macro such as T or N would do harm.
+void gp_source_write_defines(const gp_source *source, GString *unit);
+
+#endif

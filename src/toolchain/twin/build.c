@@ -1,0 +1,132 @@
+#include "toolchain/twin/build.h"
+
+#include "base/error.h"
+#include "toolchain/compile.h"
+#include "toolchain/diagnostics.h"
+
+#include <string.h>
+
+typedef struct twin_build {
+    const gp_toolchain *toolchain;
+    const gp_source *source;
+    const gp_object *object;
+    const char *compiler;
+} twin_build;
+
+char *gp_host_compiler(GError **error) {
+    const char *chosen = g_getenv("GPUPLUG_CXX");
+    const char *name = chosen && *chosen ? chosen : "c++";
+    g_autofree char *path = g_find_program_in_path(name);
+    if (!path)
+        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN,
+                "running plugins on the CPU needs a C++ compiler, and there is no '%s'; install "
+                "g++, or set GPUPLUG_CXX",
+                name);
+    return path ? gp_absolute_path(path, NULL) : NULL;
+}
+
+static char *write_unit(const twin_build *b) {
+    GString *unit = g_string_new("#include <twin/prelude.h>\n#include <gpuplug/device.cuh>\n"
+                                 "gpuplug_twin_state gpuplug_twin_module;\n");
+    gp_regenerate_body(unit, b->source, b->object, FALSE);
+    // Only a variable whose type could be declared is known to have a name that reaches it.
+    unsigned count = 0;
+    GP_EACH(const gp_variable, variable, b->object->variables) {
+        if (variable->nameable && (variable->shape.element || variable->managed))
+            g_string_append_printf(unit, "GPUPLUG_TWIN_STORAGE(%u, %s);\n", count++,
+                                   variable->name);
+    }
+    return g_string_free(unit, FALSE);
+}
+
+static void put_command(GVariantDict *job, const twin_build *b) {
+    static const char *const flags[] = {
+        "-O2",
+        "-g1",
+        "-fPIC",
+        "-shared",
+        "-fvisibility=hidden",
+        "-ffunction-sections",
+        "-fdata-sections",
+        "-Wl,--gc-sections",
+        "-Wl,-z,defs",
+        "-Wl,-Bsymbolic",
+        "-DGPUPLUG_TWIN",
+    };
+    g_autoptr(GPtrArray) command = gp_strings_new();
+    gp_strings_add(command, "%s", b->compiler);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        gp_strings_add(command, "%s", flags[i]);
+    if (b->source->path) {
+        g_autofree char *directory = g_path_get_dirname(b->source->path);
+        gp_strings_add(command, "-iquote%s", directory);
+    }
+    gp_source_add_arguments(b->source, command);
+    gp_put_texts(job, "command", gp_strings_vector(command));
+}
+
+static gboolean read_only_inputs(const twin_build *b, GVariant *reply) {
+    g_autofree const char **headers = gp_get_texts(reply, "headers");
+    for (const char **header = headers; *header; header++) {
+        g_autofree char *path = g_canonicalize_filename(*header, NULL);
+        gboolean known = FALSE;
+        GP_EACH(const gp_input, input, b->object->inputs) {
+            g_autofree char *candidate = g_canonicalize_filename(input->path, NULL);
+            known |= g_str_equal(candidate, path);
+        }
+        if (!known)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static char *errors_in(const char *log) {
+    g_auto(GStrv) lines = g_strsplit(log, "\n", 0);
+    g_autoptr(GString) errors = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        if (strstr(*line, "error") || strstr(*line, "undefined") || strstr(*line, "__shared__"))
+            g_string_append_printf(errors, "%s\n", *line);
+    }
+    return gp_rewrite_tool_log(errors->len ? errors->str : log);
+}
+
+static GVariant *make_twin(void *data, GError **error) {
+    const twin_build *b = data;
+    g_autofree char *unit = write_unit(b);
+    GVariantDict job;
+    g_variant_dict_init(&job, NULL);
+    gp_put_text(&job, "job", "twin");
+    gp_put_text(&job, "source", unit);
+    gp_put_number(&job, "memory_limit", b->toolchain->limits.compile_bytes);
+    put_command(&job, b);
+    g_autoptr(GVariant) reply = gp_pool_run(b->toolchain->pool, &job, &b->toolchain->limits,
+                                            gp_source_label(b->source), error);
+    if (!reply || !gp_same_headers(b->toolchain, b->source, b->object, "its CPU twin", error))
+        return NULL;
+    if (!gp_get_text(reply, "output")) {
+        g_autofree char *said = errors_in(gp_get_text(reply, "log"));
+        gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                "%s: error: this plugin runs only on a GPU; the CPU twin has no threads, warps, "
+                "shared memory, toolkit libraries or dispatcher:\n%s",
+                gp_source_label(b->source), said);
+        return NULL;
+    }
+    GVariantDict entry;
+    g_variant_dict_init(&entry, reply);
+    // The key covers the object's headers, but not one that only host code includes.
+    gp_put_number(&entry, "transient", !read_only_inputs(b, reply));
+    return gp_message_end(&entry);
+}
+
+GBytes *gp_build_twin(const gp_toolchain *toolchain, const gp_source *source,
+                      const gp_object *object, GError **error) {
+    g_autofree char *compiler = gp_host_compiler(error);
+    if (!compiler)
+        return NULL;
+    g_autoptr(GChecksum) form = g_checksum_new(G_CHECKSUM_SHA256);
+    gp_checksum_add_tool(form, compiler);
+    const gp_digest key = gp_derived_key(toolchain, source, object, g_checksum_get_string(form));
+    twin_build b = {toolchain, source, object, compiler};
+    g_autoptr(GVariant) entry = gp_cache_get(toolchain->cache, &key, make_twin, &b, NULL, error);
+    return entry ? gp_get_bytes(entry, "output") : NULL;
+}

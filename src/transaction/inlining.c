@@ -1,0 +1,141 @@
+#include "transaction/inlining.h"
+
+#include "base/error.h"
+#include "model/plan.h"
+#include "toolchain/link/image_symbols.h"
+#include "toolchain/link/lto.h"
+#include "toolchain/nvrtc.h"
+#include "toolchain/object/arithmetic.h"
+
+static gboolean declares(const gp_unit *unit, const gp_slot *slot) {
+    GP_EACH(const gp_declaration, declared, unit->object->slots) {
+        if (g_str_equal(declared->name, slot->name))
+            return unit->source->dispatcher;
+    }
+    return FALSE;
+}
+
+static const gp_slot *target_of(const gp_model *draft, const gp_slot *slot) {
+    return gp_model_slot(draft, slot->target);
+}
+
+static const char *obstacle(const gp_model *draft, const gp_slot *slot) {
+    const gp_slot *target = target_of(draft, slot);
+    if (!target)
+        return "nothing is bound to it";
+    if (target->export->kernel)
+        return "a kernel is launched, not inlined";
+    if (target->unit->source->dispatcher)
+        return "its function is the dispatcher's own, and only plugins' are inlined";
+    for (guint i = 1; i < draft->order->len; i++) {
+        if (declares(draft->order->pdata[i], slot))
+            return NULL;
+    }
+    return "no dispatcher code declares it with PLUGIN_SLOT";
+}
+
+// Why the slot's plugin cannot share an LTO link with the rest, or NULL. `chosen` is a plugin that
+// is in that link already, or NULL.
+static char *arithmetic_conflict(const gp_model *draft, const gp_slot *slot,
+                                 const gp_unit *chosen) {
+    const gp_source *plugin = target_of(draft, slot)->unit->source;
+    char *conflict = NULL;
+    for (guint i = 1; !conflict && i < draft->order->len; i++) {
+        const gp_unit *unit = draft->order->pdata[i];
+        // An LTO link takes the LTO-IR of any file from nvcc that has some, asked or not.
+        if (declares(unit, slot) ||
+            (gp_get_number(unit->object->entry, "as_given") && gp_records_arithmetic(unit->source)))
+            conflict = gp_arithmetic_conflict(plugin, unit->source);
+    }
+    return conflict || !chosen ? conflict : gp_arithmetic_conflict(plugin, chosen->source);
+}
+
+// The slots that are marked inline. Each is pinned, or has the reason why not.
+static GPtrArray *choose_slots(const gp_model *draft) {
+    GPtrArray *marked = g_ptr_array_new();
+    const gp_unit *chosen = NULL;
+    for (guint number = 0; number < draft->numbered->len; number++) {
+        gp_slot *slot = draft->numbered->pdata[number];
+        if (!slot || !slot->wants_inline)
+            continue;
+        const char *reason = obstacle(draft, slot);
+        g_autofree char *conflict = reason ? NULL : arithmetic_conflict(draft, slot, chosen);
+        gp_slot_set(&slot->reason, reason ? reason : conflict);
+        slot->pinned = !slot->reason;
+        chosen = slot->pinned ? target_of(draft, slot)->unit : chosen;
+        g_ptr_array_add(marked, slot);
+    }
+    return marked;
+}
+
+static void give_up(gp_slot *slot, const char *reason) {
+    slot->pinned = FALSE;
+    gp_slot_set(&slot->reason, reason);
+}
+
+// Swaps a part's cubin for its LTO-IR, if a pinned slot needs that. Those that it fails are given
+// up.
+static void convert(const gp_toolchain *toolchain, const gp_model *draft, const GPtrArray *marked,
+                    gp_part *part, const gp_unit *unit) {
+    g_autoptr(GPtrArray) concerned = g_ptr_array_new();
+    g_autoptr(GArray) pins = g_array_new(TRUE, FALSE, sizeof(plugin_pair));
+    for (guint i = 0; i < marked->len; i++) {
+        gp_slot *slot = marked->pdata[i];
+        if (slot->pinned && (declares(unit, slot) || target_of(draft, slot)->unit == unit)) {
+            g_ptr_array_add(concerned, slot);
+            g_array_append_val(pins,
+                               ((plugin_pair){slot->name, target_of(draft, slot)->export->name}));
+        }
+    }
+    if (!concerned->len)
+        return;
+    g_autoptr(GError) failure = NULL;
+    gp_object *wrapped = NULL;
+    part->lto = unit->source->dispatcher
+                    ? gp_dispatcher_lto(toolchain, unit->source, unit->object, &failure)
+                    : gp_plugin_lto(toolchain, unit->source, unit->object,
+                                    (const plugin_pair *)(void *)pins->data, &wrapped, &failure);
+    if (wrapped) {
+        gp_object_unref(part->object);
+        part->object = wrapped;
+    }
+    for (guint i = 0; failure && i < concerned->len; i++)
+        give_up(concerned->pdata[i], failure->message);
+}
+
+// A launch that fits the table form must still fit.
+static unsigned register_cap(const gp_image *image) {
+    unsigned cap = GP_PLUGIN_REGISTERS;
+    GP_EACH(const gp_part, part, image->parts) {
+        for (guint i = 0; part->lto && i < part->object->cubin->count; i++)
+            cap = MAX(cap, part->object->cubin->symbols[i].registers);
+    }
+    return cap;
+}
+
+gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
+    g_autoptr(GPtrArray) marked = choose_slots(draft);
+    g_autoptr(gp_image) image = gp_plan_parts(draft);
+    for (guint i = 1; i < draft->order->len; i++)
+        convert(toolchain, draft, marked, &g_array_index(image->parts, gp_part, i),
+                draft->order->pdata[i]);
+    gboolean any = FALSE;
+    for (guint i = 0; i < marked->len; i++)
+        any |= ((const gp_slot *)marked->pdata[i])->pinned;
+    if (!any)
+        return NULL;
+
+    g_autoptr(GError) failure = NULL;
+    gp_link_blame ignored;
+    image->linked = gp_link(toolchain, image->parts, register_cap(image), &ignored, &failure);
+    if (image->linked) {
+        gp_plan_slots(image, draft);
+        if (gp_check_image_symbols(image, &ignored.source, &failure))
+            return g_steal_pointer(&image);
+    }
+    for (guint i = 0; i < marked->len; i++) {
+        if (((const gp_slot *)marked->pdata[i])->pinned)
+            give_up(marked->pdata[i], failure->message);
+    }
+    return NULL;
+}

@@ -1,0 +1,292 @@
+// Applies a transaction's changes to a copy of the model.
+#include "base/error.h"
+#include "model/layouts.h"
+#include "model/settings.h"
+#include "transaction/draft.h"
+
+#include <string.h>
+
+void gp_draft_assign(plugin_transaction *transaction, char *key, gp_value *value,
+                     gboolean by_prefix) {
+    gp_assignment assignment = {.value = value ? gp_value_ref(value) : NULL,
+                                .by_prefix = by_prefix};
+    assignment.key = key;
+    g_array_append_val(transaction->assignments, assignment);
+}
+
+gboolean gp_is_undoing(const plugin_transaction *transaction, const gp_change *change) {
+    return transaction->origin == GP_FROM_WATCH && !change->text && !change->wanted;
+}
+
+static void apply_interfaces(plugin_transaction *transaction) {
+    GHashTable *interfaces = transaction->draft->interfaces;
+    GP_EACH_CHANGE(change, transaction, GP_CHANGE_INTERFACE) {
+        const gp_interface *known = g_hash_table_lookup(interfaces, change->name);
+        if (!change->interface) {
+            transaction->differs |= g_hash_table_remove(interfaces, change->name);
+        } else if (!known || !gp_options_equal(&gp_interface_options, known->options,
+                                               change->interface, GP_OPTION_ANY)) {
+            g_hash_table_insert(interfaces, g_strdup(change->name), gp_interface_new(change));
+            transaction->differs = TRUE;
+        }
+    }
+}
+
+// Takes `unit`, which may be NULL.
+static void put_unit(plugin_transaction *transaction, gp_change *change, gp_unit *unit) {
+    if (unit)
+        g_hash_table_insert(transaction->draft->units, g_strdup(change->name), unit);
+    else
+        g_hash_table_remove(transaction->draft->units, change->name);
+    g_hash_table_insert(transaction->authors, change->name, change);
+    transaction->differs = TRUE;
+}
+
+static void keep_for_rollback(plugin_transaction *transaction, const char *name) {
+    const gp_unit *live = g_hash_table_lookup(transaction->runtime->model->units, name);
+    if (!live)
+        return;
+    gp_unit *kept = gp_copy_unit(transaction->runtime, live);
+    gp_unit_start_afresh(kept);
+    g_hash_table_insert(transaction->draft->previous, g_strdup(name), kept);
+}
+
+static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
+                           const gp_unit *compiled, GError **error) {
+    const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
+    if (before && (g_strcmp0(before->source->path, change->path) != 0 ||
+                   before->source->dispatcher != compiled->source->dispatcher))
+        return gp_fail(
+            error, PLUGIN_ERROR_CONFLICT,
+            "%s: error: the name '%s' is taken by %s%s; unload that, or give this another name",
+            gp_source_label(compiled->source), change->name,
+            before->source->dispatcher ? "the dispatcher's " : "",
+            before->source->path ? before->source->path : "source in memory");
+    const gboolean same_code = before && g_str_equal(before->hash.text, compiled->hash.text);
+    if (same_code && g_str_equal(before->settings.text, compiled->settings.text))
+        return TRUE;
+    gp_unit *unit = gp_copy_unit(transaction->runtime, same_code ? before : compiled);
+    if (same_code) {
+        gp_unit_set_code(unit, compiled->source, unit->object);
+        unit->settings = compiled->settings;
+    } else {
+        unit->version =
+            GPOINTER_TO_UINT(g_hash_table_lookup(transaction->runtime->versions, change->name)) + 1;
+        keep_for_rollback(transaction, change->name);
+    }
+    put_unit(transaction, change, unit);
+    for (const char *const *kept = unit->source->options->keep; kept && *kept; kept++) {
+        if (!gp_object_variable(unit->object, *kept))
+            return gp_fail(error, PLUGIN_ERROR_NOT_FOUND,
+                           "%s: error: it has no variable '%s' to keep",
+                           gp_source_label(unit->source), *kept);
+    }
+    return TRUE;
+}
+
+static gboolean no_such_plugin(const gp_model *model, const char *name, GError **error) {
+    g_autofree const char **names =
+        (const char **)g_hash_table_get_keys_as_array(model->units, NULL);
+    g_autofree char *suggestion = gp_suggest(name, names);
+    return gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no plugin is called '%s'%s", name, suggestion);
+}
+
+static gboolean apply_unload(plugin_transaction *transaction, gp_change *change, GError **error) {
+    const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
+    if (!before || (change->path && g_strcmp0(before->source->path, change->path) != 0))
+        return gp_is_undoing(transaction, change) ||
+               no_such_plugin(transaction->draft, change->name, error);
+    g_hash_table_remove(transaction->draft->previous, change->name);
+    gp_draft_assign(transaction, g_strconcat(change->name, "/", NULL), NULL, TRUE);
+    put_unit(transaction, change, NULL);
+    return TRUE;
+}
+
+static gboolean apply_rollback(plugin_transaction *transaction, gp_change *change, GError **error) {
+    if (!g_hash_table_contains(transaction->draft->units, change->name))
+        return no_such_plugin(transaction->draft, change->name, error);
+    const gp_unit *previous = g_hash_table_lookup(transaction->draft->previous, change->name);
+    if (!previous)
+        return gp_fail(error, PLUGIN_ERROR_NOT_FOUND,
+                       "'%s' has no previous version to roll back to", change->name);
+    g_autoptr(gp_unit) unit = gp_unit_copy(previous);
+    gp_unit_start_afresh(unit);
+    keep_for_rollback(transaction, change->name);
+    put_unit(transaction, change, g_steal_pointer(&unit));
+    return TRUE;
+}
+
+static gboolean apply_units(plugin_transaction *transaction, GError **error) {
+    for (guint i = 0; i < transaction->changes->len; i++) {
+        gp_change *change = transaction->changes->pdata[i];
+        if (change->error)
+            continue;
+        if ((change->options &&
+             !apply_load(transaction, change, transaction->units->pdata[i], error)) ||
+            (change->kind == GP_CHANGE_UNLOAD && !apply_unload(transaction, change, error)) ||
+            (change->kind == GP_CHANGE_ROLLBACK && !apply_rollback(transaction, change, error)))
+            return gp_blame(change, error);
+    }
+    for (guint i = 0; i < transaction->replacements->len; i++) {
+        const gp_unit *other = transaction->replacements->pdata[i];
+        const gp_unit *unit = g_hash_table_lookup(transaction->draft->units, other->source->name);
+        if (!unit || !g_str_equal(unit->hash.text, other->hash.text))
+            continue;
+        gp_unit *replaced = gp_copy_unit(transaction->runtime, unit);
+        gp_unit_set_code(replaced, other->source, other->object);
+        g_hash_table_insert(transaction->draft->units, g_strdup(other->source->name), replaced);
+        transaction->differs = TRUE;
+    }
+    return TRUE;
+}
+
+static gboolean admit_layouts(plugin_transaction *transaction, GError **error) {
+    const GPtrArray *order = transaction->draft->order;
+    for (guint i = 1; i < order->len; i++) {
+        const gp_unit *unit = order->pdata[i];
+        if (gp_is_newcomer(transaction, unit) &&
+            !gp_layouts_admit(transaction->draft->layouts, unit, error))
+            return gp_blame(gp_author_of(transaction, unit->source->name), error);
+    }
+    return TRUE;
+}
+
+static gboolean assign(plugin_transaction *transaction, const char *name, const char *text,
+                       GError **error) {
+    g_auto(gp_setting) setting = {0};
+    if (!gp_setting_find(transaction->draft, name, &setting, error))
+        return FALSE;
+    g_autoptr(gp_value) value = text ? gp_value_from_text(text, error) : NULL;
+    if (text && !value) {
+        g_prefix_error(error, "'%s' ", name);
+        return FALSE;
+    }
+    g_autoptr(GBytes) bytes = value ? gp_setting_encode(&setting, name, value, error) : NULL;
+    if (value && !bytes)
+        return FALSE;
+    gp_draft_assign(transaction, g_steal_pointer(&setting.key), value, FALSE);
+    transaction->differs = TRUE;
+    return TRUE;
+}
+
+static gboolean assign_each(plugin_transaction *transaction, const char *owner,
+                            const char *separator, const plugin_pair *pairs, GError **error) {
+    for (; pairs && pairs->name; pairs++) {
+        g_autofree char *name = g_strconcat(owner, separator, pairs->name, NULL);
+        if (!assign(transaction, name, pairs->value, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+// The prefixes of the keys whose values the transaction forgets: "plugin/" and "instance\n".
+static GHashTable *forgotten_prefixes(const plugin_transaction *transaction) {
+    GHashTable *prefixes = g_hash_table_new(g_str_hash, g_str_equal);
+    GP_EACH(const gp_assignment, assignment, transaction->assignments) {
+        if (assignment->by_prefix)
+            g_hash_table_add(prefixes, assignment->key);
+    }
+    return prefixes;
+}
+
+// Whether `plugin` was not loaded, or has been unloaded by this transaction.
+static gboolean starts_without_values(const plugin_transaction *transaction, GHashTable *forgotten,
+                                      const char *plugin) {
+    g_autofree char *prefix = g_strconcat(plugin, "/", NULL);
+    return g_hash_table_contains(forgotten, prefix) ||
+           !g_hash_table_contains(transaction->runtime->model->units, plugin);
+}
+
+static gboolean is_due(const plugin_transaction *transaction, GHashTable *forgotten,
+                       const gp_change *change) {
+    if (!change->repeated)
+        return TRUE;
+    if (change->kind != GP_CHANGE_SET)
+        return starts_without_values(transaction, forgotten, change->name);
+    g_auto(gp_setting) setting = {0};
+    if (!gp_setting_find(transaction->draft, change->name, &setting, NULL))
+        return FALSE;
+    // An instance's key names no plugin, and its values outlast an unload.
+    const char *slash = strchr(setting.key, '/');
+    g_autofree char *plugin = slash ? g_strndup(setting.key, (size_t)(slash - setting.key)) : NULL;
+    return plugin && starts_without_values(transaction, forgotten, plugin);
+}
+
+static gboolean apply_values(plugin_transaction *transaction, GError **error) {
+    g_autoptr(GHashTable) forgotten = forgotten_prefixes(transaction);
+    for (guint i = 0; i < transaction->changes->len; i++) {
+        gp_change *change = transaction->changes->pdata[i];
+        if (!change->error && change->kind != GP_CHANGE_SET &&
+            is_due(transaction, forgotten, change) &&
+            !(assign_each(transaction, change->name, "/",
+                          change->options ? change->options->variables : NULL, error) &&
+              assign_each(transaction, change->name, ".", change->text ? change->parameters : NULL,
+                          error)))
+            return gp_blame(change, error);
+    }
+    GP_EACH_CHANGE(change, transaction, GP_CHANGE_SET) {
+        if (!is_due(transaction, forgotten, change))
+            continue;
+        if (gp_is_undoing(transaction, change))
+            assign(transaction, change->name, NULL, NULL);
+        else if (!assign(transaction, change->name, change->text, error))
+            return gp_blame(change, error);
+    }
+    return TRUE;
+}
+
+static gboolean is_forgotten(void *key, G_GNUC_UNUSED void *value, void *prefixes) {
+    g_autofree char *prefix = g_strndup(key, strcspn(key, "/\n") + 1);
+    return g_hash_table_contains(prefixes, prefix);
+}
+
+static void share_value(void *key, void *value, void *table) {
+    g_hash_table_insert(table, g_strdup(key), gp_value_ref(value));
+}
+
+gboolean gp_draft_catch_up(plugin_transaction *transaction, GError **error) {
+    const gp_model *live = transaction->runtime->model;
+    const gp_model *draft = transaction->draft;
+    g_hash_table_remove_all(draft->values);
+    g_hash_table_foreach(live->values, share_value, draft->values);
+    // A transaction unloads, and replaces instances, before it assigns any value.
+    g_autoptr(GHashTable) forgotten = forgotten_prefixes(transaction);
+    if (g_hash_table_size(forgotten))
+        g_hash_table_foreach_remove(draft->values, is_forgotten, forgotten);
+    GP_EACH(const gp_assignment, assignment, transaction->assignments) {
+        if (assignment->value)
+            share_value(assignment->key, assignment->value, draft->values);
+        else
+            g_hash_table_remove(draft->values, assignment->key);
+    }
+    GP_EACH_VALUE(gp_slot, slot, draft->slots) {
+        const gp_slot *now =
+            slot->kind == PLUGIN_SLOT_NAMED ? gp_model_slot(live, slot->number) : NULL;
+        if (!now || g_hash_table_contains(transaction->bound, slot->name))
+            continue;
+        gp_slot_set(&slot->refers_to, now->refers_to);
+        if (!gp_draft_resolve(transaction, slot, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean gp_stage_apply(plugin_transaction *transaction, GError **error) {
+    plugin_runtime *runtime = transaction->runtime;
+    g_clear_pointer(&transaction->draft, gp_model_free);
+    g_hash_table_remove_all(transaction->authors);
+    g_hash_table_remove_all(transaction->bound);
+    g_array_set_size(transaction->assignments, 0);
+    g_ptr_array_set_size(transaction->fresh_slots, 0);
+    transaction->differs = !runtime->device->live;
+    g_mutex_lock(&runtime->lock);
+    transaction->draft = gp_model_copy(runtime->model);
+    g_mutex_unlock(&runtime->lock);
+
+    apply_interfaces(transaction);
+    if (!apply_units(transaction, error) || !gp_draft_slots(transaction, error) ||
+        !admit_layouts(transaction, error) || !apply_values(transaction, error))
+        return FALSE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    return gp_draft_catch_up(transaction, error);
+}

@@ -1,0 +1,161 @@
+// Compiles a transaction's loads, side by side.
+#include "base/error.h"
+#include "base/path.h"
+#include "base/thread.h"
+#include "transaction/transaction.h"
+
+typedef struct job {
+    plugin_transaction *transaction;
+    GHashTable *interfaces; // as they will be after the commit
+    GArray *loads;          // the indices of the changes
+    GMutex progress_lock;
+    size_t done;
+} job;
+
+static gp_unit *copy_of_live(plugin_runtime *runtime, const char *name) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    const gp_unit *live = g_hash_table_lookup(runtime->model->units, name);
+    return live ? gp_unit_copy(live) : NULL;
+}
+
+// Handles may name instances that were added to the version before.
+static void keep_instances(gp_unit *unit, const gp_unit *before, const gp_toolchain *toolchain) {
+    const char *const *had = before->source->options->kernels;
+    if (!had || !unit->source->text || gp_unit_add_kernels(unit, toolchain, had, NULL))
+        return;
+    for (; *had; had++) // the edit has removed some of their templates
+        gp_unit_add_kernels(unit, toolchain, PLUGIN_STRINGS(*had), NULL);
+}
+
+// Adds what the compiler cannot know of why it failed.
+static void explain_failure(const gp_change *change, const gp_source *source, GError **error) {
+    const gp_path_kind kind = change->path ? gp_path_kind_of(change->path) : GP_PATH_PLUGIN;
+    if (kind != GP_PATH_PLUGIN && gp_error_status(*error) == PLUGIN_ERROR_SOURCE) {
+        g_clear_error(error);
+        gp_fail(error, PLUGIN_ERROR_SOURCE,
+                "%s: error: this is a %s, not a regular file of source code\n"
+                "note: plugin_watch() and plugin_transaction_load_path() take those",
+                change->path, kind == GP_PATH_MANIFEST ? "manifest" : "directory");
+    }
+    for (guint i = 0; source && i < source->interfaces->len; i++) {
+        const gp_interface *interface = source->interfaces->pdata[i];
+        const char *header = interface->options->header;
+        if (header && !g_file_test(header, G_FILE_TEST_EXISTS))
+            gp_error_append(error, "%s%snote: the header of the interface '%s', %s, does not exist",
+                            interface->origin ? interface->origin : "",
+                            interface->origin ? ": " : "", interface->name, header);
+    }
+}
+
+static gp_unit *compile(const job *j, gp_change *change, GError **error) {
+    plugin_runtime *runtime = j->transaction->runtime;
+    const gp_toolchain *toolchain = runtime->toolchain;
+    g_autoptr(gp_source) source = gp_source_new(change, j->interfaces, &toolchain->limits, error);
+    g_clear_pointer(&change->inputs, g_array_unref);
+    g_autoptr(gp_unit) unit =
+        source ? gp_unit_compile(toolchain, source, &change->inputs, error) : NULL;
+    if (!unit) {
+        explain_failure(change, source, error);
+        return NULL;
+    }
+    g_autoptr(gp_unit) before = copy_of_live(runtime, change->name);
+    if (before && source->dispatcher)
+        keep_instances(unit, before, toolchain);
+    return g_steal_pointer(&unit);
+}
+
+static void compile_one(guint position, void *data) {
+    job *j = data;
+    const guint index = g_array_index(j->loads, guint, position);
+    gp_change *change = j->transaction->changes->pdata[index];
+    g_autoptr(GError) failure = NULL;
+    j->transaction->units->pdata[index] = compile(j, change, &failure);
+    change->compile_failed = failure != NULL;
+    gp_blame(change, &failure);
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&j->progress_lock);
+    g_autofree char *message = g_strdup_printf("compiled %zu of %u", ++j->done, j->loads->len);
+    gp_emit_event(j->transaction->runtime,
+                  &(plugin_event){PLUGIN_EVENT_PROGRESS, change->name, message, .done = j->done,
+                                  .total = j->loads->len});
+}
+
+static GHashTable *coming_interfaces(const plugin_transaction *transaction) {
+    GHashTable *interfaces =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)gp_interface_unref);
+    GP_EACH_VALUE(gp_interface, interface, transaction->runtime->model->interfaces)
+        g_hash_table_replace(interfaces, interface->name, g_atomic_rc_box_acquire(interface));
+    for (guint i = 0; i < transaction->changes->len; i++) {
+        const gp_change *change = transaction->changes->pdata[i];
+        gp_interface *interface = change->interface ? gp_interface_new(change) : NULL;
+        if (interface)
+            g_hash_table_replace(interfaces, interface->name, interface);
+        else if (change->kind == GP_CHANGE_INTERFACE)
+            g_hash_table_remove(interfaces, change->name);
+    }
+    return interfaces;
+}
+
+// Refuses the surplus before it costs any time.
+static void apply_plugin_limit(const plugin_transaction *transaction) {
+    const plugin_runtime *runtime = transaction->runtime;
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    GP_EACH_VALUE(const gp_unit, unit, runtime->model->units) {
+        if (!unit->source->dispatcher)
+            g_hash_table_add(names, unit->source->name);
+    }
+    for (guint i = 0; i < transaction->changes->len; i++) {
+        const gp_change *change = transaction->changes->pdata[i];
+        if (change->kind == GP_CHANGE_UNLOAD)
+            g_hash_table_remove(names, change->name);
+    }
+    for (guint i = 0; i < transaction->changes->len; i++) {
+        gp_change *change = transaction->changes->pdata[i];
+        g_autoptr(GError) failure = NULL;
+        if (change->kind == GP_CHANGE_LOAD && g_hash_table_add(names, change->name) &&
+            g_hash_table_size(names) > runtime->toolchain->limits.plugins)
+            gp_fail(&failure, PLUGIN_ERROR_LIMIT,
+                    "%s: error: the runtime is at its limit of %zu plugins",
+                    change->path ? change->path : change->name, runtime->toolchain->limits.plugins);
+        gp_blame(change, &failure);
+    }
+}
+
+// One error tells of all the files that are broken, as a build would.
+static gboolean none_required_failed(const plugin_transaction *transaction, GError **error) {
+    enum { MOST_REPORTED = 20 };
+    guint count = 0;
+    for (guint i = 0; i < transaction->changes->len && count < MOST_REPORTED; i++) {
+        const gp_change *change = transaction->changes->pdata[i];
+        if (!change->error || change->optional)
+            continue;
+        if (count++)
+            gp_error_append(error, "%s", change->error->message);
+        else
+            g_propagate_error(error, g_error_copy(change->error));
+    }
+    return count == 0;
+}
+
+gboolean gp_stage_compile(plugin_transaction *transaction, GError **error) {
+    const GPtrArray *changes = transaction->changes;
+    for (guint i = 0; i < changes->len; i++)
+        g_clear_error(&((gp_change *)changes->pdata[i])->error);
+    apply_plugin_limit(transaction);
+    if (!none_required_failed(transaction, error))
+        return FALSE;
+
+    g_autoptr(GHashTable) interfaces = coming_interfaces(transaction);
+    g_autoptr(GArray) loads = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < changes->len; i++) {
+        const gp_change *change = changes->pdata[i];
+        if (change->options && !change->error)
+            g_array_append_val(loads, i);
+    }
+    g_ptr_array_set_size(transaction->units, (int)changes->len);
+    job j = {.transaction = transaction, .interfaces = interfaces, .loads = loads};
+    g_mutex_init(&j.progress_lock);
+    gp_parallel(loads->len, transaction->runtime->toolchain->limits.workers, compile_one, &j);
+    g_mutex_clear(&j.progress_lock);
+    return none_required_failed(transaction, error);
+}

@@ -1,0 +1,163 @@
+#include "transaction/trial_manifest.h"
+
+#include "model/settings.h"
+#include "toolchain/source/generate.h"
+
+#include <jansson.h>
+
+static json_t *option_as_json(const gp_option *option, const char *field) {
+    if (option->type == GP_OPTION_FLAG)
+        return json_boolean(*(const bool *)field);
+    if (option->type == GP_OPTION_NUMBER)
+        return *(const unsigned *)field ? json_integer(*(const unsigned *)field) : NULL;
+    const void *pointer = *(const void *const *)field;
+    if (!pointer || option->type == GP_OPTION_TEXT || option->type == GP_OPTION_PATH)
+        return json_string(pointer);
+    json_t *all = option->type == GP_OPTION_PAIRS ? json_object() : json_array();
+    if (option->type == GP_OPTION_PAIRS) {
+        for (const plugin_pair *pair = pointer; pair->name; pair++)
+            json_object_set_new(all, pair->name,
+                                pair->value ? json_string(pair->value) : json_null());
+    } else {
+        for (const char *const *text = pointer; *text; text++)
+            json_array_append_new(all, json_string(*text));
+    }
+    return all;
+}
+
+// Checks are left out, or the trial would try itself.
+static json_t *options_as_json(const gp_option_table *table, const void *options) {
+    json_t *object = json_object();
+    for (const gp_option *option = table->options; option->key; option++) {
+        if (option->type != GP_OPTION_CHECKS)
+            json_object_set_new(object, option->key,
+                                option_as_json(option, (const char *)options + option->offset));
+    }
+    return object;
+}
+
+static json_t *new_manifest(void) {
+    return json_pack("{si s{} s[] s[] s{} s{}}", "version", 1, "interfaces", "dispatcher",
+                     "plugins", "slots", "variables");
+}
+
+static char *finish_manifest(json_t *manifest) {
+    char *text = json_dumps(manifest, JSON_COMPACT);
+    json_decref(manifest);
+    return text;
+}
+
+static void add_interface(const json_t *manifest, const gp_interface *interface) {
+    json_object_set_new(json_object_get(manifest, "interfaces"), interface->name,
+                        options_as_json(&gp_interface_options, interface->options));
+}
+
+static void add_values(const json_t *manifest, const gp_model *model, const char *plugin) {
+    g_autofree char *prefix = g_strconcat(plugin, "/", NULL);
+    g_autoptr(GList) keys = g_hash_table_get_keys(model->values);
+    for (const GList *key = keys; key; key = key->next) {
+        const gp_value *value = g_hash_table_lookup(model->values, key->data);
+        if (!value->numbers || !g_str_has_prefix(key->data, prefix))
+            continue;
+        g_autofree char *name = gp_setting_name(key->data);
+        g_autofree char *text = gp_value_format(value, NULL);
+        g_auto(gp_setting) setting = {0};
+        g_autoptr(GBytes) fits = gp_setting_find(model, name, &setting, NULL)
+                                     ? gp_setting_encode(&setting, name, value, NULL)
+                                     : NULL;
+        if (fits)
+            json_object_set_new(json_object_get(manifest, "variables"), name, json_string(text));
+    }
+}
+
+// Source that is not UTF-8 cannot be JSON, and is read from its file instead.
+static json_t *add_unit(const json_t *manifest, const gp_model *model, const gp_unit *unit) {
+    const gp_source *source = unit->source;
+    json_t *entry = options_as_json(&gp_load_options, source->options);
+    json_object_set_new(entry, "name", json_string(source->name));
+    json_object_set_new(entry, "source", json_string(source->path));
+    json_object_set_new(entry, "code", json_string(source->text));
+    json_array_append_new(json_object_get(manifest, source->dispatcher ? "dispatcher" : "plugins"),
+                          entry);
+    for (guint i = 0; i < source->interfaces->len; i++)
+        add_interface(manifest, source->interfaces->pdata[i]);
+    add_values(manifest, model, source->name);
+    return entry;
+}
+
+static gboolean needs_dispatcher(const gp_model *model, const gp_unit *unit) {
+    for (guint part = 1; part < model->order->len; part++) {
+        const gp_unit *other = model->order->pdata[part];
+        for (guint i = 0; other->source->dispatcher && i < unit->object->cubin->count; i++) {
+            const gp_symbol *used = &unit->object->cubin->symbols[i];
+            for (guint j = 0; !used->defined && *used->name && j < other->object->cubin->count;
+                 j++) {
+                const gp_symbol *offered = &other->object->cubin->symbols[j];
+                if (offered->defined && g_str_equal(offered->name, used->name))
+                    return TRUE;
+            }
+        }
+    }
+    return FALSE;
+}
+
+char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_tests) {
+    json_t *manifest = new_manifest();
+    g_autoptr(GPtrArray) units = g_ptr_array_new();
+    g_ptr_array_add(units, (gp_unit *)unit);
+    gboolean dispatcher = FALSE;
+    for (guint i = 0; i < units->len; i++) {
+        const gp_unit *each = units->pdata[i];
+        dispatcher |= each->source->dispatcher || needs_dispatcher(model, each);
+        GP_EACH(const gp_declaration, declared, each->object->slots) {
+            const gp_slot *slot = g_hash_table_lookup(model->slots, declared->name);
+            const gp_slot *target = gp_model_slot(model, slot->target);
+            if (!target || target->kind != PLUGIN_SLOT_FUNCTION)
+                continue;
+            json_object_set_new(json_object_get(manifest, "slots"), slot->name,
+                                json_string(target->name));
+            if (!g_ptr_array_find(units, target->unit, NULL))
+                g_ptr_array_add(units, target->unit);
+        }
+    }
+    for (guint i = 1; i < model->order->len; i++) {
+        const gp_unit *each = model->order->pdata[i];
+        if (!(each->source->dispatcher ? dispatcher : g_ptr_array_find(units, each, NULL)))
+            continue;
+        json_t *entry = add_unit(manifest, model, each);
+        if (each != unit || !own_tests)
+            continue;
+        // Listing functions takes away the default export, so that is listed too.
+        if (!json_object_get(entry, "functions"))
+            json_object_set_new(entry, "functions", json_object());
+        json_t *functions = json_object_get(entry, "functions");
+        if (!json_object_size(functions) && gp_get_number(unit->object->entry, "by_default")) {
+            g_autofree char *by_default = gp_default_function(unit->source);
+            json_object_set_new(functions, by_default, json_null());
+        }
+        for (const plugin_check *check = unit->source->options->checks; gp_is_check(check);
+             check++) {
+            if (check->self_test)
+                json_object_set_new(functions, check->self_test, json_string("bool()"));
+        }
+    }
+    return finish_manifest(manifest);
+}
+
+char *gp_trial_checker(const char *call, const gp_interface *interface) {
+    json_t *manifest = new_manifest();
+    g_autofree char *code =
+        g_strdup_printf("__device__ double " GP_CHECKER "(double gpuplug_slot) {\n"
+                        "    const auto gpuplug_result = %s;\n"
+                        "    double gpuplug_bytes = 0;\n"
+                        "    memcpy(&gpuplug_bytes, &gpuplug_result, sizeof gpuplug_result);\n"
+                        "    return gpuplug_bytes;\n}\n",
+                        call);
+    if (interface)
+        add_interface(manifest, interface);
+    json_array_append_new(json_object_get(manifest, "plugins"),
+                          json_pack("{ss ss ss* s{ss}}", "name", GP_CHECKER, "code", code,
+                                    "interface", interface ? interface->name : NULL, "functions",
+                                    GP_CHECKER, "double(double)"));
+    return finish_manifest(manifest);
+}
