@@ -1,9 +1,11 @@
 // The library's part of every generation: the state that calls read, and its own kernels.
 #include <elementwise.cuh>
+#include <pointers.h>
 #include <reduce.cuh>
 
 extern "C" {
 __constant__ gpuplug_state gpuplug_module;
+__constant__ gp_function_table gpuplug_functions;
 }
 
 #define GP_KERNEL_OF(threads) extern "C" __global__ __launch_bounds__(threads) void
@@ -37,7 +39,12 @@ GP_KERNEL gpuplug_move_words(const gp_word_move *moves, unsigned count) {
     if (i >= count)
         return;
     const gp_word_move move = moves[i];
-    const size_t word = move.from ? *(const size_t *)move.from : move.value;
-    if (!move.from || word != move.value)
-        *(size_t *)move.to = word;
+    unsigned long long word = move.value;
+    if (move.kind != GP_MOVE_STORE)
+        memcpy(&word, (const char *)(move.kind == GP_MOVE_COPY ? move.operand : move.to),
+               sizeof word);
+    if (move.kind == GP_MOVE_REPLACE && word != move.operand)
+        return;
+    word = move.kind == GP_MOVE_COPY ? word : move.value;
+    memcpy((char *)move.to, &word, sizeof word);
 }

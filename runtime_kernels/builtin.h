@@ -10,9 +10,16 @@
 #define GP_REDUCE_TILE_BYTES 2048 // for one warp in one step
 #define GP_REDUCE_SHARED_BYTES (GP_REDUCE_WARPS * sizeof(double))
 
-// Copies the word at `from` to `to`, unless it equals `value`. With no `from`, it stores `value`.
+typedef enum gp_move_kind {
+    GP_MOVE_COPY,    // the word at the address `operand`
+    GP_MOVE_STORE,   // `value`
+    GP_MOVE_REPLACE, // `value`, if the word is `operand` now
+} gp_move_kind;
+
+// What to write to the eight bytes at `to`. In a packed struct they need not be aligned.
 typedef struct gp_word_move {
-    unsigned long long from, to, value;
+    unsigned long long to, operand, value;
+    gp_move_kind kind;
 } gp_word_move;
 
 #endif

@@ -40,6 +40,9 @@ typedef struct plugin_load_options {
     // Dispatcher source only: instances of template kernels, such as "step<double>", to compile now
     // and not when plugin_kernel_get() first names them. Ends at NULL.
     const char *const *kernels;
+    // Plugins only: variables that the plugin defines, as a shared header does, but that are to be
+    // the dispatcher's of the same names, as if they were declared extern. Ends at NULL.
+    const char *const *share;
 } plugin_load_options;
 
 // Give `signature`, `header` or both. With only a header, it declares the name by PLUGIN_INTERFACE.

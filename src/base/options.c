@@ -29,6 +29,7 @@ static const gp_option load_options[] = {
     LOAD(keep, TEXTS, SETTING, .check = gp_check_fragment),
     LOAD(checks, CHECKS, SETTING, .check = NULL),
     LOAD(kernels, TEXTS, CODE, .check = gp_check_fragment),
+    LOAD(share, TEXTS, CODE, .check = gp_check_fragment),
     {0},
 };
 

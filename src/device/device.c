@@ -8,16 +8,30 @@ void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device k
     pthread_rwlockattr_init(&attributes);
     pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
     pthread_rwlock_init(&device->gate, &attributes);
+    pthread_rwlock_init(&device->values, &attributes);
     pthread_rwlockattr_destroy(&attributes);
     g_mutex_init(&device->changes_lock);
 }
 
 void gp_device_clear(gp_device *device) {
     pthread_rwlock_destroy(&device->gate);
+    pthread_rwlock_destroy(&device->values);
     g_mutex_clear(&device->changes_lock);
     g_free(device->fault);
     g_free(device->name);
     g_free(device->architecture);
+}
+
+void gp_values_lock_shared(gp_device *device) {
+    pthread_rwlock_rdlock(&device->values);
+}
+
+void gp_values_lock(gp_device *device) {
+    pthread_rwlock_wrlock(&device->values);
+}
+
+void gp_values_unlock(gp_device *device) {
+    pthread_rwlock_unlock(&device->values);
 }
 
 void gp_gate_lock_shared(gp_device *device) {
@@ -53,7 +67,7 @@ gboolean gp_device_submit(gp_device *device, gp_work work, const void *data, GEr
     return done;
 }
 
-gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot) {
+guint64 gp_device_take_bad_call(gp_device *device) {
     unsigned long long call = 0;
     if (G_UNLIKELY(device->host_bad_call))
         call = atomic_exchange(&device->host_bad_call, 0);
@@ -63,8 +77,7 @@ gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot) {
             __atomic_exchange_n(&device->signals->bad_call, 0, __ATOMIC_RELAXED);
         call = on_gpu ? on_gpu : call;
     }
-    *slot = (plugin_slot)call;
-    return call != 0;
+    return call;
 }
 
 const char *gp_operation_interface(const gp_operation *operation) {

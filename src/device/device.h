@@ -5,6 +5,7 @@
 #ifndef GP_DEVICE_DEVICE_H
 #define GP_DEVICE_DEVICE_H
 
+#include "base/spans.h"
 #include "toolchain/link/image.h"
 #include "toolchain/twin/twin.h"
 
@@ -40,14 +41,35 @@ typedef struct gp_operation {
     double initial;
 } gp_operation;
 
-// A change to the live generation: a named slot's target, a slot's parameters, or a variable.
-typedef struct gp_patch {
-    plugin_slot slot, target;
-    gp_place place; // instead of a slot, if it has a variable
-    size_t offset;
-    GBytes *bytes; // NULL for a rebind, or for a variable's initialiser
-} gp_patch;
+// A variable of the live generation, or else a slot's parameters.
+typedef struct gp_place {
+    const gp_variable *variable;
+    plugin_slot slot;
+} gp_place;
 
+// What a variable holds after a commit.
+typedef struct gp_start {
+    const gp_variable *variable;
+    const gp_variable *from; // the live variable whose contents it keeps; NULL for its initialiser
+    gboolean assigned;       // it starts anew even if another name for it is kept
+    GArray *spans;           // what is written over the initialiser, or NULL
+} gp_start;
+
+// What a commit makes live, apart from code.
+typedef struct gp_handover {
+    const plugin_slot *targets; // by slot
+    GBytes *const *parameters;  // by slot; NULL where there are none
+    GArray *starts;             // of gp_start; with no new code, only for the assigned variables
+} gp_handover;
+
+// A commit that has no new code, and so changes the live generation.
+typedef struct gp_update {
+    GArray *slots;    // of gp_slot_plan
+    gboolean ordered; // it comes after all earlier work, which otherwise may see it happen
+    gboolean writes_constant;
+} gp_update;
+
+// Those marked optional are NULL for a device that has no use for them.
 typedef struct gp_device_ops {
     void (*destroy)(gp_device *device);
 
@@ -65,22 +87,33 @@ typedef struct gp_device_ops {
     // Takes the image, also on failure. A generation is then either published or discarded.
     gp_generation *(*load)(gp_device *device, gp_image *image, GError **error);
     void (*discard)(gp_device *device, gp_generation *generation);
-    // With the gate closed. `left_behind` counts the program's graphs that keep the old generation.
-    gboolean (*publish)(gp_device *device, gp_generation *generation, const gp_handover *handover,
-                        guint *left_behind, GError **error);
+    // Optional. These go around the locks of a commit. `update` is NULL for one with new code.
+    gboolean (*begin_commit)(gp_device *device, const gp_update *update, GError **error);
+    void (*end_commit)(gp_device *device);
+    // With the values and the gate locked exclusively. One of `generation` and `update` is NULL.
+    // `left_behind` counts the program's graphs that keep the old generation.
+    gboolean (*publish)(gp_device *device, gp_generation *generation, const gp_update *update,
+                        const gp_handover *handover, guint *left_behind, GError **error);
 
     // Before an operation, without the gate.
     gboolean (*warm)(gp_device *device, const gp_operation *operation, GError **error);
 
-    // With the gate held.
-    gboolean (*patch)(gp_device *device, const gp_patch *patch, plugin_stream stream,
-                      GError **error);
+    // Optional. With the gate held.
+    gboolean (*bind)(gp_device *device, plugin_slot slot, plugin_slot target, plugin_stream stream,
+                     GError **error);
     // Under gp_device_submit().
     gboolean (*operate)(gp_device *device, const gp_operation *operation, plugin_stream stream,
                         GError **error);
-    // NULL where variables live in twins alone.
-    gboolean (*read)(gp_device *device, gp_place place, void *bytes, plugin_stream stream,
-                     GError **error);
+
+    // Optional, where variables live in twins alone. With the values locked. NULL `bytes` restore a
+    // variable's initialiser. Bytes in page-locked memory must last until the stream has done.
+    gboolean (*write)(gp_device *device, gp_place place, size_t offset, const void *bytes,
+                      size_t size, plugin_stream stream, GError **error);
+    gboolean (*read)(gp_device *device, const gp_variable *variable, size_t offset, void *bytes,
+                     size_t size, plugin_stream stream, GError **error);
+    void *(*address)(gp_device *device, const gp_variable *variable, GError **error);
+    // Optional. Why rewritten code could not call this pointer, to follow "called ".
+    char *(*explain_pointer)(gp_device *device, guint64 pointer);
 
     gboolean (*allocate)(gp_device *device, size_t bytes, void **buffer, GError **error);
     void (*free)(gp_device *device, void *buffer);
@@ -99,6 +132,9 @@ struct gp_device {
     char *name;
     char *architecture; // NULL without a GPU
 
+    // Reads and writes of values hold this shared, since they can wait for a stream and so must not
+    // hold the gate. A commit locks it before the gate.
+    pthread_rwlock_t values;
     pthread_rwlock_t gate;
     gp_generation *live;
     atomic_size_t generations_loaded;
@@ -124,6 +160,10 @@ gp_device *gp_cpu_new(const gp_host_calls *calls);
 void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device kind);
 void gp_device_clear(gp_device *device);
 
+void gp_values_lock_shared(gp_device *device);
+void gp_values_lock(gp_device *device);
+void gp_values_unlock(gp_device *device); // after either
+
 void gp_gate_lock_shared(gp_device *device);
 void gp_gate_lock(gp_device *device);
 void gp_gate_unlock(gp_device *device); // after either
@@ -148,8 +188,8 @@ gboolean gp_device_fail_for_good(gp_device *device, const char *message, GError 
 // Fails if the device has faulted or its context is gone. It precedes any use of the signals.
 gboolean gp_device_check_fault(gp_device *device, GError **error);
 
-// Whether any work has called a bad slot since the last time, and which.
-gboolean gp_device_take_bad_call(gp_device *device, plugin_slot *slot);
+// The latest bad call since the last time, as in gpuplug_signals, or 0.
+guint64 gp_device_take_bad_call(gp_device *device);
 
 // "float(float)", and so on.
 const char *gp_operation_interface(const gp_operation *operation);

@@ -1,10 +1,12 @@
 #include "model/plan.h"
 
+#include "toolchain/link/image_symbols.h"
+
 gp_image *gp_plan_parts(const gp_model *model) {
     gp_image *image = gp_image_new();
     for (guint i = 0; i < model->order->len; i++) {
         const gp_unit *unit = model->order->pdata[i];
-        gp_image_add_part(image, unit->source, unit->object);
+        gp_image_add_part(image, unit->source, unit->object, NULL);
     }
     return image;
 }
@@ -28,24 +30,34 @@ static size_t stack_for(const GArray *parts) {
     return (dispatcher + plugin + SPARE + 15) / 16 * 16;
 }
 
-void gp_plan_slots(gp_image *image, const gp_model *model) {
-    g_array_set_size(image->slots, model->numbered->len);
+GArray *gp_plan_slots(const gp_image *image, const gp_model *model) {
+    GArray *slots = g_array_new(FALSE, TRUE, sizeof(gp_slot_plan));
+    g_array_set_size(slots, model->numbered->len);
     GP_EACH_VALUE(const gp_slot, slot, model->slots) {
-        gp_slot_plan *plan = &g_array_index(image->slots, gp_slot_plan, slot->number);
+        gp_slot_plan *plan = &g_array_index(slots, gp_slot_plan, slot->number);
         plan->type = slot->type;
-        if (slot->unit) {
-            plan->part = gp_model_part(model, slot->unit);
-            plan->export = gp_object_export(g_array_index(image->parts, gp_part, plan->part).object,
-                                            slot->export->name);
-        }
+        if (!slot->unit)
+            continue;
+        plan->part = gp_model_part(model, slot->unit);
+        const gp_object *wrapped = g_array_index(image->parts, gp_part, plan->part).wrapped;
+        plan->export = wrapped ? gp_object_export(wrapped, slot->export->name) : slot->export;
     }
+    return slots;
+}
+
+gboolean gp_plan_finish(gp_image *image, const gp_model *model, const gp_source **culprit,
+                        GError **error) {
+    g_array_unref(image->slots);
+    image->slots = gp_plan_slots(image, model);
     for (guint part = 0; part < image->parts->len; part++) {
         GP_EACH(const gp_declaration, declared,
-                g_array_index(image->parts, gp_part, part).object->slots) {
+                gp_part_form(&g_array_index(image->parts, gp_part, part))->slots) {
             const gp_slot *slot = g_hash_table_lookup(model->slots, declared->name);
             const gp_numbering numbering = {part, declared->record, slot->number};
             g_array_append_val(image->numberings, numbering);
         }
     }
     image->stack = stack_for(image->parts);
+    image->addresses = gp_addresses_new(image->parts, image->merged, error);
+    return image->addresses && gp_check_image_symbols(image, culprit, error);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/object/arithmetic.h"
+#include "toolchain/object/fatbin.h"
 
 #include <string.h>
 
@@ -17,41 +18,122 @@ gboolean gp_foreign_has_lto(const gp_toolchain *toolchain, const gp_source *sour
     return ptx != NULL;
 }
 
-static GBytes *assemble(const gp_toolchain *toolchain, const gp_source *source, GBytes *ptx,
-                        GError **error) {
-    g_autofree char *text = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
-    g_autofree char *architecture = g_strconcat("-arch=", toolchain->architecture, NULL);
-    GVariantDict job;
-    g_variant_dict_init(&job, NULL);
-    gp_put_text(&job, "job", "assemble");
-    gp_put_text(&job, "source", text);
-    gp_put_texts(&job, "assemble", PLUGIN_STRINGS(architecture));
-    return gp_toolchain_output(toolchain, &job, source->path, error);
+// One file from nvcc on its way to a cubin.
+typedef struct conversion {
+    const gp_toolchain *toolchain;
+    const gp_source *source;
+} conversion;
+
+static GVariant *assemble(const conversion *c, const char *ptx, const char *const *options,
+                          GError **error) {
+    const gp_digest tag = gp_toolchain_key(c->toolchain, c->source, "");
+    return gp_toolchain_assemble(c->toolchain, ptx, gp_toolchain_rewrite(c->toolchain, c->source),
+                                 tag.text, options, c->source->path, error);
 }
 
-// What the linker's -r makes has the right symbols but cannot be linked again: see assemble.c.
-static GBytes *to_cubin(const gp_toolchain *toolchain, const gp_source *source, gboolean *as_given,
-                        GError **error) {
-    if (source->code_kind == GP_CODE_PTX)
-        return assemble(toolchain, source, source->code, error);
-    const gp_piece piece = {source->code_kind, source->name, source->code};
-    g_autoptr(GError) direct = NULL;
-    GBytes *cubin = gp_toolchain_link(toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, &direct);
-    *as_given = cubin != NULL;
-    if (cubin)
-        return cubin;
-    if (source->code_kind != GP_CODE_LTO_IR && !strstr(direct->message, "LTO")) {
-        g_propagate_error(error, g_steal_pointer(&direct));
-        return NULL;
-    }
-    if (gp_arithmetic_of(source) & GP_ARITHMETIC_MIXED) {
+static GVariant *assemble_bytes(const conversion *c, GBytes *ptx, GError **error) {
+    g_autofree char *text = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    return assemble(c, text, NULL, error);
+}
+
+// An LTO link cannot give a relocatable cubin, but it can give PTX.
+static GVariant *from_lto(const conversion *c, GError **error) {
+    if (gp_arithmetic_of(c->source) & GP_ARITHMETIC_MIXED) {
         gp_fail(error, PLUGIN_ERROR_SOURCE,
                 "it holds only LTO-IR, in parts with different floating-point options");
         return NULL;
     }
-    // An LTO link cannot give a relocatable cubin, but it can give PTX.
-    g_autoptr(GBytes) ptx = lto_to_ptx(toolchain, source, error);
-    return ptx ? assemble(toolchain, source, ptx, error) : NULL;
+    g_autoptr(GBytes) ptx = lto_to_ptx(c->toolchain, c->source, error);
+    return ptx ? assemble_bytes(c, ptx, error) : NULL;
+}
+
+static GVariant *from_lto_alone(const conversion *c, GError **error) {
+    g_autoptr(GVariant) assembled = from_lto(c, error);
+    if (!assembled)
+        return NULL;
+    GVariantDict entry;
+    g_variant_dict_init(&entry, assembled);
+    gp_put_number(&entry, "lto_alone", TRUE);
+    return gp_message_end(&entry);
+}
+
+// LTO drops some of what nothing in the file itself uses, such as a vtable.
+static gboolean offers_as_much(GVariant *entry, GBytes *machine_code) {
+    g_autoptr(gp_object) object = gp_object_new(entry, NULL, NULL);
+    g_autoptr(gp_cubin) given = gp_cubin_read(machine_code, NULL);
+    if (!object || !given)
+        return FALSE;
+    g_autoptr(GHashTable) offered = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < object->cubin->count; i++) {
+        if (object->cubin->symbols[i].defined)
+            g_hash_table_add(offered, (char *)object->cubin->symbols[i].name);
+    }
+    for (const gp_symbol *s = given->symbols; s < given->symbols + given->count; s++) {
+        const gboolean needed = s->kind == GP_SYMBOL_KERNEL || (!s->local && !s->weak);
+        if (s->defined && s->kind != GP_SYMBOL_OTHER && needed &&
+            !g_hash_table_contains(offered, s->name))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+// The rewritten form of a file that also has `machine_code`; or NULL, with the reason.
+static GVariant *from_portable_code(const conversion *c, GBytes *machine_code, char **reason,
+                                    GError **error) {
+    const gp_source *source = c->source;
+    if (source->code_kind == GP_CODE_CUBIN) {
+        *reason = g_strdup("a cubin holds no PTX");
+        return NULL;
+    }
+    g_auto(gp_embedded_ptx) ptx = {0};
+    g_autoptr(GError) absent = NULL;
+    g_autoptr(GError) failure = NULL;
+    const gboolean found =
+        gp_find_ptx(source->code, source->code_kind, c->toolchain->architecture, &ptx, &absent);
+    g_autoptr(GVariant) entry = NULL;
+    if (found)
+        entry = assemble(c, ptx.text, gp_strings_vector(ptx.options), &failure);
+    else if (gp_records_arithmetic(source))
+        entry = from_lto(c, &failure);
+    if (failure && gp_error_status(failure) != PLUGIN_ERROR_SOURCE)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    else if (entry && gp_get_text(entry, "plain"))
+        *reason = g_strdup(gp_get_text(entry, "plain"));
+    else if (entry && (found || offers_as_much(entry, machine_code)))
+        return g_steal_pointer(&entry);
+    else
+        *reason = g_strdup(found ? "the assembler refused its PTX" : absent->message);
+    return NULL;
+}
+
+// What the linker's -r makes has the right symbols but cannot be linked again: see assemble.h. So
+// a file that is not rewritten is linked "as_given".
+static GVariant *convert(const conversion *c, GError **error) {
+    const gp_source *source = c->source;
+    if (source->code_kind == GP_CODE_PTX)
+        return assemble_bytes(c, source->code, error);
+    const gp_piece piece = {source->code_kind, source->name, source->code};
+    g_autoptr(GError) direct = NULL;
+    g_autoptr(GBytes) cubin =
+        gp_toolchain_link(c->toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, &direct);
+    if (!cubin && (source->code_kind == GP_CODE_LTO_IR || strstr(direct->message, "LTO")))
+        return from_lto_alone(c, error);
+    if (!cubin) {
+        g_propagate_error(error, g_steal_pointer(&direct));
+        return NULL;
+    }
+    g_autofree char *reason = NULL;
+    if (gp_toolchain_rewrite(c->toolchain, source) != GP_REWRITE_NOTHING) {
+        GVariant *rewritten = from_portable_code(c, cubin, &reason, error);
+        if (!reason)
+            return rewritten;
+    }
+    GVariantDict entry;
+    g_variant_dict_init(&entry, NULL);
+    gp_put_bytes(&entry, "output", cubin);
+    gp_put_number(&entry, "as_given", TRUE);
+    gp_put_text(&entry, "plain", reason);
+    return gp_message_end(&entry);
 }
 
 // The linker trusts a cubin's offsets, and searches a short fatbin for ever.
@@ -84,11 +166,10 @@ static gboolean defines_anything(const gp_cubin *cubin) {
 
 GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
     g_autoptr(GError) refusal = NULL;
-    gboolean as_given = FALSE;
-    g_autoptr(GBytes) output =
-        is_whole(source, &refusal) ? to_cubin(toolchain, source, &as_given, &refusal) : NULL;
-    g_autoptr(gp_cubin) cubin = output ? gp_cubin_read(output, &refusal) : NULL;
-    if (!cubin) {
+    const conversion c = {toolchain, source};
+    g_autoptr(GVariant) entry = is_whole(source, &refusal) ? convert(&c, &refusal) : NULL;
+    g_autoptr(gp_object) object = entry ? gp_object_new(entry, NULL, &refusal) : NULL;
+    if (!object) {
         g_autofree char *said = gp_rewrite_tool_log(refusal->message);
         gp_fail(error, gp_error_status(refusal),
                 "%s: error: cannot use this as code for %s; build it with nvcc -dc -arch=%s\n%s",
@@ -96,16 +177,12 @@ GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source
         return NULL;
     }
     // The linker drops code that is not relocatable, without a word.
-    if (!defines_anything(cubin)) {
+    if (!defines_anything(object->cubin)) {
         gp_fail(error, PLUGIN_ERROR_SOURCE,
                 "%s: error: it holds no relocatable device code; build it with nvcc -dc (or "
                 "-rdc=true)",
                 source->path);
         return NULL;
     }
-    GVariantDict entry;
-    g_variant_dict_init(&entry, NULL);
-    gp_put_bytes(&entry, "output", output);
-    gp_put_number(&entry, "as_given", as_given != FALSE);
-    return gp_message_end(&entry);
+    return g_steal_pointer(&entry);
 }

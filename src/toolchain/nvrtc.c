@@ -58,6 +58,9 @@ GVariant *gp_nvrtc(const gp_toolchain *toolchain, const gp_nvrtc_run *run, GErro
     gp_put_texts(&job, "blanks", run->blanks);
     gp_put_texts(&job, "kernels", source->dispatcher ? source->options->kernels : NULL);
     gp_put_number(&job, "shared", source->dispatcher != FALSE);
+    gp_put_texts(&job, "share", source->dispatcher ? NULL : source->options->share);
+    gp_put_number(&job, "rewrite",
+                  run->wrapper ? GP_REWRITE_NOTHING : gp_toolchain_rewrite(toolchain, source));
     gp_put_number(&job, "lto", run->lto != FALSE);
     gp_put_number(&job, "size_limit", toolchain->limits.source_bytes);
     gp_put_number(&job, "depth_limit", toolchain->limits.include_depth);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "toolchain/object/arithmetic.h"
+#include "toolchain/object/names.h"
 
 #include <string.h>
 
@@ -21,8 +22,11 @@ gp_toolchain *gp_toolchain_new(const char *architecture, const char *cache_direc
                 architecture, known);
         return NULL;
     }
+    const gp_rewrite rewrite = g_strcmp0(g_getenv("GPUPLUG_REWRITE"), "0") == 0
+                                   ? GP_REWRITE_NOTHING
+                                   : GP_REWRITE_CONSTANT_WORDS;
     gp_toolchain *toolchain = g_new(gp_toolchain, 1);
-    *toolchain = (gp_toolchain){*limits, g_strdup(architecture), g_steal_pointer(&pool),
+    *toolchain = (gp_toolchain){*limits, g_strdup(architecture), rewrite, g_steal_pointer(&pool),
                                 gp_cache_new(cache_directory, limits, warning)};
     return toolchain;
 }
@@ -34,6 +38,11 @@ void gp_toolchain_free(gp_toolchain *toolchain) {
     g_free(toolchain);
 }
 
+// The library's own code has no variables to keep, and calls only slots.
+gp_rewrite gp_toolchain_rewrite(const gp_toolchain *toolchain, const gp_source *source) {
+    return source->ours ? GP_REWRITE_NOTHING : MAX(toolchain->rewrite, source->rewrite);
+}
+
 gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *source,
                            const char *form) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -41,6 +50,8 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
     gp_checksum_add(checksum, gp_get_text(gp_pool_greeting(toolchain->pool), "identity"));
     gp_checksum_add(checksum, toolchain->architecture);
     gp_checksum_add(checksum, form);
+    const guchar rewrite = (guchar)gp_toolchain_rewrite(toolchain, source);
+    g_checksum_update(checksum, &rewrite, sizeof rewrite);
     gp_source_hash(source, GP_OPTION_CODE | GP_OPTION_PLACE, checksum);
     return gp_checksum_finish(checksum);
 }
@@ -53,6 +64,30 @@ GBytes *gp_toolchain_output(const gp_toolchain *toolchain, GVariantDict *job, co
     if (reply && !output)
         gp_fail(error, PLUGIN_ERROR_SOURCE, "%s", gp_get_text(reply, "log"));
     return output;
+}
+
+GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const char *ptx, gp_rewrite how,
+                                const char *tag, const char *const *options, const char *subject,
+                                GError **error) {
+    g_autoptr(GPtrArray) all = gp_strings_new();
+    gp_strings_add(all, "-arch=%s", toolchain->architecture);
+    for (; options && *options; options++)
+        gp_strings_add(all, "%s", *options);
+    g_autofree char *suffix = g_strdup_printf(GP_SUFFIX_START "%.*s", GP_TAG_LENGTH, tag);
+    GVariantDict job;
+    g_variant_dict_init(&job, NULL);
+    gp_put_text(&job, "job", "assemble");
+    gp_put_text(&job, "source", ptx);
+    gp_put_text(&job, "suffix", suffix);
+    gp_put_number(&job, "rewrite", how);
+    gp_put_texts(&job, "assemble", gp_strings_vector(all));
+    g_autoptr(GVariant) reply =
+        gp_pool_run(toolchain->pool, &job, &toolchain->limits, subject, error);
+    if (reply && !gp_get_text(reply, "output")) {
+        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s", gp_get_text(reply, "report"));
+        return NULL;
+    }
+    return g_steal_pointer(&reply);
 }
 
 GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,

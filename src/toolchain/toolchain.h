@@ -10,6 +10,7 @@
 typedef struct gp_toolchain {
     plugin_limits limits;
     char *architecture; // "sm_90"
+    gp_rewrite rewrite; // GP_REWRITE_NOTHING under GPUPLUG_REWRITE=0
     gp_pool *pool;
     gp_cache *cache;
 } gp_toolchain;
@@ -22,6 +23,15 @@ void gp_toolchain_free(gp_toolchain *toolchain);
 // The cache key of one `form` of a source, such as "cubin".
 gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *source,
                            const char *form);
+
+// How the source's PTX is to be rewritten.
+gp_rewrite gp_toolchain_rewrite(const gp_toolchain *toolchain, const gp_source *source);
+
+// Rewrites PTX and assembles it, with ptxas's `options` beside -c and -arch. Gives an entry for
+// gp_object_new(), or fails as a job does. `tag` keeps its symbols apart from other code's.
+GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const char *ptx, gp_rewrite how,
+                                const char *tag, const char *const *options, const char *subject,
+                                GError **error);
 
 // Runs a job for its output. The tool's own refusal is a PLUGIN_ERROR_SOURCE whose message is its
 // log as it stands.

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "model/plan.h"
-#include "toolchain/link/image_symbols.h"
 #include "toolchain/link/lto.h"
 #include "toolchain/nvrtc.h"
 #include "toolchain/object/arithmetic.h"
@@ -27,6 +26,8 @@ static const char *obstacle(const gp_model *draft, const gp_slot *slot) {
         return "a kernel is launched, not inlined";
     if (target->unit->source->dispatcher)
         return "its function is the dispatcher's own, and only plugins' are inlined";
+    if (target->unit->source->options->share && *target->unit->source->options->share)
+        return "its plugin shares variables with the dispatcher by the option 'share'";
     for (guint i = 1; i < draft->order->len; i++) {
         if (declares(draft->order->pdata[i], slot))
             return NULL;
@@ -42,9 +43,7 @@ static char *arithmetic_conflict(const gp_model *draft, const gp_slot *slot,
     char *conflict = NULL;
     for (guint i = 1; !conflict && i < draft->order->len; i++) {
         const gp_unit *unit = draft->order->pdata[i];
-        // An LTO link takes the LTO-IR of any file from nvcc that has some, asked or not.
-        if (declares(unit, slot) ||
-            (gp_get_number(unit->object->entry, "as_given") && gp_records_arithmetic(unit->source)))
+        if (declares(unit, slot))
             conflict = gp_arithmetic_conflict(plugin, unit->source);
     }
     return conflict || !chosen ? conflict : gp_arithmetic_conflict(plugin, chosen->source);
@@ -90,15 +89,11 @@ static void convert(const gp_toolchain *toolchain, const gp_model *draft, const 
     if (!concerned->len)
         return;
     g_autoptr(GError) failure = NULL;
-    gp_object *wrapped = NULL;
-    part->lto = unit->source->dispatcher
-                    ? gp_dispatcher_lto(toolchain, unit->source, unit->object, &failure)
-                    : gp_plugin_lto(toolchain, unit->source, unit->object,
-                                    (const plugin_pair *)(void *)pins->data, &wrapped, &failure);
-    if (wrapped) {
-        gp_object_unref(part->object);
-        part->object = wrapped;
-    }
+    part->lto =
+        unit->source->dispatcher
+            ? gp_dispatcher_lto(toolchain, unit->source, unit->object, &failure)
+            : gp_plugin_lto(toolchain, unit->source, unit->object,
+                            (const plugin_pair *)(void *)pins->data, &part->wrapped, &failure);
     for (guint i = 0; failure && i < concerned->len; i++)
         give_up(concerned->pdata[i], failure->message);
 }
@@ -107,10 +102,29 @@ static void convert(const gp_toolchain *toolchain, const gp_model *draft, const 
 static unsigned register_cap(const gp_image *image) {
     unsigned cap = GP_PLUGIN_REGISTERS;
     GP_EACH(const gp_part, part, image->parts) {
-        for (guint i = 0; part->lto && i < part->object->cubin->count; i++)
-            cap = MAX(cap, part->object->cubin->symbols[i].registers);
+        for (guint i = 0; part->lto && i < gp_part_form(part)->cubin->count; i++)
+            cap = MAX(cap, gp_part_form(part)->cubin->symbols[i].registers);
     }
     return cap;
+}
+
+static gboolean link_inlined(const gp_toolchain *toolchain, gp_image *image, const gp_model *draft,
+                             GError **error) {
+    gp_link_blame ignored;
+    image->merged = gp_link_merge(toolchain, image->parts, register_cap(image), error);
+    if (image->merged)
+        image->linked = gp_link(toolchain, image->parts, image->merged, &ignored, error);
+    return image->linked && gp_plan_finish(image, draft, &ignored.source, error);
+}
+
+// The program may hold a pointer to any function whose address the table's form takes.
+static gboolean keeps_function_pointers(const gp_image *image, const gp_model *draft,
+                                        GError **error) {
+    g_autoptr(gp_image) table = gp_plan_parts(draft);
+    g_autoptr(gp_addresses) before = gp_addresses_new(table->parts, NULL, error);
+    const char *lost = before ? gp_addresses_find_lost(before, image->addresses) : NULL;
+    return before && (!lost || gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                                       "LTO would lose the address of %s", lost));
 }
 
 gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
@@ -126,13 +140,9 @@ gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
         return NULL;
 
     g_autoptr(GError) failure = NULL;
-    gp_link_blame ignored;
-    image->linked = gp_link(toolchain, image->parts, register_cap(image), &ignored, &failure);
-    if (image->linked) {
-        gp_plan_slots(image, draft);
-        if (gp_check_image_symbols(image, &ignored.source, &failure))
-            return g_steal_pointer(&image);
-    }
+    if (link_inlined(toolchain, image, draft, &failure) &&
+        keeps_function_pointers(image, draft, &failure))
+        return g_steal_pointer(&image);
     for (guint i = 0; i < marked->len; i++) {
         if (((const gp_slot *)marked->pdata[i])->pinned)
             give_up(marked->pdata[i], failure->message);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "toolchain/ptx/rewrite.h"
 #include "worker/jobs.h"
 
 #include <errno.h>
@@ -43,8 +44,7 @@ static int await_exit(gp_assembler *assembler) {
     return status;
 }
 
-GBytes *gp_assembler_finish(gp_assembler *assembler, const char *ptx, char **report,
-                            GError **error) {
+static GBytes *run_to_end(gp_assembler *assembler, const char *ptx, char **report, GError **error) {
     *report = NULL;
     if (!assembler->pid) {
         gp_fail(error, PLUGIN_ERROR_SYSTEM, "cannot start ptxas: %s", assembler->error->message);
@@ -68,11 +68,53 @@ void gp_assembler_clear(gp_assembler *assembler) {
     g_clear_error(&assembler->error);
 }
 
+// NULL if the rewrite or the assembler refused, with the `reason`; or if ptxas could not run.
+static GBytes *assemble_rewritten(gp_assembler *assembler, GVariant *job, const char *ptx,
+                                  GVariantDict *reply, char **reason, GError **error) {
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GVariant) description = NULL;
+    g_autofree char *rewritten =
+        gp_ptx_rewrite(ptx, gp_get_text(job, "suffix"), (gp_rewrite)gp_get_number(job, "rewrite"),
+                       &description, &refusal);
+    if (!rewritten) {
+        *reason = g_strdup(refusal->message);
+        return NULL;
+    }
+    g_autofree char *report = NULL;
+    GBytes *cubin = run_to_end(assembler, rewritten, &report, error);
+    if (cubin) {
+        gp_put_text(reply, "report", report);
+        g_variant_dict_insert_value(reply, "rewritten", description);
+    } else if (report) {
+        *reason = g_strdup("the assembler refused the rewritten PTX");
+        gp_assembler_clear(assembler);
+        *assembler = gp_assembler_start(job);
+    }
+    return cubin;
+}
+
+GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *ptx,
+                            GVariantDict *reply, GString *log, GError **error) {
+    if (!gp_get_number(job, "debug") && gp_get_number(job, "rewrite") != GP_REWRITE_NOTHING) {
+        g_autofree char *reason = NULL;
+        GBytes *cubin = assemble_rewritten(assembler, job, ptx, reply, &reason, error);
+        if (!reason)
+            return cubin;
+        gp_put_text(reply, "plain", reason);
+    }
+    g_autofree char *report = NULL;
+    GBytes *cubin = run_to_end(assembler, ptx, &report, error);
+    gp_put_text(reply, "report", report);
+    if (!cubin && report)
+        g_string_append(log, report);
+    return cubin;
+}
+
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error) {
     g_auto(gp_assembler) assembler = gp_assembler_start(job);
-    g_autofree char *report = NULL;
+    g_autoptr(GString) log = g_string_new(NULL);
     g_autoptr(GBytes) cubin =
-        gp_assembler_finish(&assembler, gp_get_text(job, "source"), &report, error);
+        gp_assembler_finish(&assembler, job, gp_get_text(job, "source"), reply, log, error);
     gp_put_bytes(reply, "output", cubin);
-    gp_put_text(reply, "log", report);
+    gp_put_text(reply, "log", log->str);
 }

@@ -16,10 +16,12 @@ typedef struct gp_assembler {
 // with the options in the job's "assemble".
 gp_assembler gp_assembler_start(GVariant *job);
 
-// Stores what it printed in `report`, which is the reason if it refused the code. If it could not
-// do its work, `error` is set instead.
-GBytes *gp_assembler_finish(gp_assembler *assembler, const char *ptx, char **report,
-                            GError **error);
+// Rewrites the PTX as the job's "rewrite" and "suffix" say, and assembles it. The reply gets the
+// assembler's "report", and the description of the code as "rewritten". PTX that cannot be
+// rewritten is assembled as it is, with the reason as "plain". If the assembler refuses that, `log`
+// gets its report too; if it could not do its work, `error` is set instead.
+GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *ptx,
+                            GVariantDict *reply, GString *log, GError **error);
 
 // Ends it, if it has not finished.
 void gp_assembler_clear(gp_assembler *assembler);

@@ -104,19 +104,13 @@ static GBytes *isolate_and_assemble(nvrtcProgram program, gp_assembler *assemble
                                     GVariantDict *reply, GString *log, GError **error) {
     g_autoptr(GBytes) ptx = fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
     gp_digest shape = {""};
-    g_autofree char *isolated =
-        gp_get_number(job, "debug")
-            ? gp_ptx_without_code(g_bytes_get_data(ptx, NULL))
-            : gp_ptx_isolate(g_bytes_get_data(ptx, NULL), gp_get_text(job, "suffix"),
-                             gp_get_number(job, "shared") != 0, &shape);
-
-    g_autofree char *report = NULL;
-    GBytes *cubin = gp_assembler_finish(assembler, isolated, &report, error);
-    if (!cubin && report)
-        g_string_append(log, report);
+    g_autofree const char **share = gp_get_texts(job, "share");
+    const gp_isolation how = {gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share};
+    g_autofree char *isolated = gp_get_number(job, "debug")
+                                    ? gp_ptx_without_code(g_bytes_get_data(ptx, NULL))
+                                    : gp_ptx_isolate(g_bytes_get_data(ptx, NULL), &how, &shape);
     gp_put_text(reply, "shape", shape.text);
-    gp_put_text(reply, "report", report);
-    return cubin;
+    return gp_assembler_finish(assembler, job, isolated, reply, log, error);
 }
 
 void gp_job_compile(GVariant *job, GVariantDict *reply, GError **error) {

@@ -9,8 +9,8 @@
 // NVRTC. Takes "source", its "path", "options", and the template "kernels" to instantiate. It
 // leaves out the host code at the headers' "blanks". Gives the "inputs" that it read, and the
 // kernels' "lowered" names. With "lto" the output is LTO-IR. Otherwise the PTX is isolated by
-// "suffix" and "shared", and assembled with the options in "assemble"; that adds its "shape" and
-// the assembler's "report". A "prefix" goes before the source, and is precompiled.
+// "suffix", "shared" and "share", which adds its "shape", and goes to gp_assembler_finish(). A
+// "prefix" goes before the source, and is precompiled.
 void gp_job_compile(GVariant *job, GVariantDict *reply, GError **error);
 
 // nvJitLink. Takes "options", the "pieces" as (kind, name, code), and "device_runtime". The output
@@ -21,7 +21,7 @@ void gp_job_link(GVariant *job, GVariantDict *reply);
 // "headers" that it read apart from the system's and ours.
 void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error);
 
-// ptxas. Takes PTX as "source", and the options in "assemble". Gives a relocatable cubin.
+// gp_assembler_finish() for the PTX in "source". Gives a relocatable cubin.
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error);
 
 #endif

@@ -37,19 +37,18 @@ static gp_generation *load(gp_device *device, gp_image *image, G_GNUC_UNUSED GEr
     return g_memdup2(&(gp_generation){image, 0}, sizeof(gp_generation));
 }
 
-static gboolean publish(gp_device *device, gp_generation *generation,
+static gboolean publish(gp_device *device, gp_generation *generation, const gp_update *update,
                         G_GNUC_UNUSED const gp_handover *handover, guint *left_behind,
                         G_GNUC_UNUSED GError **error) {
+    *left_behind = 0;
+    if (update) {
+        device->live->number++;
+        return TRUE;
+    }
     generation->number = device->live ? device->live->number + 1 : 1;
     if (device->live)
         discard(device, device->live);
     device->live = generation;
-    *left_behind = 0;
-    return TRUE;
-}
-
-static gboolean patch(G_GNUC_UNUSED gp_device *device, G_GNUC_UNUSED const gp_patch *change,
-                      G_GNUC_UNUSED plugin_stream stream, G_GNUC_UNUSED GError **error) {
     return TRUE;
 }
 
@@ -135,7 +134,6 @@ gp_device *gp_cpu_new(const gp_host_calls *calls) {
         .load = load,
         .discard = discard,
         .publish = publish,
-        .patch = patch,
         .warm = warm,
         .operate = operate,
         .allocate = allocate,

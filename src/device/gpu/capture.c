@@ -43,8 +43,8 @@ gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GEr
     if (capture)
         return capture;
 
-    // A graph cannot wait for an event outside it, so the handover is waited for here.
-    if (!GP_CU(gpu, error, EventSynchronize, module->ready))
+    // A graph cannot wait for an event outside it, so the latest commit is waited for here.
+    if (!GP_CU(gpu, error, EventSynchronize, gpu->committed))
         return NULL;
     capture = g_atomic_rc_box_new0(gp_capture);
     capture->id = id;

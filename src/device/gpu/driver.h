@@ -35,6 +35,8 @@
     X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                             \
     X(LaunchKernelEx, 11060)                                                                       \
     X(MemAlloc, 3020)                                                                              \
+    X(MemAllocManaged, 6000)                                                                       \
+    X(MemsetD8Async, 3020)                                                                         \
     X(MemFree, 3020)                                                                               \
     X(MemHostAlloc, 2020)                                                                          \
     X(MemFreeHost, 2000)                                                                           \

@@ -2,13 +2,16 @@
 #include "device/gpu/gpu.h"
 
 #include "base/error.h"
-#include "device/gpu/handover.h"
+#include "device/gpu/commit.h"
+#include "device/gpu/function_numbers.h"
+#include "device/gpu/homes.h"
 #include "device/gpu/kernel.h"
 #include "device/gpu/module.h"
 #include "device/gpu/operations.h"
 #include "device/gpu/persistent.h"
 #include "device/gpu/scratch.h"
 #include "device/gpu/streams.h"
+#include "device/gpu/values.h"
 
 #include <string.h>
 
@@ -75,6 +78,18 @@ void gp_context_exit(gp_context_scope *scope) {
     *scope = (gp_context_scope){0};
 }
 
+// The driver promises that only for copies up to this size.
+gboolean gp_upload(gp_gpu *gpu, CUdeviceptr to, const void *from, size_t size, CUstream stream,
+                   GError **error) {
+    const size_t piece = (size_t)64 * 1024;
+    for (size_t done = 0; done < size; done += piece) {
+        if (!GP_CU(gpu, error, MemcpyAsync, to + done, gp_address_of(from) + done,
+                   MIN(piece, size - done), stream))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean check(gp_device *device, GError **error) {
     gp_gpu *gpu = (gp_gpu *)device;
     CUcontext current = NULL;
@@ -129,11 +144,12 @@ static gboolean release_resources(gp_gpu *gpu) {
     g_auto(gp_context_scope) scope = {0};
     gp_context_enter(&scope, gpu, TRUE, NULL);
     gpu->abandoned = !gp_persistent_clear(gpu);
-    if (gpu->stream && gp_context_can_release(gpu) && gp_streams_drain(gpu, NULL))
+    if (gpu->stream && gp_context_can_release(gpu) && gp_streams_drain(gpu, TRUE, NULL))
         gpu->cu.StreamSynchronize(gpu->stream);
     gp_streams_clear(gpu);
     gp_scratch_clear(gpu);
     const gboolean unused = gp_modules_unload_all(gpu);
+    gp_homes_release(gpu);
     GP_RELEASE(gpu, StreamDestroy, gpu->stream);
     if (unused)
         GP_RELEASE(gpu, MemFreeHost, (void *)gpu->device.signals);
@@ -148,7 +164,9 @@ static void destroy(gp_device *device) {
         gpu->cu.DevicePrimaryCtxRelease(gpu->ordinal);
     if (gpu->shared)
         gp_context_leave(gpu);
-    g_hash_table_unref(gpu->lanes);
+    gp_streams_free(gpu->streams);
+    gp_homes_free(gpu->homes);
+    gp_function_numbers_free(gpu->functions);
     g_ptr_array_unref(gpu->retired);
     g_ptr_array_unref(gpu->kernels);
     g_ptr_array_unref(gpu->scratch);
@@ -216,7 +234,7 @@ static gboolean acquire_resources(gp_gpu *gpu, GError **error) {
         return FALSE;
     const gboolean acquired =
         GP_CU(gpu, error, StreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING) &&
-        make_signals(gpu, error);
+        gp_streams_start(gpu, error) && make_signals(gpu, error);
     gp_persistent_resume(&gpu->device);
     return acquired;
 }
@@ -231,9 +249,14 @@ gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits
         .resume = gp_persistent_resume,
         .load = gp_module_load,
         .discard = gp_module_discard,
-        .publish = gp_handover_publish,
-        .patch = gp_handover_patch,
-        .read = gp_handover_read,
+        .begin_commit = gp_commit_begin,
+        .end_commit = gp_commit_end,
+        .publish = gp_commit_publish,
+        .bind = gp_values_bind,
+        .write = gp_values_write,
+        .read = gp_values_read,
+        .address = gp_values_address,
+        .explain_pointer = gp_explain_pointer,
         .warm = gp_operations_warm,
         .operate = gp_operations_launch,
         .allocate = allocate,
@@ -246,7 +269,9 @@ gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits
     gp_device_init(&gpu->device, &ops, PLUGIN_DEVICE_GPU);
     gpu->limits = *limits;
     g_mutex_init(&gpu->lock);
-    gpu->lanes = g_hash_table_new(g_int64_hash, g_int64_equal);
+    gpu->streams = gp_streams_new();
+    gpu->homes = gp_homes_new();
+    gpu->functions = gp_function_numbers_new();
     gpu->retired = g_ptr_array_new();
     gpu->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)gp_kernel_free);
     gpu->scratch = g_ptr_array_new();

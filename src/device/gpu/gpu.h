@@ -12,16 +12,11 @@ typedef struct gp_kernel gp_kernel;
 typedef struct gp_module {
     gp_generation generation;
     CUmodule module;
-    CUdeviceptr memory;            // the table, the parameters, then room for the handover's moves
-    size_t *parameter_offsets;     // by slot, in `memory`; the last entry is where the moves start
-    CUdeviceptr *records;          // by slot: the pointer symbol of its function
+    struct gp_table *table;
+    struct gp_placement *placement;
     _Atomic(plugin_slot) *targets; // by slot: what the table will hold once the streams catch up
-    GArray *moves;                 // of gp_word_move
-    GHashTable *variables;         // gp_module_variables by gp_variable
-    CUfunction move_words;
-    guint preloaded; // the GPU's `warmed` when its kernels were loaded
-    CUevent ready;   // the handover into this generation is complete
-    CUevent drained; // once retired: the work that passed the gate before is complete
+    guint preloaded;               // the GPU's `warmed` when its kernels were loaded
+    CUevent drained;               // once retired: the work that passed the gate before is complete
 
     // Under the GPU's lock.
     GPtrArray *captures; // of gp_capture
@@ -31,11 +26,6 @@ typedef struct gp_module {
 
     guint holders; // library graphs that point at it
 } gp_module;
-
-typedef struct gp_module_variable {
-    CUdeviceptr address;
-    guint64 pointers[]; // what the loader put at each of the variable's relocations
-} gp_module_variable;
 
 typedef struct gp_gpu {
     gp_device device;
@@ -48,15 +38,22 @@ typedef struct gp_gpu {
     gboolean retained;
     gboolean abandoned; // at its end a kernel would not park, so nothing can be released
     int multiprocessors;
-    CUstream stream; // for handovers
+    CUstream stream;   // for loads and commits
+    CUevent committed; // in that stream, after the latest commit
+    struct gp_streams *streams;
+    struct gp_homes *homes;
+    struct gp_function_numbers *functions;
+    atomic_bool addresses_shared; // the program has been told where a variable is
     gp_kernel *operations[GP_OPERATION_KINDS][2];
 
-    GMutex lock; // never held across a call that can block
-    GHashTable *lanes;
-    guint lanes_after_pruning;
+    GMutex lock;        // never held across a call that can block
     GPtrArray *retired; // of gp_module
     GPtrArray *kernels; // of gp_kernel
     GPtrArray *scratch; // of gp_scratch
+
+    // From begin_commit to end_commit.
+    gboolean commit_parked, commit_tracked;
+    struct gp_table *larger_table;
 
     guint warmed; // counts the handles that are in use; under the context's park lock
 } gp_gpu;
@@ -74,12 +71,16 @@ typedef struct gp_context_scope {
 } gp_context_scope;
 
 // Anything but a launch needs `relaxed`: otherwise an allocation, an unload or a wait destroys a
-// capture that another thread has begun in global mode. A relaxed visit fails if the context has
+// capture that another thread has begun in global mode. A relaxed scope fails if the context has
 // been destroyed; any other must follow gp_device_check_fault().
 gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error);
 gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error);
 void gp_context_exit(gp_context_scope *scope);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_context_scope, gp_context_exit)
+
+// Copies from pageable memory, and returns without waiting for the stream's earlier work.
+gboolean gp_upload(gp_gpu *gpu, CUdeviceptr to, const void *from, size_t size, CUstream stream,
+                   GError **error);
 
 static inline gp_module *gp_live_module(const gp_gpu *gpu) {
     return (gp_module *)gpu->device.live;

@@ -3,41 +3,35 @@
 #include "base/thread.h"
 #include "device/gpu/capture.h"
 #include "device/gpu/persistent.h"
+#include "device/gpu/placement.h"
+#include "device/gpu/table.h"
 
-#include <builtin.h>
-#include <string.h>
+enum { GRAPH_GRACE_MS = 100 };
 
-enum { PARAMETER_ALIGNMENT = 16, GRAPH_GRACE_MS = 100 };
-
-static void forget(gp_gpu *gpu, gp_module *module) {
+// With `release` FALSE, a graph of the program's still needs all that the driver has of it.
+static void free_module(gp_gpu *gpu, gp_module *module, gboolean release) {
+    if (release) {
+        GP_RELEASE(gpu, ModuleUnload, module->module);
+        GP_RELEASE(gpu, EventDestroy, module->drained);
+    }
     gp_captures_sweep(gpu, module, TRUE);
+    gp_table_free(gpu, module->table, release);
+    if (module->placement)
+        gp_placement_free(gpu, module->placement, release);
     gp_image_free(module->generation.image);
-    g_free(module->parameter_offsets);
-    g_free(module->records);
     g_free(module->targets);
-    g_array_unref(module->moves);
-    g_hash_table_unref(module->variables);
     g_ptr_array_unref(module->captures);
     g_clear_pointer(&module->launched, g_hash_table_unref);
     g_free(module);
     gpu->device.generations_loaded--;
 }
 
-static void unload(gp_gpu *gpu, gp_module *module) {
-    GP_RELEASE(gpu, ModuleUnload, module->module);
-    GP_RELEASE(gpu, MemFree, module->memory);
-    GP_RELEASE(gpu, EventDestroy, module->ready);
-    GP_RELEASE(gpu, EventDestroy, module->drained);
-    forget(gpu, module);
-}
-
 void gp_module_discard(gp_device *device, gp_generation *generation) {
     gp_gpu *gpu = (gp_gpu *)device;
-    gp_module *module = (gp_module *)generation;
+    gp_streams_untrack(gpu);
     // An unload would wait for persistent kernels, so it is left to the next load.
-    g_mutex_lock(&gpu->lock);
-    g_ptr_array_add(gpu->retired, module);
-    g_mutex_unlock(&gpu->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    g_ptr_array_add(gpu->retired, generation);
 }
 
 // Only the thread that loads takes modules off the list.
@@ -53,9 +47,12 @@ static void unload_unused(gp_gpu *gpu) {
         if (unused)
             g_ptr_array_remove_index(gpu->retired, i - 1);
         g_mutex_unlock(&gpu->lock);
-        if (unused)
-            unload(gpu, module);
+        if (unused) {
+            free_module(gpu, module, TRUE);
+            gp_streams_note_free(gpu);
+        }
     }
+    gp_homes_trim(gpu);
 }
 
 gboolean gp_modules_unload_all(gp_gpu *gpu) {
@@ -69,88 +66,10 @@ gboolean gp_modules_unload_all(gp_gpu *gpu) {
         while (gp_captures_alive(gpu, module, FALSE) && gp_ms_since(start) < GRAPH_GRACE_MS)
             g_usleep(G_TIME_SPAN_MILLISECOND);
         const gboolean needed = gp_captures_alive(gpu, module, FALSE) > 0;
-        (needed ? forget : unload)(gpu, module);
+        free_module(gpu, module, !needed);
         all &= !needed;
     }
     return all;
-}
-
-static gboolean find_symbol(gp_gpu *gpu, const gp_module *module, guint part, const char *symbol,
-                            CUdeviceptr *address, GError **error) {
-    g_autofree char *name = gp_image_symbol(module->generation.image, part, symbol);
-    if (GP_CU(gpu, error, ModuleGetGlobal, address, NULL, module->module, name))
-        return TRUE;
-    g_prefix_error(error, "looking for %s: ", name);
-    return FALSE;
-}
-
-static gboolean find_variable(gp_gpu *gpu, gp_module *module, guint part,
-                              const gp_variable *variable, GError **error) {
-    const guint pointers = variable->pointers ? variable->pointers->len : 0;
-    gp_module_variable *found = g_malloc0(sizeof *found + pointers * sizeof(guint64));
-    g_hash_table_insert(module->variables, (void *)variable, found);
-    if (!find_symbol(gpu, module, part, variable->symbol, &found->address, error))
-        return FALSE;
-    if (!pointers)
-        return TRUE;
-    g_autofree guint8 *loaded = g_malloc(variable->shape.size);
-    if (!GP_CU(gpu, error, MemcpyAsync, gp_address_of(loaded), found->address, variable->shape.size,
-               gpu->stream) ||
-        !GP_CU(gpu, error, StreamSynchronize, gpu->stream))
-        return FALSE;
-    for (guint i = 0; i < pointers; i++)
-        memcpy(&found->pointers[i],
-               loaded + g_array_index(variable->pointers, gp_relocation, i).offset,
-               sizeof(guint64));
-    return TRUE;
-}
-
-// Also counts the words that the handover may move for them.
-static gboolean find_symbols(gp_gpu *gpu, gp_module *module, size_t *words, GError **error) {
-    const gp_image *image = module->generation.image;
-    for (guint part = 0; part < image->parts->len; part++) {
-        GP_EACH(const gp_variable, variable,
-                g_array_index(image->parts, gp_part, part).object->variables) {
-            if (!find_variable(gpu, module, part, variable, error))
-                return FALSE;
-            *words += variable->pointers ? variable->pointers->len : 0;
-        }
-    }
-    for (guint slot = 0; slot < image->slots->len; slot++) {
-        const gp_slot_plan *plan = &g_array_index(image->slots, gp_slot_plan, slot);
-        if (plan->export && !find_symbol(gpu, module, plan->part, plan->export->record,
-                                         &module->records[slot], error))
-            return FALSE;
-        *words += plan->export ? 2 : 0;
-    }
-    GP_EACH(const gp_numbering, numbering, image->numberings) {
-        gp_word_move move = {.value = numbering->slot};
-        if (!find_symbol(gpu, module, numbering->part, numbering->record, &move.to, error))
-            return FALSE;
-        g_array_append_val(module->moves, move);
-        ++*words;
-    }
-    return TRUE;
-}
-
-static gboolean make_table(gp_gpu *gpu, gp_module *module, size_t words, GError **error) {
-    const GArray *slots = module->generation.image->slots;
-    size_t size = slots->len * sizeof(gpuplug_entry);
-    for (guint slot = 0; slot < slots->len; slot++) {
-        const gp_export *export = g_array_index(slots, gp_slot_plan, slot).export;
-        module->parameter_offsets[slot] = size;
-        if (export && export->parameters)
-            size += (g_bytes_get_size(export->parameters->defaults) + PARAMETER_ALIGNMENT - 1) /
-                    PARAMETER_ALIGNMENT * PARAMETER_ALIGNMENT;
-    }
-    module->parameter_offsets[slots->len] = size;
-    CUdeviceptr address = 0;
-    if (!GP_CU(gpu, error, MemAlloc, &module->memory, size + words * sizeof(gp_word_move)) ||
-        !find_symbol(gpu, module, 0, "gpuplug_module", &address, error))
-        return FALSE;
-    const gpuplug_state state = {gp_pointer_at(module->memory), gpu->device.signals, slots->len};
-    return GP_CU(gpu, error, MemcpyAsync, address, gp_address_of(&state), sizeof state,
-                 gpu->stream);
 }
 
 // The stack limit belongs to the program too, so it is only ever raised. With recursion the linker
@@ -189,42 +108,37 @@ static gboolean calls_the_driver(const gp_cubin *linked) {
 
 static gboolean load(gp_gpu *gpu, gp_module *module, GError **error) {
     gp_image *image = module->generation.image;
-    size_t words = 0;
     gboolean enough_stack = FALSE;
     if (!make_stack(gpu, image, &enough_stack, error))
         return FALSE;
     if (!enough_stack || calls_the_driver(image->linked))
         module->launched = g_hash_table_new(NULL, NULL);
-    return GP_CU(gpu, error, ModuleLoadData, &module->module,
-                 g_bytes_get_data(image->linked->bytes, NULL)) &&
-           GP_CU(gpu, error, EventCreate, &module->ready, CU_EVENT_DISABLE_TIMING) &&
-           GP_CU(gpu, error, EventCreate, &module->drained, CU_EVENT_DISABLE_TIMING) &&
-           GP_CU(gpu, error, ModuleGetFunction, &module->move_words, module->module,
-                 "gpuplug_move_words") &&
-           find_symbols(gpu, module, &words, error) && gp_kernels_preload(gpu, module, error) &&
-           gp_persistent_can_resume(gpu, module, error) && make_table(gpu, module, words, error);
+    if (!GP_CU(gpu, error, ModuleLoadData, &module->module,
+               g_bytes_get_data(image->linked->bytes, NULL)) ||
+        !GP_CU(gpu, error, EventCreate, &module->drained, CU_EVENT_DISABLE_TIMING) ||
+        !gp_kernels_preload(gpu, module, error) || !gp_persistent_can_resume(gpu, module, error))
+        return FALSE;
+    // The load has just waited for the running kernels, so this is when an unload costs least.
+    unload_unused(gpu);
+    if (gp_streams_wait_for_untracked(gpu, error))
+        module->table = gp_table_new(gpu, image->slots, error);
+    return module->table && gp_place_module(gpu, module, error);
 }
 
+// From here until the module is published or discarded, all work is tracked.
 gp_generation *gp_module_load(gp_device *device, gp_image *image, GError **error) {
     gp_gpu *gpu = (gp_gpu *)device;
     gp_module *module = g_new0(gp_module, 1);
     module->generation.image = image;
-    module->parameter_offsets = g_new0(size_t, image->slots->len + 1);
-    module->records = g_new0(CUdeviceptr, image->slots->len);
-    module->targets = g_malloc0_n(image->slots->len, sizeof *module->targets);
-    module->moves = g_array_new(FALSE, FALSE, sizeof(gp_word_move));
-    module->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     module->captures = g_ptr_array_new();
-
     device->generations_loaded++;
-
+    gp_streams_track(gpu);
     g_auto(gp_context_scope) scope = {0};
     if (!gp_context_enter(&scope, gpu, TRUE, error) || !load(gpu, module, error)) {
-        unload(gpu, module);
+        free_module(gpu, module, TRUE);
+        gp_streams_untrack(gpu);
         return NULL;
     }
     g_clear_pointer(&image->linked, gp_cubin_free);
-    // The load has just waited for the running kernels, so this is when an unload costs least.
-    unload_unused(gpu);
     return &module->generation;
 }

@@ -47,6 +47,8 @@ CUdeviceptr gp_scratch_take(gp_submission *submission, size_t bytes, GError **er
     gp_gpu *gpu = submission->scope.gpu;
     if (!gp_relax_capture_mode(&submission->scope, error))
         return 0;
+    if (!submission->capture && !gp_submission_identify(submission, error))
+        return 0;
     CUdeviceptr memory = submission->capture ? 0 : reuse(submission, bytes);
     if (memory || !gp_persistent_require_parked(gpu, error))
         return memory;

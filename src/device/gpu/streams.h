@@ -1,19 +1,25 @@
-// Orders streams against commits. The copy of state waits for the work that passed the gate before
-// it, and later work waits for the copy. A stream may be destroyed or start a capture at any
-// moment, so a commit never touches one: each pass leaves an event behind instead.
+// Orders the program's streams against commits: a commit's writes wait for the work that was
+// submitted before it, and later work waits for those writes.
+//
+// A stream may be destroyed or start a capture at any moment, so a commit never touches one. Work
+// is *tracked* instead: it leaves an event behind. That event is most of what a launch would cost
+// over the driver's own, so a long run of launches with no commit in sight goes untracked. The next
+// commit then makes the driver wait for all work in the context, as its module load does anyway.
 #ifndef GP_DEVICE_GPU_STREAMS_H
 #define GP_DEVICE_GPU_STREAMS_H
 
 #include "device/gpu/capture.h"
 
-// Work on its way into a stream, by a thread that holds the gate.
+typedef struct gp_streams gp_streams;
+
+// Work on its way into a stream, by a thread that holds the gate or the values' lock.
 typedef struct gp_submission {
     gp_context_scope scope;
     gp_module *module;
     CUstream stream;
-    unsigned long long stream_id; // if it has a lane
-    struct lane *lane;            // NULL if the stream is capturing,
-    gp_capture *capture;          // when this is set instead
+    unsigned long long stream_id; // after gp_submission_identify()
+    struct stream_state *state;   // if the work is tracked
+    gp_capture *capture;          // if the stream is capturing
 } gp_submission;
 
 gboolean gp_submission_begin(gp_submission *submission, gp_gpu *gpu, CUstream stream,
@@ -23,14 +29,44 @@ gboolean gp_submission_begin(gp_submission *submission, gp_gpu *gpu, CUstream st
 gboolean gp_submission_begin_uncaptured(gp_submission *submission, gp_gpu *gpu, CUstream stream,
                                         const char *what, GError **error);
 
-gboolean gp_refuse_capture(const char *what, GError **error);
+// The same without the gate, for a read or a write of a value. It is never tracked: a read waits
+// for its stream, and a write ends with gp_submission_note_write().
+gboolean gp_submission_begin_copy(gp_submission *submission, gp_gpu *gpu, CUstream stream,
+                                  const char *what, GError **error);
+gboolean gp_submission_note_write(gp_submission *submission, CUdeviceptr object, GError **error);
+
+gboolean gp_submission_identify(gp_submission *submission, GError **error);
 
 void gp_submission_end(gp_submission *submission);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_submission, gp_submission_end)
 
-// With the gate closed: makes the GPU's own stream wait for all that has passed.
-gboolean gp_streams_drain(gp_gpu *gpu, GError **error);
+gboolean gp_refuse_capture(const char *what, GError **error);
 
-void gp_streams_clear(gp_gpu *gpu);
+// Between these, all work is tracked. They nest. The first locks the gate for a moment.
+void gp_streams_track(gp_gpu *gpu);
+void gp_streams_untrack(gp_gpu *gpu);
+
+// While work is tracked, these concern what was not. The wait needs persistent kernels parked, and
+// cuMemFree() does as well as it, which the last reports.
+gboolean gp_streams_have_untracked(const gp_gpu *gpu);
+gboolean gp_streams_wait_for_untracked(gp_gpu *gpu, GError **error);
+void gp_streams_note_free(gp_gpu *gpu);
+
+// Counts a persistent kernel in a stream, by +1 or -1.
+void gp_streams_count_persistent(gp_gpu *gpu, unsigned long long stream_id, int change);
+
+// With the values and the gate locked exclusively, these make the GPU's own stream wait: for all
+// tracked work, and for the latest write to `object`. Unless `parked`, they leave out the streams
+// of persistent kernels.
+gboolean gp_streams_drain(gp_gpu *gpu, gboolean parked, GError **error);
+gboolean gp_streams_await_write(gp_gpu *gpu, CUdeviceptr object, GError **error);
+
+// Makes all later work wait for what is in the GPU's own stream.
+gboolean gp_streams_note_commit(gp_gpu *gpu, GError **error);
+
+gp_streams *gp_streams_new(void);
+gboolean gp_streams_start(gp_gpu *gpu, GError **error);
+void gp_streams_clear(gp_gpu *gpu); // gives back what the driver made
+void gp_streams_free(gp_streams *streams);
 
 #endif

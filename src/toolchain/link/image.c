@@ -8,6 +8,10 @@ static void clear_part(void *data) {
     gp_source_unref((gp_source *)part->source);
     gp_object_unref(part->object);
     g_bytes_unref(part->lto);
+    if (part->types)
+        gp_types_unref(part->types);
+    if (part->wrapped)
+        gp_object_unref(part->wrapped);
 }
 
 gp_image *gp_image_new(void) {
@@ -19,13 +23,16 @@ gp_image *gp_image_new(void) {
     return image;
 }
 
-void gp_image_add_part(gp_image *image, gp_source *source, gp_object *object) {
-    const gp_part part = {gp_source_ref(source), gp_object_ref(object), NULL};
+void gp_image_add_part(gp_image *image, gp_source *source, gp_object *object, gp_types *types) {
+    const gp_part part = {gp_source_ref(source), gp_object_ref(object),
+                          types ? gp_types_ref(types) : NULL, NULL, NULL};
     g_array_append_val(image->parts, part);
 }
 
 void gp_image_free(gp_image *image) {
     g_clear_pointer(&image->linked, gp_cubin_free);
+    g_clear_pointer(&image->addresses, gp_addresses_free);
+    g_clear_pointer(&image->merged, gp_object_unref);
     g_array_unref(image->parts);
     g_array_unref(image->slots);
     g_array_unref(image->numberings);

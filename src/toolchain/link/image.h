@@ -1,10 +1,10 @@
-// What a device is given to make a generation from, and to make it live.
+// What a device is given to make a generation from.
 #ifndef GP_TOOLCHAIN_LINK_IMAGE_H
 #define GP_TOOLCHAIN_LINK_IMAGE_H
 
-#include "toolchain/link/link.h"
+#include "toolchain/link/addresses.h"
 
-// What a slot is for a whole generation.
+// What a slot is, apart from its target and its parameters.
 typedef struct gp_slot_plan {
     guint64 type;            // 0 if it is not in use
     const gp_export *export; // for a function or an instance; NULL for a named slot
@@ -19,15 +19,17 @@ typedef struct gp_numbering {
 } gp_numbering;
 
 typedef struct gp_image {
-    gp_cubin *linked;   // NULL once it is loaded
-    GArray *parts;      // of gp_part, with references; the first is the library's own
+    gp_cubin *linked;  // NULL once it is loaded
+    GArray *parts;     // of gp_part, with references; the first is the library's own
+    gp_object *merged; // as for gp_link()
+    gp_addresses *addresses;
     GArray *slots;      // of gp_slot_plan, by number
     GArray *numberings; // of gp_numbering
     size_t stack;       // for each thread, if the linker cannot tell what a kernel needs
 } gp_image;
 
 gp_image *gp_image_new(void);
-void gp_image_add_part(gp_image *image, gp_source *source, gp_object *object);
+void gp_image_add_part(gp_image *image, gp_source *source, gp_object *object, gp_types *types);
 void gp_image_free(gp_image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_image, gp_image_free)
 
@@ -37,28 +39,5 @@ char *gp_image_symbol(const gp_image *image, guint part, const char *symbol);
 // The dispatcher's kernel that users call `name`, and the part that has it.
 const gp_symbol *gp_image_find_kernel(const gp_image *image, const char *name, guint *found_in,
                                       GError **error);
-
-typedef struct gp_place {
-    guint part;
-    const gp_variable *variable;
-} gp_place;
-
-typedef struct gp_carry {
-    gp_place from; // in the generation that is live
-    gp_place to;
-} gp_carry;
-
-typedef struct gp_preset {
-    gp_place place;
-    GBytes *bytes;
-} gp_preset;
-
-// What can change between prepare and commit.
-typedef struct gp_handover {
-    const plugin_slot *targets; // by slot
-    GBytes *const *parameters;  // by slot; NULL where there are none
-    GArray *carries;            // of gp_carry
-    GArray *presets;            // of gp_preset
-} gp_handover;
 
 #endif

@@ -8,7 +8,6 @@
 typedef struct checker {
     const gp_image *image;
     GHashTable *defined; // the linked code's symbols, by name
-    GHashTable *claimed; // those of them that are some variable of an LTO part
     const gp_source **culprit;
     GError **error;
 } checker;
@@ -49,13 +48,6 @@ static gboolean has_kernel(const checker *c, guint part, const gp_symbol *kernel
 
 static gboolean check_part(const checker *c, guint index) {
     const gp_part *part = part_at(c, index);
-    GP_EACH(const gp_variable, variable, part->object->variables) {
-        if (!has_data(c, index, variable->symbol, variable->shape.size))
-            return FALSE;
-        // LTO-IR is not isolated, so two parts' variables can end up as one.
-        if (part->lto && !g_hash_table_add(c->claimed, (void *)find(c, index, variable->symbol)))
-            return refuse(c, index, variable->symbol, "is also defined elsewhere");
-    }
     GP_EACH(const gp_kernel_name, kernel, part->object->kernels) {
         if (part->source->dispatcher && !has_kernel(c, index, kernel->symbol))
             return FALSE;
@@ -63,11 +55,28 @@ static gboolean check_part(const checker *c, guint index) {
     return TRUE;
 }
 
+static gboolean check_addresses(const checker *c) {
+    const gp_addresses *addresses = c->image->addresses;
+    GP_EACH(const gp_storage, storage, addresses->storage) {
+        if (!storage->home.key &&
+            !has_data(c, storage->part, storage->definition->name, storage->definition->size))
+            return FALSE;
+    }
+    GP_EACH(const gp_loaded_word, word, addresses->loaded_words) {
+        if (!has_data(c, word->part, word->symbol, word->offset + sizeof(guint64)))
+            return FALSE;
+    }
+    GP_EACH(const gp_word_array, words, addresses->word_arrays) {
+        if (!has_data(c, words->part, words->symbol, words->pointers->len * sizeof(guint64)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean check_table(const checker *c) {
     GP_EACH(const gp_slot_plan, plan, c->image->slots) {
-        const gp_export *export = plan->export;
-        if (export && (!has_data(c, plan->part, export->record, GPUPLUG_RECORD_TEXT_OFFSET) ||
-                       (export->kernel && !has_kernel(c, plan->part, export->kernel))))
+        if (plan->export && plan->export->kernel &&
+            !has_kernel(c, plan->part, plan->export->kernel))
             return FALSE;
     }
     GP_EACH(const gp_numbering, numbering, c->image->numberings) {
@@ -79,16 +88,15 @@ static gboolean check_table(const checker *c) {
 
 gboolean gp_check_image_symbols(const gp_image *image, const gp_source **culprit, GError **error) {
     g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < image->linked->count; i++) {
         gp_symbol *symbol = &image->linked->symbols[i];
         if (symbol->defined && symbol->kind != GP_SYMBOL_OTHER)
             g_hash_table_insert(defined, (char *)symbol->name, symbol);
     }
-    const checker c = {image, defined, claimed, culprit, error};
+    const checker c = {image, defined, culprit, error};
     for (guint part = 0; part < image->parts->len; part++) {
         if (!check_part(&c, part))
             return FALSE;
     }
-    return check_table(&c);
+    return check_addresses(&c) && check_table(&c);
 }

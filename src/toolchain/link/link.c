@@ -87,8 +87,7 @@ static gboolean check_uses(const gp_part *part, GHashTable *offers, unsigned *fl
 // plugins.
 static void mention_lto(const GArray *parts, GError **error) {
     GP_EACH(const gp_part, part, parts) {
-        if (part->source->code && part->source->code_kind != GP_CODE_PTX &&
-            !gp_get_number(part->object->entry, "as_given"))
+        if (gp_get_number(part->object->entry, "lto_alone"))
             gp_error_append(error,
                             "%s: note: this is LTO-IR alone, so a function that it offers needs "
                             "__attribute__((used))",
@@ -153,8 +152,8 @@ static void blame_registers(const GArray *parts, const char *log, gp_link_blame 
     GP_EACH(const gp_part, part, parts) {
         EACH_SYMBOL(symbol, part) {
             if (symbol->defined && g_str_equal(symbol->name, callee))
-                *blame =
-                    (gp_link_blame){TRUE, part->source, (unsigned)g_ascii_strtoull(cap, NULL, 10)};
+                *blame = (gp_link_blame){TRUE, part->source, FALSE,
+                                         (unsigned)g_ascii_strtoull(cap, NULL, 10)};
         }
     }
 }
@@ -170,7 +169,8 @@ static void explain_refusal(const gp_toolchain *toolchain, const GArray *parts, 
         return;
     }
     if (strstr(log, "too much")) {
-        explain_overflow(parts, strstr(log, "constant") != NULL, error);
+        blame->constants = strstr(log, "constant") != NULL;
+        explain_overflow(parts, blame->constants, error);
         return;
     }
     blame_registers(parts, log, blame);
@@ -178,25 +178,67 @@ static void explain_refusal(const gp_toolchain *toolchain, const GArray *parts, 
     gp_fail(error, PLUGIN_ERROR_SOURCE, "it cannot be linked:\n%s", said);
 }
 
-gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, unsigned registers,
+static void explain_failure(const GError *failure, GError **error) {
+    g_autofree char *said = gp_rewrite_tool_log(failure->message);
+    gp_fail(error, gp_error_status(failure), "it cannot be linked:\n%s", said);
+}
+
+// The result goes through PTX, since that is where variables get their homes.
+gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, unsigned registers,
+                         GError **error) {
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(gp_piece));
+    unsigned flags = GP_LINK_LTO | GP_LINK_PTX;
+    gp_rewrite how = GP_REWRITE_CONSTANT_WORDS;
+    GP_EACH(const gp_part, part, parts) {
+        const gp_piece piece = {part->source->code ? part->source->code_kind : GP_CODE_LTO_IR,
+                                part->source->name, part->lto};
+        if (!part->lto)
+            continue;
+        flags |= gp_arithmetic_of(part->source);
+        how = MAX(how, part->object->rewritten ? gp_toolchain_rewrite(toolchain, part->source)
+                                               : GP_REWRITE_NOTHING);
+        g_array_append_val(pieces, piece);
+    }
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) ptx = gp_toolchain_link(toolchain, (const gp_piece *)(void *)pieces->data,
+                                              pieces->len, flags, registers, &failure);
+    g_autofree char *text =
+        ptx ? g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx)) : NULL;
+    g_autofree char *cap = g_strdup_printf("-maxrregcount=%u", registers);
+    const char *const options[] = {"-lineinfo", cap,
+                                   flags & GP_ARITHMETIC_NO_FMA ? "-fmad=false" : NULL, NULL};
+    g_autoptr(GVariant) entry =
+        text ? gp_toolchain_assemble(toolchain, text, how, "", options, "linking", &failure) : NULL;
+    if (!entry) {
+        explain_failure(failure, error);
+        return NULL;
+    }
+    if (gp_get_text(entry, "plain")) {
+        gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "%s", gp_get_text(entry, "plain"));
+        return NULL;
+    }
+    return gp_object_new(entry, NULL, error);
+}
+
+gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, const gp_object *merged,
                   gp_link_blame *blame, GError **error) {
     *blame = (gp_link_blame){0};
     unsigned flags = 0;
     if (!check_symbols(parts, &flags, blame, error))
         return NULL;
     g_autoptr(GArray) pieces = g_array_sized_new(FALSE, FALSE, sizeof(gp_piece), parts->len);
+    if (merged)
+        g_array_append_val(pieces, ((gp_piece){GP_CODE_CUBIN, "inlined", merged->cubin->bytes}));
     GP_EACH(const gp_part, part, parts) {
         gp_piece piece = {GP_CODE_CUBIN, part->source->name, part->object->cubin->bytes};
-        if (part->source->code && (part->lto || gp_get_number(part->object->entry, "as_given")))
+        if (gp_get_number(part->object->entry, "as_given"))
             piece = (gp_piece){part->source->code_kind, piece.name, part->source->code};
-        else if (part->lto)
-            piece = (gp_piece){GP_CODE_LTO_IR, piece.name, part->lto};
-        flags |= part->lto ? GP_LINK_LTO | gp_arithmetic_of(part->source) : 0;
-        g_array_append_val(pieces, piece);
+        if (!part->lto)
+            g_array_append_val(pieces, piece);
     }
     g_autoptr(GError) refusal = NULL;
     g_autoptr(GBytes) image = gp_toolchain_link(toolchain, (const gp_piece *)(void *)pieces->data,
-                                                pieces->len, flags, registers, &refusal);
+                                                pieces->len, flags, 0, &refusal);
     if (image)
         return gp_cubin_read(image, error);
     blame->refused = gp_error_status(refusal) == PLUGIN_ERROR_SOURCE;

@@ -228,6 +228,7 @@ static gboolean read_symbols(reader *r) {
             raw.st_size > home->header.sh_size - raw.st_value)
             return FALSE;
         symbol->data = home->data + raw.st_value;
+        symbol->data_size = symbol->size;
         append(&home->variables, &(placed){raw.st_value, i}, sizeof(placed));
     }
     return TRUE;
@@ -277,7 +278,8 @@ static gboolean read_relocations(const reader *r, const section *table) {
         memcpy(&raw, table->data + at, sizeof raw);
         const placed *place = variable_at(variables, raw.r_offset);
         gp_symbol *holder = &r->cubin->symbols[place->symbol];
-        const gp_relocation found = {raw.r_offset - place->offset, (guint)ELF64_R_SYM(raw.r_info)};
+        const gp_relocation found = {raw.r_offset - place->offset, (guint)ELF64_R_SYM(raw.r_info),
+                                     0};
         const guint type = (guint)ELF64_R_TYPE(raw.r_info);
         if (found.offset >= holder->size || type == 0)
             continue;

@@ -19,7 +19,8 @@ typedef enum gp_symbol_kind {
 // they need not be aligned.
 typedef struct gp_relocation {
     size_t offset;
-    guint target; // a symbol
+    guint target;   // a symbol
+    guint64 addend; // known only where the runtime fills it
 } gp_relocation;
 
 typedef struct gp_symbol {
@@ -34,6 +35,12 @@ typedef struct gp_symbol {
     guint32 registers, frame;
     guint32 stack;   // of a linked kernel
     guint arguments; // how many a kernel takes
+
+    // For variables of rewritten code.
+    gboolean home;           // it is not in the module
+    gboolean runtime_filled; // its relocations are the runtime's to fill, and not the loader's
+    size_t alignment;
+    size_t data_size; // `data` has only zeros after this many bytes; set for any variable
 } gp_symbol;
 
 typedef struct gp_cubin {

@@ -4,6 +4,7 @@
 #include "toolchain/object/names.h"
 #include "toolchain/object/records.h"
 #include "toolchain/object/resources.h"
+#include "toolchain/ptx/rewrite.h"
 
 #include <string.h>
 
@@ -36,9 +37,27 @@ static gboolean is_struct_literal(const gp_symbol *symbol) {
            g_ascii_string_to_unsigned(dollar + 1, 10, 0, G_MAXUINT, NULL, NULL);
 }
 
+gboolean gp_is_literal(const gp_symbol *symbol) {
+    return (symbol->local && gp_is_compilers_name(symbol->name)) || is_struct_literal(symbol);
+}
+
+// "_ZTC" is the vtable that a base uses while a class with virtual bases is being constructed.
+gboolean gp_is_vtable(const gp_symbol *symbol) {
+    const char *name = gp_skip_static_prefix(symbol->name);
+    return g_str_has_prefix(name, "_ZTV") || g_str_has_prefix(name, "_ZTC");
+}
+
 static gboolean is_compilers_constant(const gp_symbol *symbol) {
-    return (symbol->local && gp_is_compilers_name(symbol->name)) || is_struct_literal(symbol) ||
-           g_str_has_prefix(symbol->name, "_ZT"); // a virtual table
+    return gp_is_literal(symbol) || g_str_has_prefix(gp_skip_static_prefix(symbol->name), "_ZT");
+}
+
+static gboolean is_ours(const gp_object *object, const gp_symbol *symbol) {
+    const gp_rewritten *rewritten = object->rewritten;
+    return g_str_equal(symbol->name, "gpuplug_module") ||
+           g_str_equal(symbol->name, "gpuplug_functions") ||
+           (strstr(symbol->name, "7gpuplug6detail") && strstr(symbol->name, "gpuplug_record")) ||
+           (rewritten && (g_str_equal(symbol->name, rewritten->words_symbol) ||
+                          g_str_equal(symbol->name, rewritten->addresses_symbol)));
 }
 
 static gboolean is_function_static(const gp_symbol *symbol) {
@@ -60,8 +79,7 @@ static gboolean is_slot_object(const gp_object *object, const gp_symbol *symbol,
 // A cubin does not say what is const, so everything counts as state unless it is known not to be.
 // A constant in a header is local or weak, so a variable that is neither counts wherever it stands.
 static gboolean is_stateless(const gp_object *object, const gp_symbol *symbol, const char *name) {
-    if (is_compilers_constant(symbol) || g_str_equal(name, "gpuplug_module") ||
-        (strstr(symbol->name, "7gpuplug6detail") && strstr(symbol->name, "gpuplug_record")))
+    if (is_compilers_constant(symbol) || is_ours(object, symbol))
         return TRUE;
     return (symbol->local || symbol->weak) &&
            (gp_is_library_name(name) || is_slot_object(object, symbol, name));
@@ -74,6 +92,7 @@ static void read_variable(const gp_object *object, const gp_symbol *symbol) {
     gp_variable made = {
         .name = keep(object, name),
         .symbol = symbol->name,
+        .definition = symbol,
         .shape.size = symbol->size,
         .initial = symbol->data,
         .pointers = symbol->relocations,
@@ -142,6 +161,13 @@ gp_object *gp_object_new(GVariant *entry, const char *const *kernels, GError **e
     object->interfaces = g_array_new(FALSE, FALSE, sizeof(gp_declaration));
     object->parameters = g_ptr_array_new_with_free_func(free_parameters);
     object->strings = g_string_chunk_new(128);
+    g_autoptr(GVariant) description =
+        g_variant_lookup_value(entry, "rewritten", G_VARIANT_TYPE(GP_REWRITE_TYPE));
+    if (description) {
+        object->rewritten = gp_rewritten_apply(description, cubin, error);
+        if (!object->rewritten)
+            return NULL;
+    }
     return describe(object, kernels, error) ? g_steal_pointer(&object) : NULL;
 }
 
@@ -160,6 +186,7 @@ static void clear_object(void *data) {
     g_ptr_array_unref(object->parameters);
     g_string_chunk_free(object->strings);
     gp_cubin_free(object->cubin);
+    g_clear_pointer(&object->rewritten, gp_rewritten_free);
     g_variant_unref(object->entry);
 }
 

@@ -4,7 +4,7 @@
 #define GP_TOOLCHAIN_OBJECT_OBJECT_H
 
 #include "base/containers.h"
-#include "toolchain/object/cubin.h"
+#include "toolchain/object/rewritten.h"
 
 // What a variable or a parameter is made of.
 typedef struct gp_shape {
@@ -39,6 +39,7 @@ typedef struct gp_export {
 typedef struct gp_variable {
     const char *name; // unique in the object
     const char *symbol;
+    const gp_symbol *definition; // that symbol
     gp_shape shape;
     const guint8 *initial; // NULL for zeros
     GArray *pointers;      // of gp_relocation, or NULL
@@ -62,7 +63,8 @@ typedef struct gp_declaration {
 typedef struct gp_object {
     GVariant *entry; // as the worker or the cache gave it
     gp_cubin *cubin;
-    GArray *inputs; // of gp_input
+    gp_rewritten *rewritten; // NULL for plain code; the entry's "plain" may then say why
+    GArray *inputs;          // of gp_input
 
     GArray *exports;       // of gp_export, by name
     GArray *variables;     // of gp_variable
@@ -82,6 +84,10 @@ gp_object *gp_object_new(GVariant *entry, const char *const *kernels, GError **e
 gp_object *gp_object_ref(gp_object *object);
 void gp_object_unref(gp_object *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_object, gp_object_unref)
+
+// Whether the compiler made the variable for a literal or an initialiser, so nothing writes to it.
+gboolean gp_is_literal(const gp_symbol *symbol);
+gboolean gp_is_vtable(const gp_symbol *symbol);
 
 const gp_export *gp_object_export(const gp_object *object, const char *name);
 const gp_variable *gp_object_variable(const gp_object *object, const char *name);

@@ -1,6 +1,7 @@
 #include "toolchain/ptx/isolate.h"
 
 #include "base/containers.h"
+#include "toolchain/object/names.h"
 #include "toolchain/ptx/shape.h"
 
 #include <string.h>
@@ -69,14 +70,42 @@ static void write_item(GString *out, const gp_ptx_item *item, const char *suffix
     g_string_append_c(out, '\n');
 }
 
-char *gp_ptx_isolate(const char *ptx, const char *suffix, gboolean shared, gp_digest *shape) {
+// Makes the variables that are to be shared count as undefined.
+static void undefine(const gp_ptx_module *m, const char *const *names) {
+    for (guint i = 0; names && *names && i < m->symbols->len; i++) {
+        gp_ptx_symbol *s = m->symbols->pdata[i];
+        if (s->local || (s->kind != GP_PTX_ITEM_GLOBAL && s->kind != GP_PTX_ITEM_CONSTANT))
+            continue;
+        g_autofree char *name = gp_demangle(s->name);
+        s->defined &= !g_strv_contains(names, name);
+    }
+}
+
+// The definition without its linkage and its initialiser.
+static void write_declaration(GString *out, const gp_ptx_item *item) {
+    gp_ptx_range declarator = {item->tokens.first + 1, item->tokens.first + 1};
+    while (declarator.end < item->tokens.end && !strchr("=;", *declarator.end->start))
+        declarator.end++;
+    g_string_append(out, ".extern ");
+    gp_ptx_copy(out, declarator);
+    g_string_append(out, ";\n");
+}
+
+char *gp_ptx_isolate(const char *ptx, const gp_isolation *how, gp_digest *shape) {
     g_auto(gp_ptx_module) m = gp_ptx_read(ptx);
-    g_autofree gboolean *reached = find_reached(&m, shared);
+    g_autofree gboolean *reached = find_reached(&m, how->dispatcher);
     *shape = gp_ptx_shape(&m, reached);
+    undefine(&m, how->shared_variables);
     GString *out = g_string_new(NULL);
     GP_EACH(const gp_ptx_item, item, m.items) {
-        if (!item->symbol || reached[item->symbol->index])
-            write_item(out, item, suffix, shared);
+        const gp_ptx_symbol *s = item->symbol;
+        if (s && !reached[s->index])
+            continue;
+        if (s && !s->defined && !item->external &&
+            (item->kind == GP_PTX_ITEM_GLOBAL || item->kind == GP_PTX_ITEM_CONSTANT))
+            write_declaration(out, item);
+        else
+            write_item(out, item, how->suffix, how->dispatcher);
     }
     return g_string_free(out, FALSE);
 }

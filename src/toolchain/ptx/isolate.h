@@ -5,11 +5,16 @@
 
 #include "base/file.h"
 
-// Returns the PTX without what nothing can reach, and with `suffix` after each symbol that it
-// defines. With `shared`, as for a dispatcher, functions and variables that other code can name are
-// kept, under their own names.
-//
-// `shape` gets a digest of the result's code and data that ignores symbols' names and lines.
-char *gp_ptx_isolate(const char *ptx, const char *suffix, gboolean shared, gp_digest *shape);
+typedef struct gp_isolation {
+    const char *suffix; // goes after each symbol that the module defines
+    // As for a dispatcher: what other code can name is kept, under its own name.
+    gboolean dispatcher;
+    // The C++ names of variables whose definitions become declarations; ends at NULL. May be NULL.
+    const char *const *shared_variables;
+} gp_isolation;
+
+// Returns the PTX, isolated, and without what nothing can reach. `shape` gets a digest of its code
+// and data that ignores symbols' names and lines.
+char *gp_ptx_isolate(const char *ptx, const gp_isolation *how, gp_digest *shape);
 
 #endif

@@ -104,6 +104,7 @@ gp_source *gp_source_with_options(const gp_source *source, const plugin_load_opt
     copy->text = g_strdup(source->text);
     copy->code = source->code ? g_bytes_ref(source->code) : NULL;
     copy->code_kind = source->code_kind;
+    copy->rewrite = source->rewrite;
     for (guint i = 0; i < source->interfaces->len; i++)
         g_ptr_array_add(copy->interfaces, g_atomic_rc_box_acquire(source->interfaces->pdata[i]));
     return copy;

@@ -6,6 +6,7 @@
 #include "base/containers.h"
 #include "base/file.h"
 #include "process/wire.h"
+#include "toolchain/ptx/rewrite.h"
 
 #include <gpuplug/runtime.h>
 
@@ -39,6 +40,7 @@ typedef struct gp_source {
     GBytes *code; // which is here
     gp_code_kind code_kind;
     plugin_load_options *options; // without variables
+    gp_rewrite rewrite;           // what a link with other code needs, whatever the toolchain's
     GPtrArray *interfaces;        // of gp_interface: the declared ones that it refers to
 } gp_source;
 
