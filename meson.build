@@ -10,6 +10,11 @@ python = find_program('python3')
 add_project_arguments('-D_GNU_SOURCE', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wshadow',
   '-Wwrite-strings', '-Wformat=2', '-Wvla', language: 'c')
 
+# The check of the locks' order aborts, so a build that is only for installing has none.
+if get_option('debug') and get_option('tests').allowed() and not meson.is_subproject()
+  add_project_arguments('-DGP_CHECK_LOCK_ORDER', language: 'c')
+endif
+
 # clang takes a lock that is only held by its scope for an unused variable.
 if cc.get_id() == 'clang'
   add_project_arguments('-Wno-unused-variable', language: 'c')

@@ -52,6 +52,7 @@ typedef struct plugin_limits {
     size_t park_ms;        // for persistent kernels to park: 1,000
     size_t cache_bytes;    // the disk cache, which drops its oldest entries instead: 1 GiB
     size_t workers;        // compilers at once: as many as the process may use cores
+    size_t prepared_ms;    // a change's wait for the program to end a prepared one: 10,000
 } plugin_limits;
 
 typedef struct plugin_runtime_options {

@@ -74,7 +74,9 @@ PLUGIN_API plugin_status plugin_transaction_set(plugin_transaction *transaction,
 
 // Compiles, links, tries and loads, and changes nothing that runs. A runtime has one prepared
 // transaction at a time: other threads' changes wait for its end, and this thread's get
-// PLUGIN_ERROR_BUSY. After a failure the transaction still has to be dropped.
+// PLUGIN_ERROR_BUSY. So do the others' after `prepared_ms`, since any thread may have been handed
+// the transaction. Calling this again makes the caller "this thread". After a failure the
+// transaction still has to be dropped.
 PLUGIN_API plugin_status plugin_transaction_prepare(plugin_transaction *transaction,
                                                     plugin_error **error);
 

@@ -34,6 +34,6 @@ plugin_status plugin_wait(plugin_runtime *runtime, plugin_stream stream, plugin_
     GError *failure = NULL;
     if (gp_device_check_fault(runtime->device, &failure) &&
         runtime->device->ops->wait(runtime->device, stream, &failure))
-        gp_check_health(runtime, &failure);
+        gp_check_finished_work(runtime, &failure);
     return gp_finish_call(runtime, failure, error);
 }

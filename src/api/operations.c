@@ -1,20 +1,5 @@
 // The library's own operations.
-#include "base/error.h"
-#include "toolchain/object/names.h"
-#include "transaction/runtime.h"
-
-// An empty named slot passes, since a rebind ahead in the stream is not ours to second-guess.
-static gboolean check_slot(plugin_runtime *runtime, const gp_operation *op, GError **error) {
-    const GArray *slots = runtime->device->live->image->slots;
-    const char *interface = gp_operation_interface(op);
-    if (op->kind == GP_MAP_EACH ||
-        (op->slot < slots->len &&
-         g_array_index(slots, gp_slot_plan, op->slot).type == gp_interface_hash(interface)))
-        return TRUE;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
-    g_autofree char *which = gp_explain_bad_slot(runtime, op->slot, interface);
-    return gp_fail(error, PLUGIN_ERROR_ARGUMENT, "cannot call %s", which);
-}
+#include "live/operation.h"
 
 static gboolean check_buffers(const gp_operation *op, GError **error) {
     const size_t size = gp_operation_element_size(op);
@@ -29,28 +14,13 @@ static gboolean check_buffers(const gp_operation *op, GError **error) {
     return TRUE;
 }
 
-typedef struct operation_launch {
-    plugin_runtime *runtime;
-    const gp_operation *op;
-    plugin_stream stream;
-} operation_launch;
-
-static gboolean enqueue(const void *data, GError **error) {
-    const operation_launch *work = data;
-    gp_device *device = work->runtime->device;
-    return check_slot(work->runtime, work->op, error) &&
-           device->ops->operate(device, work->op, work->stream, error);
-}
-
 static plugin_status operate(plugin_runtime *runtime, gp_operation op, plugin_stream stream,
                              plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
     GP_REQUIRE_OWN(runtime, error);
-    gp_device *device = runtime->device;
     GError *failure = NULL;
-    if (check_buffers(&op, &failure) && gp_check_health(runtime, &failure) &&
-        device->ops->warm(device, &op, &failure))
-        gp_device_submit(device, enqueue, &(operation_launch){runtime, &op, stream}, &failure);
+    if (check_buffers(&op, &failure))
+        gp_run_operation(runtime, &op, stream, &failure);
     return gp_finish_call(runtime, failure, error);
 }
 

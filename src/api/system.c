@@ -1,7 +1,7 @@
 // What the machine offers, and the disk cache.
-#include "api/snapshot.h"
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/snapshot.h"
 #include "device/gpu/driver.h"
 #include "process/process.h"
 #include "toolchain/cache.h"

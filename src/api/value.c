@@ -56,10 +56,10 @@ static plugin_status set(plugin_runtime *runtime, const char *name, gp_value *va
     g_autoptr(gp_value) owned = value;
     GError *failure = NULL;
     gp_gate_lock_shared(runtime->device);
-    g_mutex_lock(&runtime->lock);
+    gp_mutex_lock(&runtime->lock);
     if (gp_device_check_fault(runtime->device, &failure))
         store(runtime, name, owned, stream, &failure);
-    g_mutex_unlock(&runtime->lock);
+    gp_mutex_unlock(&runtime->lock);
     gp_gate_unlock(runtime->device);
     return gp_finish_call(runtime, failure, error);
 }
@@ -128,7 +128,7 @@ static gboolean fetch(plugin_runtime *runtime, const char *name, plugin_stream s
         !device->ops->wait_uncaptured(device, stream, error))
         return FALSE;
     gp_gate_lock_shared(device);
-    g_mutex_lock(&runtime->lock);
+    gp_mutex_lock(&runtime->lock);
     g_auto(gp_setting) setting = {0};
     gp_place place = {0};
     const gboolean found = gp_setting_find(runtime->model, name, &setting, error);
@@ -140,7 +140,7 @@ static gboolean fetch(plugin_runtime *runtime, const char *name, plugin_stream s
         else
             read_on_host(runtime->model, &setting, result->bytes);
     }
-    g_mutex_unlock(&runtime->lock);
+    gp_mutex_unlock(&runtime->lock);
     const gboolean done = found && (!place.variable ||
                                     device->ops->read(device, place, result->bytes, stream, error));
     gp_gate_unlock(device);

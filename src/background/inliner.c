@@ -1,135 +1,144 @@
 #include "background/inliner.h"
 
-#include "base/error.h"
 #include "base/thread.h"
-#include "transaction/inlining.h"
-#include "transaction/transaction.h"
+#include "transaction/inlined_form.h"
+#include "transaction/pipeline.h"
 
-// Copies the reasons to the live model. `otherwise` is for the slots that were to be pinned.
-static void settle(plugin_runtime *runtime, guint64 revision, const gp_model *draft,
-                   const char *otherwise) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
-    if (revision != runtime->revision)
+struct gp_inliner {
+    plugin_runtime *runtime;
+    GThread *thread; // under the runtime's lock
+};
+
+// A form that is in a transaction.
+typedef struct submitted_form {
+    plugin_runtime *runtime;
+    guint64 revision;
+} submitted_form;
+
+// Gives each marked slot of the live model that is still waiting the reason that it has in `built`,
+// which may be NULL, or else `otherwise`. Does nothing once `revision` is out of date.
+static void record_reasons(plugin_runtime *runtime, guint64 revision, const gp_model *built,
+                           const char *otherwise) {
+    GP_LOCK_SCOPE(&runtime->lock);
+    if (revision != runtime->inlining_revision)
         return;
     GP_EACH_VALUE(gp_slot, slot, runtime->model->slots) {
-        const gp_slot *built = draft ? gp_model_slot(draft, slot->number) : NULL;
+        const gp_slot *same = built ? gp_model_slot(built, slot->number) : NULL;
         if (slot->wants_inline && !slot->pinned && !slot->reason)
-            gp_slot_set(&slot->reason, built && built->reason ? built->reason : otherwise);
+            gp_slot_set(&slot->reason, same && same->reason ? same->reason : otherwise);
     }
 }
 
-static void on_end(plugin_transaction *transaction, gp_outcome outcome) {
-    plugin_runtime *runtime = transaction->runtime;
-    if (outcome == GP_OUTCOME_DROPPED)
-        settle(runtime, transaction->revision, NULL, "the program dropped its inlined form");
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
-    if (outcome == GP_OUTCOME_SUPERSEDED && transaction->revision == runtime->revision)
-        gp_inliner_restart(runtime);
+static void on_end(void *data, gp_outcome outcome, const GError *failure) {
+    g_autofree submitted_form *form = data;
+    plugin_runtime *runtime = form->runtime;
+    if (outcome == GP_OUTCOME_DROPPED || outcome == GP_OUTCOME_FAILED)
+        record_reasons(runtime, form->revision, NULL,
+                       failure ? failure->message : "the program dropped its inlined form");
+    GP_LOCK_SCOPE(&runtime->lock);
+    if (outcome == GP_OUTCOME_SUPERSEDED && form->revision == runtime->inlining_revision)
+        gp_invalidate_inlining(runtime);
 }
 
-static void warn_of_reasons(plugin_runtime *runtime, const gp_model *draft) {
-    GP_EACH_VALUE(const gp_slot, slot, draft->slots) {
+static void warn_of_reasons(plugin_runtime *runtime, const gp_model *built) {
+    GP_EACH_VALUE(const gp_slot, slot, built->slots) {
         if (slot->reason && slot->target)
             gp_emit(runtime, PLUGIN_EVENT_WARNING, slot->name,
                     "warning: the slot %s stays on the table: %s", slot->name, slot->reason);
     }
 }
 
-// Takes the draft.
-static void promote(plugin_runtime *runtime, gp_model *draft, guint64 revision) {
-    plugin_transaction *transaction = plugin_transaction_new(runtime);
-    transaction->origin = GP_FROM_INLINER;
-    transaction->background = TRUE;
-    transaction->differs = TRUE;
-    transaction->revision = revision;
-    transaction->draft = draft;
-    const gint64 start = g_get_monotonic_time();
-    transaction->image = gp_inline_slots(runtime->toolchain, draft);
-    transaction->timings.link = gp_ms_since(start);
-    settle(runtime, revision, draft, NULL);
+// Returns the revision that it has dealt with.
+static guint64 build_and_submit(plugin_runtime *runtime) {
+    g_autoptr(gp_change) change = gp_inlined_form_build(runtime);
+    const gp_inlined_form *form = change->form;
+    const submitted_form submitted = {runtime, form->revision};
+    record_reasons(runtime, form->revision, form->model, NULL);
+    warn_of_reasons(runtime, form->model);
+    if (!form->image)
+        return submitted.revision;
 
-    warn_of_reasons(runtime, draft);
-    if (!transaction->image) {
-        plugin_transaction_drop(transaction);
-        return;
-    }
+    plugin_transaction *transaction = gp_transaction_new(runtime);
+    g_ptr_array_add(transaction->changes, g_steal_pointer(&change));
     transaction->on_end = on_end;
+    transaction->data = g_memdup2(&submitted, sizeof submitted);
     g_autoptr(GError) failure = NULL;
     gboolean pending = FALSE;
-    if (!gp_transaction_submit(transaction, &pending, &failure))
-        settle(runtime, revision, NULL, failure->message);
+    gp_transaction_submit(transaction, GP_BACKGROUND, &pending, &failure);
     if (gp_error_status(failure) == PLUGIN_ERROR_FAULT)
         gp_emit_error(runtime, NULL, failure);
+    return submitted.revision;
+}
+
+static gboolean has_work(const plugin_runtime *runtime) {
+    return runtime->built_revision != runtime->inlining_revision;
 }
 
 static void *run(void *data) {
     plugin_runtime *runtime = data;
-    g_mutex_lock(&runtime->lock);
+    gp_mutex_lock(&runtime->lock);
     while (!runtime->stopping) {
-        const guint64 revision = runtime->revision;
-        if (revision == runtime->settled_revision) {
-            g_cond_wait(&runtime->changed, &runtime->lock);
+        if (!has_work(runtime)) {
+            g_cond_wait(&runtime->changed, &runtime->lock.mutex);
             continue;
         }
-        gp_model *draft = gp_model_copy(runtime->model);
-        gp_model_index(draft, runtime->builtin, runtime->slot_names->len);
-        g_mutex_unlock(&runtime->lock);
-        promote(runtime, draft, revision);
-        g_mutex_lock(&runtime->lock);
-        runtime->settled_revision = MAX(runtime->settled_revision, revision);
+        gp_mutex_unlock(&runtime->lock);
+        const guint64 revision = build_and_submit(runtime);
+        gp_mutex_lock(&runtime->lock);
+        runtime->built_revision = MAX(runtime->built_revision, revision);
         g_cond_broadcast(&runtime->changed);
     }
-    g_mutex_unlock(&runtime->lock);
+    gp_mutex_unlock(&runtime->lock);
     return NULL;
 }
 
 // Needs the lock. If the thread cannot start, that becomes each marked slot's reason.
-static void start_thread(plugin_runtime *runtime, GError **error) {
+static gboolean start_if_needed(gp_inliner *inliner, GError **error) {
+    plugin_runtime *runtime = inliner->runtime;
+    if (inliner->thread || runtime->stopping || !has_work(runtime))
+        return TRUE;
     GError *failure = NULL;
-    runtime->inliner = gp_thread_new("gpuplug-inline", run, runtime, &failure);
+    inliner->thread = gp_thread_new("gpuplug-inline", run, runtime, &failure);
     GP_EACH_VALUE(gp_slot, slot, runtime->model->slots) {
         gp_slot_set(&slot->reason, failure && slot->wants_inline ? failure->message : NULL);
     }
     if (failure)
         g_propagate_prefixed_error(error, failure, "cannot inline: ");
+    return !failure;
 }
 
-void gp_inliner_restart(plugin_runtime *runtime) {
-    gboolean wanted = FALSE;
-    GP_EACH_VALUE(gp_slot, slot, runtime->model->slots) {
-        wanted |= slot->wants_inline;
-        gp_slot_set(&slot->reason, NULL);
+// Every rebind comes here, so the lock is taken only when a form is wanted.
+static void on_notice(void *data, gp_notice notice) {
+    gp_inliner *inliner = data;
+    if (notice != GP_NOTICE_MODEL || !has_work(inliner->runtime))
+        return;
+    GP_LOCK_SCOPE(&inliner->runtime->lock);
+    start_if_needed(inliner, NULL);
+}
+
+gp_inliner *gp_inliner_new(plugin_runtime *runtime) {
+    gp_inliner *inliner = g_new0(gp_inliner, 1);
+    inliner->runtime = runtime;
+    gp_subscribe(runtime, on_notice, inliner);
+    return inliner;
+}
+
+void gp_inliner_join(gp_inliner *inliner) {
+    if (inliner && inliner->thread)
+        g_thread_join(inliner->thread);
+}
+
+void gp_inliner_free(gp_inliner *inliner) {
+    g_free(inliner);
+}
+
+gboolean gp_inliner_wait(gp_inliner *inliner, GError **error) {
+    plugin_runtime *runtime = inliner->runtime;
+    const gint64 since = g_get_monotonic_time();
+    GP_LOCK_SCOPE(&runtime->lock);
+    while (has_work(runtime) && !gp_queue_blocks_background(runtime)) {
+        if (!start_if_needed(inliner, error) || !gp_queue_wait(runtime, since, error))
+            return FALSE;
     }
-    runtime->revision++;
-    if (!wanted)
-        runtime->settled_revision = runtime->revision;
-    else if (!runtime->inliner && !runtime->stopping)
-        start_thread(runtime, NULL);
-    g_cond_broadcast(&runtime->changed);
-}
-
-void gp_inliner_stop(plugin_runtime *runtime) {
-    g_clear_pointer(&runtime->inliner, g_thread_join);
-}
-
-plugin_status plugin_wait_inlined(plugin_runtime *runtime, plugin_error **error) {
-    GP_REQUIRE(runtime != NULL, error);
-    GP_REQUIRE_OWN(runtime, error);
-    GError *failure = NULL;
-    g_mutex_lock(&runtime->lock);
-    // Another change that waits for the program keeps the inlined form waiting behind it.
-    while (runtime->settled_revision != runtime->revision &&
-           !(runtime->pending && runtime->pending->origin != GP_FROM_INLINER) && !failure) {
-        if (!runtime->inliner && !runtime->stopping)
-            start_thread(runtime, &failure);
-        else if (runtime->turn_thread == g_thread_self())
-            gp_fail(&failure, PLUGIN_ERROR_BUSY,
-                    "inlining waits for this thread's prepared transaction");
-        else
-            g_cond_wait(&runtime->changed, &runtime->lock);
-    }
-    g_mutex_unlock(&runtime->lock);
-    if (!failure)
-        gp_device_check_fault(runtime->device, &failure);
-    return gp_finish_call(runtime, failure, error);
+    return TRUE;
 }

@@ -1,14 +1,20 @@
-// Builds, in the background, the generation in which the marked slots are inlined. Every other
-// generation calls all slots through the table, so a change never waits for LTO.
+// The inliner thread: it builds and submits the form of the live code in which the marked slots are
+// inlined. Every other generation calls all slots through the table, so no change waits for LTO.
 #ifndef GP_BACKGROUND_INLINER_H
 #define GP_BACKGROUND_INLINER_H
 
 #include "transaction/runtime.h"
 
-// Says that what was inlined, or found not to be inlinable, is out of date. Needs the lock.
-void gp_inliner_restart(plugin_runtime *runtime);
+typedef struct gp_inliner gp_inliner;
 
-// After `stopping` has been set.
-void gp_inliner_stop(plugin_runtime *runtime);
+// Subscribes to the runtime. The thread starts when the first slot is marked.
+gp_inliner *gp_inliner_new(plugin_runtime *runtime);
+
+// After gp_runtime_stop(). Between the two, transactions may still end. Both accept NULL.
+void gp_inliner_join(gp_inliner *inliner);
+void gp_inliner_free(gp_inliner *inliner);
+
+// As plugin_wait_inlined().
+gboolean gp_inliner_wait(gp_inliner *inliner, GError **error);
 
 #endif

@@ -3,31 +3,33 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/thread.h"
-#include "transaction/transaction.h"
+#include "transaction/pipeline.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { TIDY_MS = 500 };
+enum { TRIM_MS = 500 };
 
-// Once it is listed, only the watcher's thread touches it, apart from what on_end() sets.
+// Once a watch is in `watches`, only the watcher thread touches it, apart from what on_end() sets.
 typedef struct watch {
+    gp_watcher *watcher;
     gp_catalog *catalog;
     gboolean due;
-    gp_batch *batch; // the one that is out
+    gp_batch *batch; // the one whose transaction has not been accounted for
     gp_outcome outcome;
     atomic_bool ended;
 } watch;
 
-typedef struct gp_watcher {
+struct gp_watcher {
+    plugin_runtime *runtime;
     GThread *thread;
     int wake_fd;
-    atomic_bool changed;
-    atomic_bool awaits_change; // a watch has something to try again then
+    atomic_bool model_changed; // since the catalogs were last told, so a refused edit may now fit
+    atomic_bool awaits_change; // a watch has a refused edit to try again then
     GPtrArray *watches;        // under the runtime's lock
-} gp_watcher;
+};
 
 static void free_watch(void *data) {
     watch *old = data;
@@ -37,28 +39,33 @@ static void free_watch(void *data) {
     g_free(old);
 }
 
-void gp_watcher_wake(plugin_runtime *runtime, gboolean changed) {
-    if (!runtime->watcher)
-        return;
-    if (changed)
-        runtime->watcher->changed = true;
-    if (!changed || runtime->watcher->awaits_change) // a rebind seldom pays for the system call
-        eventfd_write(runtime->watcher->wake_fd, 1);
+static void wake(const gp_watcher *watcher) {
+    eventfd_write(watcher->wake_fd, 1);
 }
 
-static void on_end(plugin_transaction *transaction, gp_outcome outcome) {
-    watch *w = transaction->data;
+static void on_notice(void *data, gp_notice notice) {
+    gp_watcher *watcher = data;
+    if (notice == GP_NOTICE_MODEL)
+        watcher->model_changed = true;
+    // Most rebinds are spared the system call.
+    if (notice == GP_NOTICE_QUEUE || watcher->awaits_change)
+        wake(watcher);
+}
+
+static void on_end(void *data, gp_outcome outcome, const GError *failure) {
+    watch *w = data;
+    const gp_watcher *watcher = w->watcher;
     w->outcome = outcome;
-    if (transaction->failure)
-        w->batch->failure = g_error_copy(transaction->failure);
+    if (failure)
+        w->batch->failure = g_error_copy(failure);
     w->ended = true;
-    gp_watcher_wake(transaction->runtime, FALSE);
+    wake(watcher);
 }
 
 // A source that never loaded cannot be unloaded, so its failure goes when nothing asks for it any
 // more. `followed` is whether the watch goes on.
 static void forget_failures(plugin_runtime *runtime, const watch *w, gboolean followed) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    GP_LOCK_SCOPE(&runtime->lock);
     GHashTableIter failures;
     void *name = NULL;
     void *failure = NULL;
@@ -71,7 +78,7 @@ static void forget_failures(plugin_runtime *runtime, const watch *w, gboolean fo
     }
 }
 
-static void settle(plugin_runtime *runtime, watch *w) {
+static void finish_batch(plugin_runtime *runtime, watch *w) {
     w->due |= w->outcome == GP_OUTCOME_SUPERSEDED;
     w->ended = false;
     gp_catalog_settle(w->catalog, g_steal_pointer(&w->batch), w->outcome);
@@ -81,13 +88,12 @@ static void settle(plugin_runtime *runtime, watch *w) {
 // Reports what the rescan found, and returns the transaction for its changes, if it has any.
 static plugin_transaction *open_batch(plugin_runtime *runtime, watch *w) {
     const gp_batch *batch = w->batch;
-    g_mutex_lock(&runtime->lock);
+    gp_mutex_lock(&runtime->lock);
     g_hash_table_insert(runtime->missing, w, g_ptr_array_ref(batch->missing));
     for (guint i = 0; i < batch->problems->len; i++) {
-        g_free(runtime->last_error);
-        runtime->last_error = g_strdup(((const GError *)batch->problems->pdata[i])->message);
+        gp_set_last_error(runtime, ((const GError *)batch->problems->pdata[i])->message);
     }
-    g_mutex_unlock(&runtime->lock);
+    gp_mutex_unlock(&runtime->lock);
     for (guint i = 0; i < batch->problems->len; i++)
         gp_emit_error(runtime, NULL, batch->problems->pdata[i]);
     for (guint i = 0; i < batch->vanished->len; i++)
@@ -96,47 +102,45 @@ static plugin_transaction *open_batch(plugin_runtime *runtime, watch *w) {
                 (const char *)batch->vanished->pdata[i]);
     if (!batch->changes->len) {
         w->outcome = GP_OUTCOME_COMMITTED;
-        settle(runtime, w);
+        finish_batch(runtime, w);
         return NULL;
     }
-    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    plugin_transaction *transaction = gp_transaction_new(runtime);
+    for (guint i = 0; i < batch->changes->len; i++)
+        ((gp_change *)batch->changes->pdata[i])->watch = w;
     g_ptr_array_unref(transaction->changes);
     transaction->changes = g_ptr_array_ref(batch->changes);
-    transaction->origin = GP_FROM_WATCH;
+    transaction->external = TRUE;
     transaction->on_end = on_end;
     transaction->data = w;
     return transaction;
 }
 
 // `batch` is the one that the transaction came from, or NULL.
-static void submit(plugin_transaction *transaction, gp_batch *batch) {
+static void submit(plugin_transaction *transaction, const gp_batch *batch) {
     plugin_runtime *runtime = transaction->runtime;
     g_autoptr(GError) failure = NULL;
     gboolean pending = FALSE;
-    transaction->background = TRUE;
-    if (gp_transaction_submit(transaction, &pending, &failure))
-        return;
-    if (!batch || gp_error_status(failure) != batch->reported)
+    if (!gp_transaction_submit(transaction, GP_BACKGROUND, &pending, &failure) &&
+        (!batch || gp_error_status(failure) != batch->reported))
         gp_emit_error(runtime, NULL, failure);
-    if (batch && !batch->failure)
-        batch->failure = g_steal_pointer(&failure);
 }
 
-// A change that waits for the program goes first; a batch made behind it would only grow stale.
+// No batch is made behind a pending transaction, since it would only grow stale. Needs the lock.
 static gboolean may_prepare(const plugin_runtime *runtime) {
-    return !runtime->stopping && (!runtime->pending || runtime->pending->origin == GP_FROM_INLINER);
+    return !runtime->stopping && !gp_queue_blocks_background(runtime);
 }
 
 static void serve_watch(plugin_runtime *runtime, watch *w, gboolean changed) {
     if (w->ended)
-        settle(runtime, w);
+        finish_batch(runtime, w);
     if (changed)
         gp_catalog_nudge(w->catalog);
     w->due |= gp_catalog_due(w->catalog);
-    g_mutex_lock(&runtime->lock);
-    const gboolean free_to = may_prepare(runtime);
-    g_mutex_unlock(&runtime->lock);
-    if (!w->due || w->batch || !free_to)
+    gp_mutex_lock(&runtime->lock);
+    const gboolean allowed = may_prepare(runtime);
+    gp_mutex_unlock(&runtime->lock);
+    if (!w->due || w->batch || !allowed)
         return;
     w->due = FALSE;
     w->batch = gp_catalog_rescan(w->catalog, NULL);
@@ -146,26 +150,26 @@ static void serve_watch(plugin_runtime *runtime, watch *w, gboolean changed) {
 }
 
 static void *run(void *data) {
-    plugin_runtime *runtime = data;
-    gp_watcher *watcher = runtime->watcher;
+    gp_watcher *watcher = data;
+    plugin_runtime *runtime = watcher->runtime;
     for (;;) {
         eventfd_t ignored = 0;
         eventfd_read(watcher->wake_fd, &ignored);
-        g_mutex_lock(&runtime->lock);
+        gp_mutex_lock(&runtime->lock);
         const gboolean stopping = runtime->stopping;
         const guint count = watcher->watches->len;
         g_autofree watch **watches = g_memdup2(watcher->watches->pdata, count * sizeof(void *));
         const gboolean deferred = may_prepare(runtime) && runtime->deferred->len;
-        g_mutex_unlock(&runtime->lock);
+        gp_mutex_unlock(&runtime->lock);
         if (stopping)
             return NULL;
         if (deferred) {
-            plugin_transaction *heir = plugin_transaction_new(runtime);
-            heir->origin = GP_FROM_OUTSIDE;
-            submit(heir, NULL);
+            plugin_transaction *empty = gp_transaction_new(runtime); // it inherits them
+            empty->external = TRUE;
+            submit(empty, NULL);
         }
 
-        const gboolean changed = atomic_exchange(&watcher->changed, false);
+        const gboolean changed = atomic_exchange(&watcher->model_changed, false);
         g_autofree struct pollfd *fds = g_new(struct pollfd, count + 1);
         fds[count] = (struct pollfd){.fd = watcher->wake_fd, .events = POLLIN};
         gboolean awaits_change = FALSE;
@@ -175,69 +179,69 @@ static void *run(void *data) {
             fds[i] = (struct pollfd){.fd = gp_catalog_fd(watches[i]->catalog), .events = POLLIN};
         }
         watcher->awaits_change = awaits_change;
-        if (awaits_change && watcher->changed) // it came too early to wake this thread
-            eventfd_write(watcher->wake_fd, 1);
+        if (awaits_change && watcher->model_changed) // its notice came too early to wake us
+            wake(watcher);
         gp_cache_trim(runtime->toolchain->cache);
-        poll(fds, count + 1, gp_pool_trim(runtime->toolchain->pool) ? TIDY_MS : -1);
+        poll(fds, count + 1, gp_pool_trim(runtime->toolchain->pool) ? TRIM_MS : -1);
     }
 }
 
-gboolean gp_watcher_start(plugin_runtime *runtime, GError **error) {
+gp_watcher *gp_watcher_new(plugin_runtime *runtime, GError **error) {
     const int wake_fd = GP_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-    if (wake_fd < 0)
-        return gp_fail_errno(error, errno, "cannot make a descriptor");
-    gp_watcher *watcher = runtime->watcher = g_new0(gp_watcher, 1);
+    if (wake_fd < 0) {
+        gp_fail_errno(error, errno, "cannot make a descriptor");
+        return NULL;
+    }
+    gp_watcher *watcher = g_new0(gp_watcher, 1);
+    watcher->runtime = runtime;
     watcher->wake_fd = wake_fd;
     watcher->watches = g_ptr_array_new_with_free_func(free_watch);
-    watcher->thread = gp_thread_new("gpuplug", run, runtime, error);
-    return watcher->thread != NULL;
+    // The thread ends no transaction, and so reads no subscription, until it is given a watch.
+    watcher->thread = gp_thread_new("gpuplug", run, watcher, error);
+    if (watcher->thread)
+        gp_subscribe(runtime, on_notice, watcher);
+    else
+        g_clear_pointer(&watcher, gp_watcher_free);
+    return watcher;
 }
 
-void gp_watcher_stop(plugin_runtime *runtime) {
-    gp_watcher_wake(runtime, FALSE);
-    if (runtime->watcher && runtime->watcher->thread)
-        g_thread_join(runtime->watcher->thread);
+void gp_watcher_join(gp_watcher *watcher) {
+    if (watcher)
+        g_thread_join(watcher->thread);
 }
 
-void gp_watcher_free(plugin_runtime *runtime) {
-    if (!runtime->watcher)
+void gp_watcher_free(gp_watcher *watcher) {
+    if (!watcher)
         return;
-    g_ptr_array_unref(runtime->watcher->watches);
-    gp_close(runtime->watcher->wake_fd);
-    g_clear_pointer(&runtime->watcher, g_free);
+    g_ptr_array_unref(watcher->watches);
+    gp_close(watcher->wake_fd);
+    g_free(watcher);
 }
 
-gboolean gp_watcher_watch(plugin_runtime *runtime, const char *path,
-                          const plugin_watch_options *options, GError **error) {
+gboolean gp_watcher_add(gp_watcher *watcher, const char *path, const plugin_watch_options *options,
+                        GError **error) {
+    plugin_runtime *runtime = watcher->runtime;
     gp_catalog *catalog = gp_catalog_new(path, options, &runtime->toolchain->limits,
                                          runtime->options.rescan_ms, error);
     if (!catalog)
         return FALSE;
     watch *w = g_new0(watch, 1);
+    w->watcher = watcher;
     w->catalog = catalog;
     w->batch = gp_catalog_rescan(catalog, error);
     const gboolean readable = w->batch != NULL;
     plugin_transaction *transaction = readable ? open_batch(runtime, w) : NULL;
     const gboolean loaded = readable && (!transaction || gp_transaction_commit(transaction, error));
-    g_mutex_lock(&runtime->lock);
+    gp_mutex_lock(&runtime->lock);
     if (loaded)
-        g_ptr_array_add(runtime->watcher->watches, w);
+        g_ptr_array_add(watcher->watches, w);
     else
         g_hash_table_remove(runtime->missing, w);
-    g_mutex_unlock(&runtime->lock);
+    gp_mutex_unlock(&runtime->lock);
     if (!loaded) {
         forget_failures(runtime, w, FALSE);
         free_watch(w);
     }
-    gp_watcher_wake(runtime, FALSE);
+    wake(watcher);
     return loaded;
-}
-
-plugin_status plugin_watch(plugin_runtime *runtime, const char *path,
-                           const plugin_watch_options *options, plugin_error **error) {
-    GP_REQUIRE(runtime != NULL && path != NULL, error);
-    GP_REQUIRE_OWN(runtime, error);
-    GError *failure = NULL;
-    gp_watcher_watch(runtime, path, options, &failure);
-    return gp_finish_call(runtime, failure, error);
 }

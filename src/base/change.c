@@ -51,6 +51,8 @@ void gp_change_free(gp_change *change) {
     gp_options_free(&gp_load_options, change->options);
     gp_options_free(&gp_interface_options, change->interface);
     gp_pairs_free(change->parameters);
+    if (change->form)
+        change->free_form(change->form);
     g_free(change->origin);
     g_clear_error(&change->error);
     g_clear_pointer(&change->inputs, g_array_unref);

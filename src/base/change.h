@@ -16,6 +16,10 @@ typedef enum gp_change_kind {
     GP_CHANGE_BIND,       // the named slot `name` to the target `text`, or to nothing
     GP_CHANGE_INLINE,     // marks the named slot `name`, if `wanted`
     GP_CHANGE_SET,        // the value `name` to `text`, or to its initial value
+
+    // The library makes these two, each for a transaction of its own.
+    GP_CHANGE_TEMPLATE_INSTANCE, // adds the template kernel `name` to the dispatcher
+    GP_CHANGE_INLINED_FORM,      // runs the live code as `form`
 } gp_change_kind;
 
 typedef struct gp_change {
@@ -27,6 +31,9 @@ typedef struct gp_change {
     plugin_interface_options *interface;
     plugin_pair *parameters;
     gboolean wanted;
+    struct gp_inlined_form *form;
+    GDestroyNotify free_form;
+    const void *watch; // the watch that it came from, or NULL; only to be compared
     char *origin;      // "file:line:column" of the manifest entry that asked for it, or NULL
     gboolean optional; // if it fails, the transaction goes on without it
     // A load's variables, or a SET, that were applied before. They go only to a plugin that starts

@@ -52,6 +52,7 @@ gboolean gp_limits_read(plugin_limits *ours, const plugin_limits *theirs, GError
     by_default(&ours->compile_bytes, 8192 * mebibyte);
     by_default(&ours->trial_ms, 10000);
     by_default(&ours->park_ms, 1000);
+    by_default(&ours->prepared_ms, 10000);
     by_default(&ours->cache_bytes, 1024 * mebibyte);
     by_default(&ours->workers, usable_cores());
     return TRUE;

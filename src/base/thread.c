@@ -5,17 +5,38 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+static _Thread_local gboolean internal;
+
+typedef struct thread_start {
+    GThreadFunc function;
+    void *data;
+} thread_start;
+
+static void *run_internal(void *data) {
+    const thread_start start = *(thread_start *)data;
+    g_free(data);
+    internal = TRUE;
+    return start.function(start.data);
+}
+
+gboolean gp_thread_is_internal(void) {
+    return internal;
+}
+
 GThread *gp_thread_new(const char *name, GThreadFunc function, void *data, GError **error) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    GThread *thread = g_thread_try_new(name, function, data, NULL);
+    thread_start *start = g_memdup2(&(thread_start){function, data}, sizeof *start);
+    GThread *thread = g_thread_try_new(name, run_internal, start, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!thread)
+    if (!thread) {
+        g_free(start);
         gp_fail(error, PLUGIN_ERROR_SYSTEM,
                 "cannot start a thread: the limit on threads or memory has been reached; see "
                 "ulimit -u");
+    }
     return thread;
 }
 

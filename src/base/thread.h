@@ -8,6 +8,9 @@
 // NULL at a limit on threads or memory; `error` may be NULL.
 GThread *gp_thread_new(const char *name, GThreadFunc function, void *data, GError **error);
 
+// Whether the calling thread came from gp_thread_new(), and so is not one of the program's.
+gboolean gp_thread_is_internal(void);
+
 // Calls `function` for each index below `count`, on at most `threads` threads with the caller's
 // among them, and returns when all are done. It makes do with the threads that it can start.
 void gp_parallel(guint count, size_t threads, void (*function)(guint index, void *data),

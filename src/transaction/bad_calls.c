@@ -1,5 +1,6 @@
-// Explains a call that reaches no function.
+// Reports and explains the calls that reach no function.
 #include "base/error.h"
+#include "base/thread.h"
 #include "toolchain/object/names.h"
 #include "transaction/runtime.h"
 
@@ -32,11 +33,54 @@ gboolean gp_check_health(plugin_runtime *runtime, GError **error) {
     return gp_device_check_fault(runtime->device, error) && gp_check_bad_calls(runtime, error);
 }
 
-gboolean gp_check_bad_calls(plugin_runtime *runtime, GError **error) {
-    plugin_slot number = 0;
-    if (G_LIKELY(!gp_device_take_bad_call(runtime->device, &number)))
-        return TRUE;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+static gboolean fail_for_call(plugin_runtime *runtime, plugin_slot number, GError **error) {
+    GP_LOCK_SCOPE(&runtime->lock);
     g_autofree char *which = gp_explain_bad_slot(runtime, number, NULL);
     return gp_fail(error, PLUGIN_ERROR_CALL, "earlier work called %s; the call gave zero", which);
+}
+
+// What twins have called on one of the library's own threads, as the device's `host_bad_call`.
+static _Thread_local unsigned long long internal_bad_call;
+
+void gp_note_bad_call(plugin_runtime *runtime, plugin_slot number) {
+    if (gp_thread_is_internal())
+        internal_bad_call = GPUPLUG_BAD_CALL | number;
+    else
+        runtime->device->host_bad_call = GPUPLUG_BAD_CALL | number;
+}
+
+// Moves the GPU's record of a bad call to the host's, where the program still finds it and a newer
+// one can be told from it. Returns the record, or 0.
+static unsigned long long set_aside_gpu_call(gp_device *device) {
+    const unsigned long long call =
+        device->signals ? __atomic_exchange_n(&device->signals->bad_call, 0, __ATOMIC_RELAXED) : 0;
+    if (call)
+        device->host_bad_call = call;
+    return call;
+}
+
+gboolean gp_check_bad_calls(plugin_runtime *runtime, GError **error) {
+    gp_device *device = runtime->device;
+    if (G_LIKELY(
+            !device->host_bad_call &&
+            !(device->signals && __atomic_load_n(&device->signals->bad_call, __ATOMIC_RELAXED))))
+        return TRUE;
+    if (gp_thread_is_internal()) {
+        set_aside_gpu_call(device);
+        return TRUE;
+    }
+    plugin_slot number = 0;
+    return !gp_device_take_bad_call(device, &number) || fail_for_call(runtime, number, error);
+}
+
+gboolean gp_check_finished_work(plugin_runtime *runtime, GError **error) {
+    if (!gp_thread_is_internal())
+        return gp_check_health(runtime, error);
+    if (!gp_device_check_fault(runtime->device, error))
+        return FALSE;
+    // A GPU does not say whose kernel made the call, so the program is told of it too.
+    const unsigned long long on_gpu = set_aside_gpu_call(runtime->device);
+    const unsigned long long call = on_gpu ? on_gpu : internal_bad_call;
+    internal_bad_call = 0;
+    return !call || fail_for_call(runtime, (plugin_slot)call, error);
 }

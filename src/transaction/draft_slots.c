@@ -1,3 +1,5 @@
+#include "transaction/draft_slots.h"
+
 #include "base/error.h"
 #include "toolchain/object/names.h"
 #include "transaction/draft.h"
@@ -16,17 +18,13 @@ static void list_functions(gp_model *draft) {
     }
 }
 
-static const char *kind_of(const gp_slot *slot) {
-    return slot->kind == PLUGIN_SLOT_NAMED ? "named slot" : "instance";
-}
-
 // The slot of that name, if it is of this kind or absent.
 static gboolean claim(const gp_model *draft, const char *name, plugin_slot_kind kind,
                       gp_slot **slot, GError **error) {
     *slot = g_hash_table_lookup(draft->slots, name);
     return !*slot || (*slot)->kind == kind ||
            gp_fail(error, PLUGIN_ERROR_CONFLICT, "the name '%s' is taken by the %s of that name",
-                   name, kind_of(*slot));
+                   name, gp_slot_kind_name(*slot));
 }
 
 static gboolean apply_instance(plugin_transaction *transaction, const gp_change *change,
@@ -36,7 +34,7 @@ static gboolean apply_instance(plugin_transaction *transaction, const gp_change 
     if (!claim(draft, change->name, PLUGIN_SLOT_INSTANCE, &before, error))
         return FALSE;
     if (!change->text && !before)
-        return gp_is_undoing(transaction, change) ||
+        return gp_is_undoing(change) ||
                gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no instance is called '%s'", change->name);
     g_hash_table_remove(draft->slots, change->name); // it may be named like its function
     gp_draft_assign(transaction, g_strconcat(change->name, "\n", NULL), NULL, TRUE);
@@ -46,8 +44,8 @@ static gboolean apply_instance(plugin_transaction *transaction, const gp_change 
     const gp_slot *function = gp_model_find(draft, change->text, error);
     if (function && function->kind != PLUGIN_SLOT_FUNCTION)
         return gp_fail(error, PLUGIN_ERROR_ARGUMENT,
-                       "an instance is made of a function, not of the %s '%s'", kind_of(function),
-                       function->name);
+                       "an instance is made of a function, not of the %s '%s'",
+                       gp_slot_kind_name(function), function->name);
     if (function)
         gp_slot_set(
             &gp_model_add_slot(draft, PLUGIN_SLOT_INSTANCE, change->name, function->interface)
@@ -80,12 +78,12 @@ static gboolean declare(gp_model *draft, const gp_unit *unit, const gp_declarati
     return TRUE;
 }
 
-// The units that were there before go first, so that a disagreement is a newcomer's.
+// The live units go first, so that a disagreement is blamed on a new one.
 static gboolean declare_all(plugin_transaction *transaction, GError **error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (int round = 0; round < 3; round++) {
         GP_EACH_VALUE(const gp_unit, unit, transaction->draft->units) {
-            if (!unit->object->slots->len || round != (!gp_is_newcomer(transaction, unit) ? 0
+            if (!unit->object->slots->len || round != (!gp_is_new_unit(transaction, unit) ? 0
                                                        : unit->source->dispatcher         ? 1
                                                                                           : 2))
                 continue;
@@ -109,7 +107,7 @@ static GPtrArray *empty_named_slots(const gp_model *draft) {
 
 static gboolean no_such_slot(const plugin_transaction *transaction, const gp_change *change,
                              GError **error) {
-    if (gp_is_undoing(transaction, change))
+    if (gp_is_undoing(change))
         return TRUE;
     g_autoptr(GPtrArray) empty = empty_named_slots(transaction->draft);
     g_autofree char *suggestion = gp_suggest(change->name, gp_strings_vector(empty));
@@ -172,31 +170,11 @@ static gboolean apply_inline(plugin_transaction *transaction, const gp_change *c
     return TRUE;
 }
 
-gboolean gp_draft_resolve(const plugin_transaction *transaction, gp_slot *slot, GError **error) {
-    const gp_slot *other =
-        slot->refers_to ? g_hash_table_lookup(transaction->draft->slots, slot->refers_to) : NULL;
-    if (slot->refers_to &&
-        (!other || other->type != slot->type || other->kind == PLUGIN_SLOT_NAMED)) {
-        g_autofree char *plugin = g_strndup(slot->refers_to, strcspn(slot->refers_to, "/"));
-        gp_fail(error, PLUGIN_ERROR_CONFLICT, "'%s' cannot %s while the %s '%s' %s; %s first",
-                slot->refers_to, other ? "have another interface" : "go", kind_of(slot), slot->name,
-                slot->kind == PLUGIN_SLOT_NAMED ? "is bound to it" : "calls it",
-                slot->kind == PLUGIN_SLOT_NAMED ? "bind that to something else" : "remove that");
-        return gp_blame(gp_author_of(transaction, plugin), error);
-    }
-    slot->target = slot->kind != PLUGIN_SLOT_NAMED ? slot->number : other ? other->number : 0;
-    if (slot->kind == PLUGIN_SLOT_INSTANCE && other) {
-        slot->unit = other->unit;
-        slot->export = other->export;
-    }
-    return TRUE;
-}
-
 static int by_name(const void *a, const void *b) {
     return strcmp((*(gp_slot *const *)a)->name, (*(gp_slot *const *)b)->name);
 }
 
-// Only the transaction that has the turn adds numbers, so it can tell which it will get.
+// Only the transaction that has the right to prepare adds numbers, so it knows which it will get.
 static void number_slots(plugin_transaction *transaction) {
     const plugin_runtime *runtime = transaction->runtime;
     GP_EACH_VALUE(gp_slot, slot, transaction->draft->slots) {

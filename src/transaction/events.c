@@ -5,8 +5,10 @@
 void gp_emit_event(plugin_runtime *runtime, const plugin_event *event) {
     if (!runtime->options.on_event)
         return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->event_lock);
+    GP_LOCK_SCOPE(&runtime->event_lock);
+    const unsigned ranks = gp_ranks_suspend();
     runtime->options.on_event(event, runtime->options.user);
+    gp_ranks_restore(ranks);
 }
 
 void gp_emit(plugin_runtime *runtime, plugin_event_kind kind, const char *subject,

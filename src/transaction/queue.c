@@ -1,106 +1,123 @@
 #include "transaction/queue.h"
 
-#include "background/watcher.h"
-#include "base/error.h"
+#include "base/thread.h"
 
 #include <sys/eventfd.h>
 
-static plugin_transaction *withdraw_pending(plugin_runtime *runtime) {
+// Needs the lock.
+static void set_state(plugin_transaction *transaction, gp_transaction_state state) {
+    plugin_runtime *runtime = transaction->runtime;
     eventfd_t ignored = 0;
-    if (runtime->pending)
+    if (transaction->state == GP_STATE_PENDING)
         eventfd_read(runtime->pending_fd, &ignored);
-    runtime->turn_thread = g_thread_self();
-    return g_steal_pointer(&runtime->pending);
+    if (state == GP_STATE_PENDING)
+        eventfd_write(runtime->pending_fd, 1);
+    transaction->state = state;
+    g_clear_pointer(&transaction->thread, g_thread_unref);
+    if (state == GP_STATE_PREPARING || state == GP_STATE_PREPARED || state == GP_STATE_COMMITTING)
+        transaction->thread = g_thread_ref(g_thread_self());
+    runtime->current_since = g_get_monotonic_time();
+    g_cond_broadcast(&runtime->changed);
 }
 
+// Moves the transaction's first `count` changes to the front of the deferred ones. Needs the lock.
 static void defer(plugin_transaction *transaction, guint count) {
     GPtrArray *deferred = transaction->runtime->deferred;
     for (guint i = count; i > 0; i--)
         g_ptr_array_insert(deferred, 0, g_ptr_array_steal_index(transaction->changes, i - 1));
 }
 
-void gp_turn_inherit(plugin_transaction *transaction) {
+plugin_transaction *gp_queue_pending(const plugin_runtime *runtime) {
+    plugin_transaction *current = runtime->current;
+    return current && current->state == GP_STATE_PENDING ? current : NULL;
+}
+
+gboolean gp_queue_blocks_background(const plugin_runtime *runtime) {
+    const plugin_transaction *pending = gp_queue_pending(runtime);
+    return pending && !gp_inlined_form_of(pending);
+}
+
+gboolean gp_queue_wait(plugin_runtime *runtime, gint64 since, GError **error) {
+    const plugin_transaction *current = runtime->current;
+    if (current && current->thread == g_thread_self())
+        return gp_fail(error, PLUGIN_ERROR_BUSY,
+                       "this thread has prepared a transaction; commit or drop that first");
+    if (!current || current->state != GP_STATE_PREPARED || gp_thread_is_internal()) {
+        g_cond_wait(&runtime->changed, &runtime->lock.mutex);
+        return TRUE;
+    }
+    // The program can hand a prepared transaction to any of its threads, unseen, so also to this.
+    const size_t limit = runtime->toolchain->limits.prepared_ms;
+    const gint64 deadline = MAX(since, runtime->current_since) +
+                            (gint64)MIN(limit, G_MAXUINT32) * G_TIME_SPAN_MILLISECOND;
+    if (g_get_monotonic_time() >= deadline)
+        return gp_fail(error, PLUGIN_ERROR_BUSY,
+                       "a prepared transaction was neither committed nor dropped within %zu ms; if "
+                       "this thread has it, end that first, and otherwise raise 'prepared_ms'",
+                       limit);
+    g_cond_wait_until(&runtime->changed, &runtime->lock.mutex, deadline);
+    return TRUE;
+}
+
+static gboolean can_enter(const plugin_runtime *runtime, gp_priority priority) {
+    return !runtime->current ||
+           (gp_queue_pending(runtime) &&
+            (priority == GP_FOREGROUND || !gp_queue_blocks_background(runtime)));
+}
+
+gboolean gp_queue_enter(plugin_transaction *transaction, gp_priority priority,
+                        plugin_transaction **superseded, GError **error) {
     plugin_runtime *runtime = transaction->runtime;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    const gint64 since = g_get_monotonic_time();
+    *superseded = NULL;
+    GP_LOCK_SCOPE(&runtime->lock);
+    while (!runtime->stopping && !can_enter(runtime, priority)) {
+        if (!gp_queue_wait(runtime, since, error))
+            return FALSE;
+    }
+    if (runtime->stopping)
+        return gp_fail(error, PLUGIN_ERROR_BUSY, "the runtime is being destroyed");
+    plugin_transaction *pending = *superseded = runtime->current;
+    if (pending) {
+        set_state(pending, GP_STATE_SUPERSEDED);
+        defer(pending, pending->on_end ? 0 : pending->changes->len);
+    }
+    runtime->current = transaction;
+    set_state(transaction, GP_STATE_PREPARING);
+    return TRUE;
+}
+
+void gp_queue_advance(plugin_transaction *transaction, gp_transaction_state state) {
+    GP_LOCK_SCOPE(&transaction->runtime->lock);
+    set_state(transaction, state);
+}
+
+void gp_queue_leave(plugin_transaction *transaction) {
+    plugin_runtime *runtime = transaction->runtime;
+    if (transaction->state == GP_STATE_OPEN || transaction->state == GP_STATE_SUPERSEDED)
+        return;
+    gp_mutex_lock(&runtime->lock);
+    defer(transaction, transaction->inherited);
+    transaction->inherited = 0;
+    runtime->current = NULL;
+    set_state(transaction, GP_STATE_OPEN);
+    gp_mutex_unlock(&runtime->lock);
+    gp_notify(runtime, GP_NOTICE_QUEUE);
+}
+
+void gp_queue_inherit(plugin_transaction *transaction) {
+    plugin_runtime *runtime = transaction->runtime;
+    GP_LOCK_SCOPE(&runtime->lock);
     transaction->inherited = runtime->deferred->len;
     for (guint i = transaction->inherited; i > 0; i--)
         g_ptr_array_insert(transaction->changes, 0,
                            g_ptr_array_steal_index(runtime->deferred, i - 1));
 }
 
-gboolean gp_turn_take(plugin_transaction *transaction, GError **error) {
-    plugin_runtime *runtime = transaction->runtime;
-    plugin_transaction *displaced = NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
-    while (runtime->turn && !displaced && !runtime->stopping) {
-        if (runtime->pending &&
-            (!transaction->background || runtime->pending->origin == GP_FROM_INLINER))
-            displaced = withdraw_pending(runtime);
-        else if (runtime->turn_thread == g_thread_self())
-            return gp_fail(error, PLUGIN_ERROR_BUSY,
-                           "this thread has prepared a transaction; commit or drop that first");
-        else
-            g_cond_wait(&runtime->changed, &runtime->lock);
-    }
-    if (runtime->stopping && !displaced)
-        return gp_fail(error, PLUGIN_ERROR_BUSY, "the runtime is being destroyed");
-    runtime->turn = transaction;
-    runtime->turn_thread = g_thread_self();
-    transaction->has_turn = TRUE;
-    if (!displaced)
-        return TRUE;
-    displaced->has_turn = FALSE;
-    defer(displaced, displaced->origin == GP_FROM_OUTSIDE ? displaced->changes->len : 0);
-    g_clear_pointer(&locker, g_mutex_locker_free);
-    gp_transaction_end(displaced, GP_OUTCOME_SUPERSEDED);
-    return TRUE;
-}
-
-void gp_turn_give(plugin_transaction *transaction) {
-    plugin_runtime *runtime = transaction->runtime;
-    if (!transaction->has_turn)
-        return;
-    transaction->has_turn = FALSE;
-    g_mutex_lock(&runtime->lock);
-    defer(transaction, transaction->inherited);
-    transaction->inherited = 0;
-    runtime->turn = NULL;
-    runtime->turn_thread = NULL;
-    g_cond_broadcast(&runtime->changed);
-    g_mutex_unlock(&runtime->lock);
-    gp_watcher_wake(runtime, FALSE);
-}
-
-void gp_turn_offer(plugin_transaction *transaction) {
-    plugin_runtime *runtime = transaction->runtime;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
-    runtime->pending = transaction;
-    runtime->turn_thread = NULL;
-    eventfd_write(runtime->pending_fd, 1);
-    g_cond_broadcast(&runtime->changed);
-}
-
-int plugin_pending_fd(const plugin_runtime *runtime) {
-    return gp_is_inherited(runtime) ? -1 : runtime->pending_fd;
-}
-
-plugin_transaction *plugin_take_pending(plugin_runtime *runtime) {
-    if (gp_is_inherited(runtime))
-        return NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
-    return runtime->pending ? withdraw_pending(runtime) : NULL;
-}
-
-plugin_status plugin_commit_pending(plugin_runtime *runtime, bool *committed,
-                                    plugin_error **error) {
-    GP_REQUIRE(runtime != NULL, error);
-    GP_REQUIRE_OWN(runtime, error);
-    plugin_transaction *pending = plugin_take_pending(runtime);
-    GError *failure = NULL;
-    const gboolean done = pending && gp_transaction_commit(pending, &failure);
-    if (!pending)
-        gp_device_check_fault(runtime->device, &failure);
-    if (committed)
-        *committed = done;
-    return gp_finish_call(runtime, failure, error);
+plugin_transaction *gp_queue_take_pending(plugin_runtime *runtime) {
+    GP_LOCK_SCOPE(&runtime->lock);
+    plugin_transaction *pending = gp_queue_pending(runtime);
+    if (pending)
+        set_state(pending, GP_STATE_PREPARED);
+    return pending;
 }

@@ -1,18 +1,47 @@
-// A runtime has one prepared transaction at a time. With manual commits, one that waits for the
-// program keeps the turn only until a change with a caller needs it, and is then prepared again.
+// The right to prepare, which one transaction of a runtime has at a time, from its prepare to its
+// end, whichever threads it passes through.
+//
+// A pending transaction keeps the right only until a foreground one needs it. It is then
+// superseded, and its changes are prepared again later.
 #ifndef GP_TRANSACTION_QUEUE_H
 #define GP_TRANSACTION_QUEUE_H
 
 #include "transaction/transaction.h"
 
-gboolean gp_turn_take(plugin_transaction *transaction, GError **error);
-void gp_turn_give(plugin_transaction *transaction);
+typedef enum gp_priority {
+    GP_FOREGROUND, // a caller is blocked on it
+    GP_BACKGROUND, // none is, so it yields to a pending transaction, unless that is an inlined form
+} gp_priority;
 
-// With the turn: puts the changes that were submitted earlier, and are not live yet, before its
-// own. If it gives up the turn while it still counts them as `inherited`, they wait again.
-void gp_turn_inherit(plugin_transaction *transaction);
+// Waits for the right, and takes an open transaction to GP_STATE_PREPARING. Stores the transaction
+// that it supersedes, for the caller to end, or NULL.
+gboolean gp_queue_enter(plugin_transaction *transaction, gp_priority priority,
+                        plugin_transaction **superseded, GError **error);
 
-// Leaves a prepared transaction for plugin_commit_pending().
-void gp_turn_offer(plugin_transaction *transaction);
+// Moves the transaction that has the right to another state in which it keeps it. Once it is
+// GP_STATE_PENDING it is the runtime's, and the caller must not touch it.
+void gp_queue_advance(plugin_transaction *transaction, gp_transaction_state state);
+
+// Gives up the right, if the transaction has it, and leaves it open. The changes that it still
+// counts as `inherited` are deferred again.
+void gp_queue_leave(plugin_transaction *transaction);
+
+// Puts the deferred changes before the transaction's own. Needs the right.
+void gp_queue_inherit(plugin_transaction *transaction);
+
+// As plugin_take_pending().
+plugin_transaction *gp_queue_take_pending(plugin_runtime *runtime);
+
+// The rest need the runtime's lock.
+
+// The transaction that waits for plugin_commit_pending(), or NULL.
+plugin_transaction *gp_queue_pending(const plugin_runtime *runtime);
+
+// Whether a background transaction would have to wait for plugin_commit_pending().
+gboolean gp_queue_blocks_background(const plugin_runtime *runtime);
+
+// Waits once for the runtime's `changed`, for a caller that has needed the current transaction to
+// end `since` that time. Fails with PLUGIN_ERROR_BUSY if it may be the caller who has to end it.
+gboolean gp_queue_wait(plugin_runtime *runtime, gint64 since, GError **error);
 
 #endif

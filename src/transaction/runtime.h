@@ -1,13 +1,10 @@
-// What the files of the runtime share.
-//
-// In the order in which they are taken: the turn, of which a runtime has one, is held by a
-// transaction from prepare to its end. Then come the context's park lock, the device's gate, and
-// then `lock`. Events are sent with none of the last three.
+// A runtime's state, which transactions change and the folders above this one read.
 #ifndef GP_TRANSACTION_RUNTIME_H
 #define GP_TRANSACTION_RUNTIME_H
 
 #include "base/error.h"
 #include "base/fork.h"
+#include "base/lock.h"
 #include "device/device.h"
 #include "model/model.h"
 
@@ -33,14 +30,17 @@ struct plugin_runtime {
     gp_unit *builtin;
     gp_host_calls host_calls;
     struct gp_watcher *watcher;
+    struct gp_inliner *inliner;
+    GArray *subscriptions;
 
-    GMutex event_lock;
+    gp_mutex event_lock; // keeps the callback from running twice at once
     atomic_bool fault_sent;
-    GMutex kernel_lock;  // for `kernels` alone
-    GHashTable *kernels; // plugin_kernels by name
+    gp_mutex rebind_lock; // keeps the model and the device's table in the same order of rebinds
+    gp_mutex kernel_lock; // for `kernels` alone
+    GHashTable *kernels;  // plugin_kernels by name
 
-    GMutex lock; // for the rest
-    GCond changed;
+    gp_mutex lock; // for the rest
+    GCond changed; // `stopping`, `current` or its state, or a revision
     gp_model *model;
     GPtrArray *slot_names;    // by number, for the runtime's life
     GHashTable *slot_numbers; // by name and type
@@ -50,20 +50,40 @@ struct plugin_runtime {
     char *last_error;
     gp_timings timings;
     gboolean stopping;
-    GThread *inliner; // started by the first slot that is marked inline
 
-    plugin_transaction *turn; // who has it
-    GThread *turn_thread;
-    plugin_transaction *pending; // if set, it has the turn, and waits for the program
+    plugin_transaction *current; // the one that has the right to prepare, or NULL
+    gint64 current_since;        // when it entered its state
     int pending_fd;
-    GPtrArray *deferred; // the gp_changes that were submitted, and had to give up the turn
+    GPtrArray *deferred; // the submitted gp_changes whose transaction was superseded
 
-    guint64 revision;         // counts the changes that bear on inlining
-    guint64 settled_revision; // the latest for which there is nothing left to build
+    // These two may be read without the lock.
+    _Atomic(guint64) inlining_revision; // counts the changes that bear on inlining
+    _Atomic(guint64) built_revision;    // the latest for which there is no form left to build
 };
 
-// Whether a parent process created it. Its threads, helpers and device are then out of reach, and
-// its locks may be held for ever, so every public function asks before it does anything else.
+// A runtime with no device and no toolchain yet. If its `pending_fd` is -1, errno says why.
+plugin_runtime *gp_runtime_new(void);
+// Makes every wait for the right to prepare fail, and tells the background threads to end.
+void gp_runtime_stop(plugin_runtime *runtime);
+void gp_runtime_free(plugin_runtime *runtime);
+
+typedef enum gp_notice {
+    GP_NOTICE_QUEUE, // the right to prepare is free, or the runtime is stopping
+    GP_NOTICE_MODEL, // a commit or a rebind has changed the live model
+} gp_notice;
+
+// A subscriber is called with no lock, on the thread that made the change, and must be quick.
+// Subscribe only while the runtime is being created.
+typedef void (*gp_subscriber)(void *data, gp_notice notice);
+void gp_subscribe(plugin_runtime *runtime, gp_subscriber function, void *data);
+void gp_notify(const plugin_runtime *runtime, gp_notice notice);
+
+// Needs the lock.
+void gp_set_last_error(plugin_runtime *runtime, const char *message);
+
+// Whether a parent process created the runtime. Its threads, helpers and device are then out of
+// reach, and its locks may be held for ever, so every public function asks before it does anything
+// else.
 static inline gboolean gp_is_inherited(const plugin_runtime *runtime) {
     return G_UNLIKELY(runtime->fork_depth != gp_fork_depth);
 }
@@ -75,6 +95,7 @@ static inline gboolean gp_is_inherited(const plugin_runtime *runtime) {
             return gp_refuse_inherited(error);                                                     \
     } while (0)
 
+// These call the program, so the caller must hold no lock and have no kernels parked.
 void gp_emit(plugin_runtime *runtime, plugin_event_kind kind, const char *subject,
              const char *format, ...) G_GNUC_PRINTF(4, 5);
 void gp_emit_event(plugin_runtime *runtime, const plugin_event *event);
@@ -87,18 +108,17 @@ plugin_status gp_finish_call(plugin_runtime *runtime, GError *failure, plugin_er
 
 // Fails if the device has faulted, or once if earlier work has called a bad slot.
 gboolean gp_check_health(plugin_runtime *runtime, GError **error);
-// Its second half, for a caller that has just found the device sound.
+// Its second half, for a caller that has just checked for a fault. A thread of the library's, such
+// as a socket's, passes both, and leaves the error for the program.
 gboolean gp_check_bad_calls(plugin_runtime *runtime, GError **error);
+// gp_check_health(), after a wait for work. A thread of the library's fails if a bad slot was
+// called since it queued that work.
+gboolean gp_check_finished_work(plugin_runtime *runtime, GError **error);
+// Records that a twin, on the calling thread, has called a bad slot.
+void gp_note_bad_call(plugin_runtime *runtime, plugin_slot number);
 
 // Why a call of `number` as `interface`, which may be NULL, reaches no function. Needs the lock.
 char *gp_explain_bad_slot(const plugin_runtime *runtime, plugin_slot number, const char *interface);
-
-// The functions through which twins call slots.
-gp_host_calls gp_host_calls_of(plugin_runtime *runtime);
-
-// As plugin_host_acquire().
-plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot number,
-                                      const char *signature, GError **error);
 
 // Fails unless the runtime has a GPU, which `what` needs.
 struct gp_gpu *gp_require_gpu(plugin_runtime *runtime, const char *what, GError **error);

@@ -3,20 +3,11 @@
 #include "model/layouts.h"
 #include "model/settings.h"
 #include "transaction/draft.h"
+#include "transaction/draft_slots.h"
+#include "transaction/inlined_form.h"
+#include "transaction/stages.h"
 
 #include <string.h>
-
-void gp_draft_assign(plugin_transaction *transaction, char *key, gp_value *value,
-                     gboolean by_prefix) {
-    gp_assignment assignment = {.value = value ? gp_value_ref(value) : NULL,
-                                .by_prefix = by_prefix};
-    assignment.key = key;
-    g_array_append_val(transaction->assignments, assignment);
-}
-
-gboolean gp_is_undoing(const plugin_transaction *transaction, const gp_change *change) {
-    return transaction->origin == GP_FROM_WATCH && !change->text && !change->wanted;
-}
 
 static void apply_interfaces(plugin_transaction *transaction) {
     GHashTable *interfaces = transaction->draft->interfaces;
@@ -94,8 +85,7 @@ static gboolean no_such_plugin(const gp_model *model, const char *name, GError *
 static gboolean apply_unload(plugin_transaction *transaction, gp_change *change, GError **error) {
     const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
     if (!before || (change->path && g_strcmp0(before->source->path, change->path) != 0))
-        return gp_is_undoing(transaction, change) ||
-               no_such_plugin(transaction->draft, change->name, error);
+        return gp_is_undoing(change) || no_such_plugin(transaction->draft, change->name, error);
     g_hash_table_remove(transaction->draft->previous, change->name);
     gp_draft_assign(transaction, g_strconcat(change->name, "/", NULL), NULL, TRUE);
     put_unit(transaction, change, NULL);
@@ -116,35 +106,50 @@ static gboolean apply_rollback(plugin_transaction *transaction, gp_change *chang
     return TRUE;
 }
 
+// Gives the draft's unit the code of `recompiled`, a copy of it, and keeps its version and state.
+static void replace_code(plugin_transaction *transaction, const gp_unit *recompiled) {
+    const char *name = recompiled->source->name;
+    const gp_unit *unit = g_hash_table_lookup(transaction->draft->units, name);
+    if (!unit || !g_str_equal(unit->hash.text, recompiled->hash.text))
+        return;
+    gp_unit *replaced = gp_copy_unit(transaction->runtime, unit);
+    gp_unit_set_code(replaced, recompiled->source, recompiled->object);
+    g_hash_table_insert(transaction->draft->units, g_strdup(name), replaced);
+    transaction->differs = TRUE;
+}
+
 static gboolean apply_units(plugin_transaction *transaction, GError **error) {
     for (guint i = 0; i < transaction->changes->len; i++) {
         gp_change *change = transaction->changes->pdata[i];
         if (change->error)
             continue;
-        if ((change->options &&
-             !apply_load(transaction, change, transaction->units->pdata[i], error)) ||
+        const gp_unit *compiled = transaction->units->pdata[i];
+        if (change->kind == GP_CHANGE_TEMPLATE_INSTANCE && compiled)
+            replace_code(transaction, compiled);
+        if ((change->options && !apply_load(transaction, change, compiled, error)) ||
             (change->kind == GP_CHANGE_UNLOAD && !apply_unload(transaction, change, error)) ||
             (change->kind == GP_CHANGE_ROLLBACK && !apply_rollback(transaction, change, error)))
             return gp_blame(change, error);
     }
-    for (guint i = 0; i < transaction->replacements->len; i++) {
-        const gp_unit *other = transaction->replacements->pdata[i];
-        const gp_unit *unit = g_hash_table_lookup(transaction->draft->units, other->source->name);
-        if (!unit || !g_str_equal(unit->hash.text, other->hash.text))
-            continue;
-        gp_unit *replaced = gp_copy_unit(transaction->runtime, unit);
-        gp_unit_set_code(replaced, other->source, other->object);
-        g_hash_table_insert(transaction->draft->units, g_strdup(other->source->name), replaced);
-        transaction->differs = TRUE;
-    }
+    for (guint i = 0; i < transaction->replacements->len; i++)
+        replace_code(transaction, transaction->replacements->pdata[i]);
     return TRUE;
+}
+
+// A form that is out of date changes nothing, since the inliner is building a newer one.
+static void apply_inlined_form(plugin_transaction *transaction) {
+    const gp_inlined_form *form = gp_inlined_form_of(transaction);
+    if (!form || !gp_inlined_form_is_current(form, transaction->runtime))
+        return;
+    gp_inlined_form_apply(form, transaction->draft);
+    transaction->differs = TRUE;
 }
 
 static gboolean admit_layouts(plugin_transaction *transaction, GError **error) {
     const GPtrArray *order = transaction->draft->order;
     for (guint i = 1; i < order->len; i++) {
         const gp_unit *unit = order->pdata[i];
-        if (gp_is_newcomer(transaction, unit) &&
+        if (gp_is_new_unit(transaction, unit) &&
             !gp_layouts_admit(transaction->draft->layouts, unit, error))
             return gp_blame(gp_author_of(transaction, unit->source->name), error);
     }
@@ -179,16 +184,6 @@ static gboolean assign_each(plugin_transaction *transaction, const char *owner,
     return TRUE;
 }
 
-// The prefixes of the keys whose values the transaction forgets: "plugin/" and "instance\n".
-static GHashTable *forgotten_prefixes(const plugin_transaction *transaction) {
-    GHashTable *prefixes = g_hash_table_new(g_str_hash, g_str_equal);
-    GP_EACH(const gp_assignment, assignment, transaction->assignments) {
-        if (assignment->by_prefix)
-            g_hash_table_add(prefixes, assignment->key);
-    }
-    return prefixes;
-}
-
 // Whether `plugin` was not loaded, or has been unloaded by this transaction.
 static gboolean starts_without_values(const plugin_transaction *transaction, GHashTable *forgotten,
                                       const char *plugin) {
@@ -213,7 +208,7 @@ static gboolean is_due(const plugin_transaction *transaction, GHashTable *forgot
 }
 
 static gboolean apply_values(plugin_transaction *transaction, GError **error) {
-    g_autoptr(GHashTable) forgotten = forgotten_prefixes(transaction);
+    g_autoptr(GHashTable) forgotten = gp_draft_forgotten(transaction);
     for (guint i = 0; i < transaction->changes->len; i++) {
         gp_change *change = transaction->changes->pdata[i];
         if (!change->error && change->kind != GP_CHANGE_SET &&
@@ -227,46 +222,10 @@ static gboolean apply_values(plugin_transaction *transaction, GError **error) {
     GP_EACH_CHANGE(change, transaction, GP_CHANGE_SET) {
         if (!is_due(transaction, forgotten, change))
             continue;
-        if (gp_is_undoing(transaction, change))
+        if (gp_is_undoing(change))
             assign(transaction, change->name, NULL, NULL);
         else if (!assign(transaction, change->name, change->text, error))
             return gp_blame(change, error);
-    }
-    return TRUE;
-}
-
-static gboolean is_forgotten(void *key, G_GNUC_UNUSED void *value, void *prefixes) {
-    g_autofree char *prefix = g_strndup(key, strcspn(key, "/\n") + 1);
-    return g_hash_table_contains(prefixes, prefix);
-}
-
-static void share_value(void *key, void *value, void *table) {
-    g_hash_table_insert(table, g_strdup(key), gp_value_ref(value));
-}
-
-gboolean gp_draft_catch_up(plugin_transaction *transaction, GError **error) {
-    const gp_model *live = transaction->runtime->model;
-    const gp_model *draft = transaction->draft;
-    g_hash_table_remove_all(draft->values);
-    g_hash_table_foreach(live->values, share_value, draft->values);
-    // A transaction unloads, and replaces instances, before it assigns any value.
-    g_autoptr(GHashTable) forgotten = forgotten_prefixes(transaction);
-    if (g_hash_table_size(forgotten))
-        g_hash_table_foreach_remove(draft->values, is_forgotten, forgotten);
-    GP_EACH(const gp_assignment, assignment, transaction->assignments) {
-        if (assignment->value)
-            share_value(assignment->key, assignment->value, draft->values);
-        else
-            g_hash_table_remove(draft->values, assignment->key);
-    }
-    GP_EACH_VALUE(gp_slot, slot, draft->slots) {
-        const gp_slot *now =
-            slot->kind == PLUGIN_SLOT_NAMED ? gp_model_slot(live, slot->number) : NULL;
-        if (!now || g_hash_table_contains(transaction->bound, slot->name))
-            continue;
-        gp_slot_set(&slot->refers_to, now->refers_to);
-        if (!gp_draft_resolve(transaction, slot, error))
-            return FALSE;
     }
     return TRUE;
 }
@@ -279,14 +238,15 @@ gboolean gp_stage_apply(plugin_transaction *transaction, GError **error) {
     g_array_set_size(transaction->assignments, 0);
     g_ptr_array_set_size(transaction->fresh_slots, 0);
     transaction->differs = !runtime->device->live;
-    g_mutex_lock(&runtime->lock);
+    gp_mutex_lock(&runtime->lock);
     transaction->draft = gp_model_copy(runtime->model);
-    g_mutex_unlock(&runtime->lock);
+    gp_mutex_unlock(&runtime->lock);
 
     apply_interfaces(transaction);
     if (!apply_units(transaction, error) || !gp_draft_slots(transaction, error) ||
         !admit_layouts(transaction, error) || !apply_values(transaction, error))
         return FALSE;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    apply_inlined_form(transaction);
+    GP_LOCK_SCOPE(&runtime->lock);
     return gp_draft_catch_up(transaction, error);
 }

@@ -1,14 +1,12 @@
-// Makes a prepared generation live.
-#include "background/inliner.h"
-#include "background/watcher.h"
+// Makes a prepared draft live, and tells of it.
 #include "base/error.h"
 #include "base/thread.h"
+#include "transaction/failures.h"
 #include "transaction/handover.h"
-#include "transaction/transaction.h"
+#include "transaction/inlined_form.h"
+#include "transaction/stages.h"
 
-#include <string.h>
-
-// Leaves the model that was live as the transaction's draft.
+// Swaps the draft with the live model, so that the old one is freed outside the locks.
 static void install(plugin_transaction *transaction) {
     plugin_runtime *runtime = transaction->runtime;
     for (guint i = 0; i < transaction->fresh_slots->len; i++) {
@@ -27,22 +25,12 @@ static void install(plugin_transaction *transaction) {
             g_hash_table_insert(runtime->versions, g_strdup(author->name),
                                 GUINT_TO_POINTER(unit->version));
     }
-    if (transaction->origin != GP_FROM_INLINER)
-        gp_inliner_restart(runtime);
+    if (!gp_inlined_form_of(transaction))
+        gp_invalidate_inlining(runtime);
 }
 
-static void clear_failures(const plugin_transaction *transaction) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&transaction->runtime->lock);
-    for (guint i = 0; i < transaction->changes->len; i++) {
-        const gp_change *change = transaction->changes->pdata[i];
-        if (!change->error && change->kind >= GP_CHANGE_DISPATCHER &&
-            change->kind <= GP_CHANGE_ROLLBACK)
-            g_hash_table_remove(transaction->runtime->failures, change->name);
-    }
-}
-
-// With the turn, the live model's units stay as they are.
-static void announce(const plugin_transaction *transaction, const GPtrArray *warnings) {
+// Reads the live model without the lock, since no other transaction can replace it meanwhile.
+static void send_events(const plugin_transaction *transaction, const GPtrArray *warnings) {
     plugin_runtime *runtime = transaction->runtime;
     for (guint i = 0; i < warnings->len; i++)
         gp_emit(runtime, PLUGIN_EVENT_WARNING, NULL, "%s", (const char *)warnings->pdata[i]);
@@ -74,36 +62,34 @@ static void announce(const plugin_transaction *transaction, const GPtrArray *war
                 runtime->device->live->number);
 }
 
-gboolean gp_stage_commit(plugin_transaction *transaction, GError **error) {
+gp_fit gp_stage_commit(plugin_transaction *transaction, GPtrArray *warnings, GError **error) {
     plugin_runtime *runtime = transaction->runtime;
-    gp_device *device = runtime->device;
-    if (!transaction->differs) {
-        clear_failures(transaction);
-        return TRUE;
-    }
     const gint64 start = g_get_monotonic_time();
-    g_autoptr(GPtrArray) warnings = gp_strings_new();
-    gp_gate_lock(device);
-    g_mutex_lock(&runtime->lock);
-    // A rebind can overtake a promotion, which then has nothing to say.
-    const gboolean overtaken =
-        transaction->origin == GP_FROM_INLINER && transaction->revision != runtime->revision;
-    const gboolean live = !overtaken && gp_draft_catch_up(transaction, error) &&
-                          gp_hand_over(transaction, warnings, error);
-    if (live)
-        install(transaction);
-    g_mutex_unlock(&runtime->lock);
-    gp_gate_unlock(device);
+    if (transaction->differs)
+        gp_gate_lock(runtime->device);
+    gp_mutex_lock(&runtime->lock);
+    gp_fit fit = gp_check_fit(transaction, error);
+    if (fit == GP_FIT_OK && transaction->differs) {
+        if (gp_hand_over(transaction, warnings, error))
+            install(transaction);
+        else
+            fit = GP_FIT_FAILED;
+    }
+    gp_mutex_unlock(&runtime->lock);
+    if (transaction->differs)
+        gp_gate_unlock(runtime->device);
     transaction->timings.commit = gp_ms_since(start);
-    gp_transaction_resume(transaction);
-    if (!live)
-        return overtaken;
+    return fit;
+}
 
-    g_mutex_lock(&runtime->lock);
+void gp_stage_announce(const plugin_transaction *transaction, const GPtrArray *warnings) {
+    plugin_runtime *runtime = transaction->runtime;
+    gp_forget_mended_failures(transaction);
+    if (!transaction->differs)
+        return;
+    gp_mutex_lock(&runtime->lock);
     runtime->timings = transaction->timings;
-    g_mutex_unlock(&runtime->lock);
-    clear_failures(transaction);
-    announce(transaction, warnings);
-    gp_watcher_wake(runtime, TRUE);
-    return TRUE;
+    gp_mutex_unlock(&runtime->lock);
+    send_events(transaction, warnings);
+    gp_notify(runtime, GP_NOTICE_MODEL);
 }

@@ -1,30 +1,22 @@
-// Compiles a transaction's loads, side by side.
+// Compiles a transaction's loads, side by side, and its template instances.
 #include "base/error.h"
 #include "base/path.h"
 #include "base/thread.h"
-#include "transaction/transaction.h"
+#include "transaction/stages.h"
+#include "transaction/template_instance.h"
 
 typedef struct job {
     plugin_transaction *transaction;
     GHashTable *interfaces; // as they will be after the commit
     GArray *loads;          // the indices of the changes
-    GMutex progress_lock;
+    gp_mutex progress_lock;
     size_t done;
 } job;
 
 static gp_unit *copy_of_live(plugin_runtime *runtime, const char *name) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    GP_LOCK_SCOPE(&runtime->lock);
     const gp_unit *live = g_hash_table_lookup(runtime->model->units, name);
     return live ? gp_unit_copy(live) : NULL;
-}
-
-// Handles may name instances that were added to the version before.
-static void keep_instances(gp_unit *unit, const gp_unit *before, const gp_toolchain *toolchain) {
-    const char *const *had = before->source->options->kernels;
-    if (!had || !unit->source->text || gp_unit_add_kernels(unit, toolchain, had, NULL))
-        return;
-    for (; *had; had++) // the edit has removed some of their templates
-        gp_unit_add_kernels(unit, toolchain, PLUGIN_STRINGS(*had), NULL);
 }
 
 // Adds what the compiler cannot know of why it failed.
@@ -60,7 +52,7 @@ static gp_unit *compile(const job *j, gp_change *change, GError **error) {
     }
     g_autoptr(gp_unit) before = copy_of_live(runtime, change->name);
     if (before && source->dispatcher)
-        keep_instances(unit, before, toolchain);
+        gp_keep_template_instances(unit, before, toolchain);
     return g_steal_pointer(&unit);
 }
 
@@ -73,7 +65,7 @@ static void compile_one(guint position, void *data) {
     change->compile_failed = failure != NULL;
     gp_blame(change, &failure);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&j->progress_lock);
+    GP_LOCK_SCOPE(&j->progress_lock);
     g_autofree char *message = g_strdup_printf("compiled %zu of %u", ++j->done, j->loads->len);
     gp_emit_event(j->transaction->runtime,
                   &(plugin_event){PLUGIN_EVENT_PROGRESS, change->name, message, .done = j->done,
@@ -96,7 +88,7 @@ static GHashTable *coming_interfaces(const plugin_transaction *transaction) {
     return interfaces;
 }
 
-// Refuses the surplus before it costs any time.
+// Refuses the loads past the limit on plugins before they cost any time.
 static void apply_plugin_limit(const plugin_transaction *transaction) {
     const plugin_runtime *runtime = transaction->runtime;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -137,6 +129,15 @@ static gboolean none_required_failed(const plugin_transaction *transaction, GErr
     return count == 0;
 }
 
+static void compile_template_instances(plugin_transaction *transaction) {
+    for (guint i = 0; i < transaction->changes->len; i++) {
+        gp_change *change = transaction->changes->pdata[i];
+        if (change->kind == GP_CHANGE_TEMPLATE_INSTANCE)
+            transaction->units->pdata[i] =
+                gp_compile_template_instance(transaction->runtime, change->name, &change->error);
+    }
+}
+
 gboolean gp_stage_compile(plugin_transaction *transaction, GError **error) {
     const GPtrArray *changes = transaction->changes;
     for (guint i = 0; i < changes->len; i++)
@@ -154,8 +155,9 @@ gboolean gp_stage_compile(plugin_transaction *transaction, GError **error) {
     }
     g_ptr_array_set_size(transaction->units, (int)changes->len);
     job j = {.transaction = transaction, .interfaces = interfaces, .loads = loads};
-    g_mutex_init(&j.progress_lock);
+    gp_mutex_init(&j.progress_lock, GP_RANK_PROGRESS);
     gp_parallel(loads->len, transaction->runtime->toolchain->limits.workers, compile_one, &j);
-    g_mutex_clear(&j.progress_lock);
+    gp_mutex_clear(&j.progress_lock);
+    compile_template_instances(transaction);
     return none_required_failed(transaction, error);
 }

@@ -3,7 +3,7 @@
 #include "model/plan.h"
 #include "toolchain/link/image_symbols.h"
 #include "toolchain/object/names.h"
-#include "transaction/transaction.h"
+#include "transaction/stages.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ static const gp_source *find_culprit(const plugin_transaction *transaction, cons
     for (guint i = 0; i < parts->len; i++) {
         const gp_unit *unit = transaction->draft->order->pdata[i];
         g_array_append_val(
-            !unit->source->dispatcher && gp_is_newcomer(transaction, unit) ? newcomers : trial,
+            !unit->source->dispatcher && gp_is_new_unit(transaction, unit) ? newcomers : trial,
             g_array_index(parts, gp_part, i));
     }
     const guint settled = trial->len;
@@ -109,7 +109,7 @@ gboolean gp_stage_link(plugin_transaction *transaction, GError **error) {
         gp_plan_slots(image, draft);
     if (image->linked && gp_check_image_symbols(image, &blame.source, error)) {
         for (guint i = 1; i < draft->order->len; i++) {
-            if (gp_is_newcomer(transaction, draft->order->pdata[i]))
+            if (gp_is_new_unit(transaction, draft->order->pdata[i]))
                 warn_about(transaction, draft->order->pdata[i]);
         }
         return TRUE;

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "device/gpu/gpu.h"
 #include "process/process.h"
-#include "transaction/transaction.h"
+#include "transaction/stages.h"
 #include "transaction/trial_manifest.h"
 #include "transaction/trial_plan.h"
 

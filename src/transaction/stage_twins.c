@@ -1,7 +1,7 @@
 // Gives the new plugins their CPU twins. It follows the link, so that a mistake is told in the same
 // words on either device.
 #include "base/thread.h"
-#include "transaction/transaction.h"
+#include "transaction/stages.h"
 
 typedef struct job {
     plugin_transaction *transaction;
@@ -20,7 +20,7 @@ static void open_twin(guint index, void *data) {
 
 // On a GPU a twin waits for the first host call, unless the version before has had one.
 static gboolean needs_twin(plugin_runtime *runtime, const gp_unit *unit) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    GP_LOCK_SCOPE(&runtime->lock);
     const gp_unit *before = g_hash_table_lookup(runtime->model->units, unit->source->name);
     return !unit->twin && unit->source->text &&
            ((before && before->twin) ||
@@ -31,7 +31,7 @@ gboolean gp_stage_twins(plugin_transaction *transaction, GError **error) {
     g_autoptr(GPtrArray) units = g_ptr_array_new();
     for (guint i = 1; i < transaction->draft->order->len; i++) {
         gp_unit *unit = transaction->draft->order->pdata[i];
-        if (gp_is_newcomer(transaction, unit) && needs_twin(transaction->runtime, unit))
+        if (gp_is_new_unit(transaction, unit) && needs_twin(transaction->runtime, unit))
             g_ptr_array_add(units, unit);
     }
     gp_parallel(units->len, transaction->runtime->toolchain->limits.workers, open_twin,

@@ -1,16 +1,20 @@
-// A transaction, and the stages that take it from changes to a live generation.
+// A transaction: its changes, its state, and what the stages have made of them so far.
 #ifndef GP_TRANSACTION_TRANSACTION_H
 #define GP_TRANSACTION_TRANSACTION_H
 
 #include "catalog/catalog.h"
 #include "transaction/runtime.h"
 
-typedef enum gp_origin {
-    GP_FROM_PROGRAM,
-    GP_FROM_OUTSIDE, // submitted
-    GP_FROM_WATCH,
-    GP_FROM_INLINER, // it comes with its draft and image, and no changes
-} gp_origin;
+// In every state but OPEN and SUPERSEDED it is the runtime's `current` transaction, which is the
+// right to prepare. The queue changes the state, under the runtime's lock.
+typedef enum gp_transaction_state {
+    GP_STATE_OPEN,       // it takes changes; a failed prepare returns here
+    GP_STATE_PREPARING,  // a thread is running the stages up to the load
+    GP_STATE_PREPARED,   // the program has it, and will commit or drop it
+    GP_STATE_PENDING,    // prepared, and the runtime keeps it for plugin_commit_pending()
+    GP_STATE_COMMITTING, // a thread is making it live
+    GP_STATE_SUPERSEDED, // it was pending, gave way to another, and is about to be freed
+} gp_transaction_state;
 
 // A change to the values that the host has set.
 typedef struct gp_assignment {
@@ -19,25 +23,27 @@ typedef struct gp_assignment {
     gboolean by_prefix; // forgets all whose keys start so
 } gp_assignment;
 
+// `failure` is NULL unless the outcome is GP_OUTCOME_FAILED.
+typedef void (*gp_end_callback)(void *data, gp_outcome outcome, const GError *failure);
+
 struct plugin_transaction {
     plugin_runtime *runtime;
-    gp_origin origin;
+    gp_transaction_state state;
+    GThread *thread; // the last to change its state, with a reference; NULL while open or pending
     GPtrArray *changes;
-    GPtrArray *replacements; // of gp_unit: other forms of the units that have their identities
-    gboolean background;     // nobody waits for it, so it waits for one that is pending
-    guint inherited;  // its first changes that were submitted earlier, and outlive its failure
-    guint64 revision; // that a promotion was built for
+    guint inherited;   // its first changes that were submitted earlier, and outlive its failure
+    gboolean external; // it came from outside the program: from a watch, or by a submit
 
-    // Called once, with no lock, when it ends.
-    void (*on_end)(plugin_transaction *transaction, gp_outcome outcome);
+    // Called once, with no lock, when it ends. Whoever sets this offers the changes again if the
+    // transaction is superseded; otherwise the queue keeps them.
+    gp_end_callback on_end;
     void *data;
-    const GError *failure; // for on_end, if its commit failed
 
     // From prepare to the end.
-    gboolean has_turn, prepared, parked;
-    GPtrArray *units; // by change: what a load compiled, or NULL
+    GPtrArray *units;        // by change: what the compile stage made of it, or NULL
+    GPtrArray *replacements; // of gp_unit: units that the link stage has compiled again to fit
     gp_model *draft;
-    gboolean differs;    // from the live model; if not, there is nothing to commit
+    gboolean differs;    // the draft, from the live model; if not, there is nothing to commit
     GHashTable *authors; // by name: the change that last loaded or removed that unit
     GHashTable *bound;   // the names of the slots that it binds
     GHashTable *tried;   // the changes that have had their trial runs
@@ -49,41 +55,37 @@ struct plugin_transaction {
     gp_timings timings;
 };
 
-// Each fails with `error`, after giving the change to blame, if any, a copy.
+// An open transaction. One of the functions in pipeline.h ends it.
+plugin_transaction *gp_transaction_new(plugin_runtime *runtime);
 
-// Compiles the loads into `units`. An optional one that fails only gets its error.
-gboolean gp_stage_compile(plugin_transaction *transaction, GError **error);
-// Makes `draft` from the live model and the changes that have no error.
-gboolean gp_stage_apply(plugin_transaction *transaction, GError **error);
-// Makes `image` from `draft`. It may add a replacement instead, and fail with no error.
-gboolean gp_stage_link(plugin_transaction *transaction, GError **error);
-// Gives the units that are new in `draft` the twins that they need.
-gboolean gp_stage_twins(plugin_transaction *transaction, GError **error);
-// Runs the checks of the plugins that are new in `draft`.
-gboolean gp_stage_trial(plugin_transaction *transaction, GError **error);
-// Carries the state over and makes `generation` and `draft` live.
-gboolean gp_stage_commit(plugin_transaction *transaction, GError **error);
+// Frees what the stages have made, apart from the generation, which is the device's to discard.
+void gp_transaction_reset(plugin_transaction *transaction);
 
-// Brings into `draft` the rebinds and values since it was copied. Needs the lock.
-gboolean gp_draft_catch_up(plugin_transaction *transaction, GError **error);
+// Frees a transaction that has been reset, and then calls its on_end.
+void gp_transaction_free(plugin_transaction *transaction, gp_outcome outcome,
+                         const GError *failure);
 
-// Whether the unit is the draft's and not the live model's. Needs the turn.
-gboolean gp_is_newcomer(const plugin_transaction *transaction, const gp_unit *unit);
+// The form that its GP_CHANGE_INLINED_FORM holds, or NULL if it has none.
+struct gp_inlined_form *gp_inlined_form_of(const plugin_transaction *transaction);
+
+// Whether the transaction loads or rolls back this unit of its draft.
+gboolean gp_is_new_unit(const plugin_transaction *transaction, const gp_unit *unit);
+
+// The change that last loaded or removed the unit called `name`, or NULL.
+gp_change *gp_author_of(const plugin_transaction *transaction, const char *name);
 
 // Gives `change`, which may be NULL, the error, with the change's place if it has none. FALSE.
 gboolean gp_blame(gp_change *change, GError **error);
 
-gp_change *gp_author_of(const plugin_transaction *transaction, const char *name);
-
-// gp_unit_copy(), for a caller that does not hold the lock.
+// gp_unit_copy(), for a caller that does not hold the runtime's lock.
 gp_unit *gp_copy_unit(plugin_runtime *runtime, const gp_unit *unit);
 
-// Lets persistent kernels go on, if the transaction has parked them.
-void gp_transaction_resume(plugin_transaction *transaction);
-
-// These end the transaction.
-gboolean gp_transaction_commit(plugin_transaction *transaction, GError **error);
-gboolean gp_transaction_submit(plugin_transaction *transaction, gboolean *pending, GError **error);
-void gp_transaction_end(plugin_transaction *transaction, gp_outcome outcome);
+// Loops over the changes of one kind that have not been left out.
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declared
+#define GP_EACH_CHANGE(change, transaction, wanted)                                                \
+    for (guint change##_index = 0; change##_index < (transaction)->changes->len; change##_index++) \
+        for (gp_change *change = (transaction)->changes->pdata[change##_index];                    \
+             change && change->kind == (wanted) && !change->error; change = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

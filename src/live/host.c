@@ -1,8 +1,8 @@
-// Calls from host code, through the twins.
+#include "live/host.h"
+
 #include "base/error.h"
 #include "model/settings.h"
 #include "toolchain/object/names.h"
-#include "transaction/runtime.h"
 
 #include <string.h>
 
@@ -15,9 +15,9 @@ typedef struct held_function {
 // Needs the lock, and lets go of it while it compiles.
 static gboolean build_twin(plugin_runtime *runtime, const gp_unit *unit, GError **error) {
     g_autoptr(gp_unit) copy = gp_unit_copy(unit);
-    g_mutex_unlock(&runtime->lock);
+    gp_mutex_unlock(&runtime->lock);
     const gboolean built = gp_unit_open_twin(copy, runtime->toolchain, &runtime->host_calls, error);
-    g_mutex_lock(&runtime->lock);
+    gp_mutex_lock(&runtime->lock);
     gp_unit *live = g_hash_table_lookup(runtime->model->units, copy->source->name);
     if (built && live && live->identity == copy->identity && !live->twin) {
         g_bytes_unref(live->twin_code);
@@ -49,7 +49,7 @@ plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot numbe
         return NULL;
     }
     g_autofree char *type = gp_interface_type(signature);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    GP_LOCK_SCOPE(&runtime->lock);
     const gp_slot *slot = NULL;
     for (;;) {
         slot = gp_model_slot(runtime->model, number);
@@ -77,18 +77,7 @@ plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot numbe
     return NULL;
 }
 
-plugin_status plugin_host_acquire(plugin_runtime *runtime, plugin_slot slot, const char *signature,
-                                  plugin_host_function **function, plugin_error **error) {
-    GP_REQUIRE(runtime != NULL && signature != NULL && function != NULL, error);
-    GP_REQUIRE_OWN(runtime, error);
-    GError *failure = NULL;
-    *function = gp_device_check_fault(runtime->device, &failure)
-                    ? gp_host_acquire(runtime, slot, signature, &failure)
-                    : NULL;
-    return gp_finish_call(runtime, failure, error);
-}
-
-void plugin_host_release(plugin_host_function *function) {
+void gp_host_release(plugin_host_function *function) {
     held_function *held = (held_function *)function;
     if (!held)
         return;
@@ -103,12 +92,12 @@ static void *acquire_for_twin(void *context, unsigned slot, const char *interfac
         return NULL;
     plugin_host_function *function = gp_host_acquire(runtime, slot, interface, NULL);
     if (!function)
-        runtime->device->host_bad_call = GPUPLUG_BAD_CALL | slot;
+        gp_note_bad_call(runtime, slot);
     return function;
 }
 
 static void release_for_twin(void *function) {
-    plugin_host_release(function);
+    gp_host_release(function);
 }
 
 gp_host_calls gp_host_calls_of(plugin_runtime *runtime) {

@@ -1,4 +1,4 @@
-#include "api/snapshot.h"
+#include "base/snapshot.h"
 
 #include <stdalign.h>
 

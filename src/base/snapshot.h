@@ -1,6 +1,6 @@
 // A public struct that owns all that it points to, and is freed in one call.
-#ifndef GP_API_SNAPSHOT_H
-#define GP_API_SNAPSHOT_H
+#ifndef GP_BASE_SNAPSHOT_H
+#define GP_BASE_SNAPSHOT_H
 
 #include <glib.h>
 #include <gpuplug/common.h>

@@ -1,9 +1,17 @@
-// Adding items to a transaction.
+// Transactions and their items.
 #include "base/error.h"
-#include "transaction/transaction.h"
+#include "transaction/pipeline.h"
 
 // Only a transaction that has not been prepared takes items.
-#define OPEN(transaction) ((transaction) != NULL && !(transaction)->prepared)
+#define OPEN(transaction) ((transaction) != NULL && (transaction)->state == GP_STATE_OPEN)
+
+plugin_transaction *plugin_transaction_new(plugin_runtime *runtime) {
+    if (!runtime)
+        return NULL;
+    if (gp_is_inherited(runtime)) // every call on the transaction is refused
+        return g_memdup2(&(plugin_transaction){.runtime = runtime}, sizeof(plugin_transaction));
+    return gp_transaction_new(runtime);
+}
 
 static plugin_status add(plugin_transaction *transaction, gp_change *change, GError *failure,
                          plugin_error **error) {
@@ -131,4 +139,46 @@ plugin_status plugin_transaction_set(plugin_transaction *transaction, const char
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);
     GP_REQUIRE_OWN(transaction->runtime, error);
     return add_named(transaction, GP_CHANGE_SET, name, text, gp_check_line, error);
+}
+
+plugin_status plugin_transaction_prepare(plugin_transaction *transaction, plugin_error **error) {
+    GP_REQUIRE(transaction != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
+    GError *failure = NULL;
+    gp_transaction_prepare(transaction, &failure);
+    return gp_finish_call(transaction->runtime, failure, error);
+}
+
+const char *plugin_transaction_hash(const plugin_transaction *transaction) {
+    return transaction && transaction->state == GP_STATE_PREPARED ? transaction->hash.text : NULL;
+}
+
+plugin_status plugin_transaction_commit(plugin_transaction *transaction, plugin_error **error) {
+    GP_REQUIRE(transaction != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
+    plugin_runtime *runtime = transaction->runtime;
+    GError *failure = NULL;
+    gp_transaction_commit(transaction, &failure);
+    return gp_finish_call(runtime, failure, error);
+}
+
+plugin_status plugin_transaction_submit(plugin_transaction *transaction, bool *pending,
+                                        plugin_error **error) {
+    GP_REQUIRE(transaction != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
+    plugin_runtime *runtime = transaction->runtime;
+    GError *failure = NULL;
+    gboolean waits = FALSE;
+    transaction->external = !gp_inlined_form_of(transaction);
+    gp_transaction_submit(transaction, GP_FOREGROUND, &waits, &failure);
+    if (pending)
+        *pending = waits;
+    return gp_finish_call(runtime, failure, error);
+}
+
+void plugin_transaction_drop(plugin_transaction *transaction) {
+    if (transaction && gp_is_inherited(transaction->runtime))
+        g_free(transaction);
+    else if (transaction)
+        gp_transaction_drop(transaction);
 }

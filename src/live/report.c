@@ -1,6 +1,7 @@
-// The report on a runtime and its plugins.
-#include "api/snapshot.h"
-#include "transaction/runtime.h"
+#include "live/report.h"
+
+#include "base/snapshot.h"
+#include "transaction/queue.h"
 
 static const plugin_pair *list_variables(plugin_report *report, const gp_unit *unit) {
     GArray *pairs = gp_snapshot_pairs_new();
@@ -75,11 +76,11 @@ static plugin_report *describe_inherited(plugin_report *report, const plugin_run
     return report;
 }
 
-plugin_report *plugin_inspect(plugin_runtime *runtime) {
+plugin_report *gp_report_runtime(plugin_runtime *runtime) {
     plugin_report *report = gp_snapshot_new(sizeof *report);
     if (gp_is_inherited(runtime))
         return describe_inherited(report, runtime);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+    GP_LOCK_SCOPE(&runtime->lock);
     const gp_device *device = runtime->device;
     *report = (plugin_report){
         .device = device->kind,
@@ -88,7 +89,7 @@ plugin_report *plugin_inspect(plugin_runtime *runtime) {
         .generation = device->live->number,
         .hash = gp_snapshot_text(report, gp_model_hash(runtime->model).text),
         .generations_loaded = device->generations_loaded,
-        .pending = runtime->pending != NULL,
+        .pending = gp_queue_pending(runtime) != NULL,
         .last_error = gp_snapshot_text(report, runtime->last_error),
         .fault = gp_snapshot_text(report, device->fault),
         .compile_ms = runtime->timings.compile,
@@ -100,8 +101,4 @@ plugin_report *plugin_inspect(plugin_runtime *runtime) {
     };
     list_plugins(report, runtime);
     return report;
-}
-
-void plugin_report_free(plugin_report *report) {
-    gp_snapshot_free(report);
 }

@@ -1,9 +1,8 @@
-// The list of slots.
-#include "api/snapshot.h"
-#include "base/error.h"
+#include "live/list.h"
+
+#include "base/snapshot.h"
 #include "toolchain/object/names.h"
 #include "toolchain/probe.h"
-#include "transaction/runtime.h"
 
 static guint64 known_type(const gp_model *model, const char *interface) {
     for (guint i = 0; i < model->order->len; i++) {
@@ -22,12 +21,12 @@ static guint64 known_type(const gp_model *model, const char *interface) {
 }
 
 static guint64 find_type(plugin_runtime *runtime, const char *interface, GError **error) {
-    g_mutex_lock(&runtime->lock);
+    gp_mutex_lock(&runtime->lock);
     gp_interface *declared = g_hash_table_lookup(runtime->model->interfaces, interface);
     guint64 type = declared ? 0 : known_type(runtime->model, interface);
     if (declared)
         g_atomic_rc_box_acquire(declared);
-    g_mutex_unlock(&runtime->lock);
+    gp_mutex_unlock(&runtime->lock);
     if (!type)
         type = gp_interface_type_of(runtime->toolchain, interface, declared, error);
     g_clear_pointer(&declared, gp_interface_unref);
@@ -73,17 +72,12 @@ static const plugin_slot_info *describe(plugin_slot_list *list, const gp_model *
     return gp_snapshot_own(list, g_memdup2(&info, sizeof info));
 }
 
-plugin_status plugin_list(plugin_runtime *runtime, const char *interface, plugin_slot_list **list,
-                          plugin_error **error) {
-    GP_REQUIRE(runtime != NULL && list != NULL, error);
-    GP_REQUIRE_OWN(runtime, error);
-    GError *failure = NULL;
-    const guint64 type = interface ? find_type(runtime, interface, &failure) : 0;
-    *list = NULL;
-    if (failure)
-        return gp_finish(failure, error);
-    plugin_slot_list *made = *list = gp_snapshot_new(sizeof *made);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->lock);
+plugin_slot_list *gp_list_slots(plugin_runtime *runtime, const char *interface, GError **error) {
+    const guint64 type = interface ? find_type(runtime, interface, error) : 0;
+    if (*error)
+        return NULL;
+    plugin_slot_list *made = gp_snapshot_new(sizeof *made);
+    GP_LOCK_SCOPE(&runtime->lock);
     g_autoptr(GPtrArray) slots = gp_sorted_values(runtime->model->slots);
     const plugin_slot_info **infos =
         gp_snapshot_own(made, g_new0(const plugin_slot_info *, slots->len + 1));
@@ -92,9 +86,5 @@ plugin_status plugin_list(plugin_runtime *runtime, const char *interface, plugin
             infos[made->count++] = describe(made, runtime->model, slots->pdata[i]);
     }
     made->slots = infos;
-    return PLUGIN_OK;
-}
-
-void plugin_slot_list_free(plugin_slot_list *list) {
-    gp_snapshot_free(list);
+    return made;
 }

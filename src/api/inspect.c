@@ -1,0 +1,25 @@
+// What is loaded.
+#include "base/snapshot.h"
+#include "live/list.h"
+#include "live/report.h"
+
+plugin_status plugin_list(plugin_runtime *runtime, const char *interface, plugin_slot_list **list,
+                          plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && list != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
+    GError *failure = NULL;
+    *list = gp_list_slots(runtime, interface, &failure);
+    return gp_finish(failure, error);
+}
+
+void plugin_slot_list_free(plugin_slot_list *list) {
+    gp_snapshot_free(list);
+}
+
+plugin_report *plugin_inspect(plugin_runtime *runtime) {
+    return gp_report_runtime(runtime);
+}
+
+void plugin_report_free(plugin_report *report) {
+    gp_snapshot_free(report);
+}

@@ -1,0 +1,36 @@
+#include "live/operation.h"
+
+#include "toolchain/object/names.h"
+
+// An empty named slot passes, since a rebind ahead in the stream is not ours to second-guess.
+static gboolean check_slot(plugin_runtime *runtime, const gp_operation *op, GError **error) {
+    const GArray *slots = runtime->device->live->image->slots;
+    const char *interface = gp_operation_interface(op);
+    if (op->kind == GP_MAP_EACH ||
+        (op->slot < slots->len &&
+         g_array_index(slots, gp_slot_plan, op->slot).type == gp_interface_hash(interface)))
+        return TRUE;
+    GP_LOCK_SCOPE(&runtime->lock);
+    g_autofree char *which = gp_explain_bad_slot(runtime, op->slot, interface);
+    return gp_fail(error, PLUGIN_ERROR_ARGUMENT, "cannot call %s", which);
+}
+
+typedef struct operation_launch {
+    plugin_runtime *runtime;
+    const gp_operation *op;
+    plugin_stream stream;
+} operation_launch;
+
+static gboolean enqueue(const void *data, GError **error) {
+    const operation_launch *work = data;
+    gp_device *device = work->runtime->device;
+    return check_slot(work->runtime, work->op, error) &&
+           device->ops->operate(device, work->op, work->stream, error);
+}
+
+gboolean gp_run_operation(plugin_runtime *runtime, const gp_operation *op, plugin_stream stream,
+                          GError **error) {
+    gp_device *device = runtime->device;
+    return gp_check_health(runtime, error) && device->ops->warm(device, op, error) &&
+           gp_device_submit(device, enqueue, &(operation_launch){runtime, op, stream}, error);
+}

@@ -1,0 +1,19 @@
+// Keeps the errors of failed changes for plugin_inspect(). All need the right to prepare.
+#ifndef GP_TRANSACTION_FAILURES_H
+#define GP_TRANSACTION_FAILURES_H
+
+#include "transaction/transaction.h"
+
+// How many optional changes have failed, so that the transaction goes on without them.
+guint gp_count_left_out(const plugin_transaction *transaction);
+
+// Records each change's error. One that was left out has no caller to tell, so it gets an event.
+void gp_record_failed_changes(const plugin_transaction *transaction);
+
+// Records the failure of the whole transaction as the runtime's last error.
+void gp_record_failure(const plugin_transaction *transaction, const GError *failure);
+
+// Forgets the errors of the plugins that a commit has loaded, unloaded or rolled back.
+void gp_forget_mended_failures(const plugin_transaction *transaction);
+
+#endif
