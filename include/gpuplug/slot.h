@@ -15,6 +15,14 @@ PLUGIN_API plugin_status plugin_lookup(plugin_runtime *runtime, const char *name
 // The full name, or NULL for a number that was never given out. Owned by the runtime, for its life.
 PLUGIN_API const char *plugin_slot_name(plugin_runtime *runtime, plugin_slot slot);
 
+// Stores a function pointer that device code can keep and call as a plain `R (*)(A...)`, unless the
+// slot's interface is not `signature`, which is as for plugin_host_acquire(). A call through it is
+// a call of the slot: it follows edits, rebinds and parameters, and is checked. It holds for the
+// runtime's life, in this runtime's code only. Needs a GPU, and that all loaded code has PTX.
+PLUGIN_API plugin_status plugin_function_pointer(plugin_runtime *runtime, plugin_slot slot,
+                                                 const char *signature, void **pointer,
+                                                 plugin_error **error);
+
 // Binds the named slot `name` to the function or instance called `target`, in a transaction of one
 // item. If no code declares the slot by PLUGIN_SLOT, it is made, with the target's interface.
 // `slot` may be NULL.
@@ -24,8 +32,8 @@ PLUGIN_API plugin_status plugin_declare_slot(plugin_runtime *runtime, const char
 
 // Points a named slot at a function or instance of the same interface, or at 0. It is one atomic
 // patch of the table, ordered in `stream`, which must not be capturing. A kernel that runs
-// meanwhile on another stream may see either function. If the slot runs inlined, this makes a
-// generation.
+// meanwhile on another stream may see either function. If the slot runs inlined, this is a
+// commit.
 PLUGIN_API plugin_status plugin_bind(plugin_runtime *runtime, plugin_slot named, plugin_slot target,
                                      plugin_stream stream, plugin_error **error);
 

@@ -29,12 +29,31 @@ PLUGIN_API plugin_status plugin_get_numbers(plugin_runtime *runtime, const char 
                                             double *numbers, size_t count, plugin_stream stream,
                                             plugin_error **error);
 
-// Copies bytes in, for structs and pointers. `size` must be the size of the whole.
+// Copies bytes in, for structs and pointers. `size` must be the size of the whole. Over 64 KiB, a
+// kept or dispatcher's variable gets them with no copy on the host, and the call waits for
+// `stream`.
 PLUGIN_API plugin_status plugin_write(plugin_runtime *runtime, const char *name, const void *bytes,
                                       size_t size, plugin_stream stream, plugin_error **error);
 
 // Copies bytes out. `size` must be the size of the whole.
 PLUGIN_API plugin_status plugin_read(plugin_runtime *runtime, const char *name, void *bytes,
                                      size_t size, plugin_stream stream, plugin_error **error);
+
+// The same two for `size` bytes from `offset`, which must lie within the whole.
+PLUGIN_API plugin_status plugin_write_at(plugin_runtime *runtime, const char *name, size_t offset,
+                                         const void *bytes, size_t size, plugin_stream stream,
+                                         plugin_error **error);
+PLUGIN_API plugin_status plugin_read_at(plugin_runtime *runtime, const char *name, size_t offset,
+                                        void *bytes, size_t size, plugin_stream stream,
+                                        plugin_error **error);
+
+// Stores the device address of a __device__ or __managed__ variable, and its size unless `size` is
+// NULL. The address holds across every commit, until an edit changes the size or the variable goes.
+// What is written through it is not set again after an edit. From the first call on, a commit
+// returns only when its own writes have run, so the program's copies and kernels come after them.
+// Needs a GPU; a __constant__ variable, or one in code without PTX, has no such address.
+PLUGIN_API plugin_status plugin_variable_address(plugin_runtime *runtime, const char *name,
+                                                 void **address, size_t *size,
+                                                 plugin_error **error);
 
 #endif

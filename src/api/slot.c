@@ -1,6 +1,7 @@
 // Finding, binding and inlining slots.
 #include "api/one_item.h"
 #include "background/inliner.h"
+#include "live/function_pointer.h"
 #include "live/rebind.h"
 
 plugin_status plugin_lookup(plugin_runtime *runtime, const char *name, plugin_slot *slot,
@@ -25,6 +26,15 @@ const char *plugin_slot_name(plugin_runtime *runtime, plugin_slot slot) {
         return NULL;
     GP_LOCK_SCOPE(&runtime->lock);
     return slot < runtime->slot_names->len ? runtime->slot_names->pdata[slot] : NULL;
+}
+
+plugin_status plugin_function_pointer(plugin_runtime *runtime, plugin_slot slot,
+                                      const char *signature, void **pointer, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && signature != NULL && pointer != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
+    GError *failure = NULL;
+    *pointer = gp_function_pointer(runtime, slot, signature, &failure);
+    return gp_finish_call(runtime, failure, error);
 }
 
 plugin_status plugin_bind(plugin_runtime *runtime, plugin_slot named, plugin_slot target,

@@ -22,15 +22,36 @@ void gp_device_clear(gp_device *device) {
     g_free(device->architecture);
 }
 
+gboolean gp_device_park(gp_device *device, GError **error) {
+    return !device->ops->park || device->ops->park(device, error);
+}
+
+double gp_device_resume(gp_device *device) {
+    return device->ops->resume ? device->ops->resume(device) : 0;
+}
+
+gboolean gp_device_begin_commit(gp_device *device, const gp_update *update, GError **error) {
+    if (device->ops->begin_commit && !device->ops->begin_commit(device, update, error))
+        return FALSE;
+    gp_rank_acquire(GP_RANK_VALUES);
+    pthread_rwlock_wrlock(&device->values);
+    gp_gate_lock(device);
+    return TRUE;
+}
+
+double gp_device_end_commit(gp_device *device) {
+    gp_gate_unlock(device);
+    gp_values_unlock(device);
+    return device->ops->end_commit ? device->ops->end_commit(device) : 0;
+}
+
 void gp_values_lock_shared(gp_device *device) {
+    gp_rank_acquire(GP_RANK_VALUES);
     pthread_rwlock_rdlock(&device->values);
 }
 
-void gp_values_lock(gp_device *device) {
-    pthread_rwlock_wrlock(&device->values);
-}
-
 void gp_values_unlock(gp_device *device) {
+    gp_rank_release(GP_RANK_VALUES);
     pthread_rwlock_unlock(&device->values);
 }
 

@@ -5,6 +5,7 @@
 #ifndef GP_DEVICE_DEVICE_H
 #define GP_DEVICE_DEVICE_H
 
+#include "base/lock.h"
 #include "base/spans.h"
 #include "toolchain/link/image.h"
 #include "toolchain/twin/twin.h"
@@ -76,11 +77,11 @@ typedef struct gp_device_ops {
     // Fails if the program has destroyed what the device runs in. NULL if it cannot.
     gboolean (*check)(gp_device *device, GError **error);
 
-    // Persistent kernels stand still between a successful park and the resume, on the same thread
-    // and without the gate. That returns for how many milliseconds. Parks nest.
+    // Optional. Persistent kernels stand still between a successful park and the resume, on the
+    // same thread and without the gate. That returns for how many milliseconds. Parks nest.
     gboolean (*park)(gp_device *device, GError **error);
     // The same, but it goes ahead after `park_ms`, so a resume always follows. It is for calls
-    // that are allowed to wait for running kernels but not known to. NULL if there are none.
+    // that are allowed to wait for running kernels but not known to.
     void (*try_park)(gp_device *device);
     double (*resume)(gp_device *device);
 
@@ -89,7 +90,7 @@ typedef struct gp_device_ops {
     void (*discard)(gp_device *device, gp_generation *generation);
     // Optional. These go around the locks of a commit. `update` is NULL for one with new code.
     gboolean (*begin_commit)(gp_device *device, const gp_update *update, GError **error);
-    void (*end_commit)(gp_device *device);
+    double (*end_commit)(gp_device *device);
     // With the values and the gate locked exclusively. One of `generation` and `update` is NULL.
     // `left_behind` counts the program's graphs that keep the old generation.
     gboolean (*publish)(gp_device *device, gp_generation *generation, const gp_update *update,
@@ -136,6 +137,7 @@ struct gp_device {
     // hold the gate. A commit locks it before the gate.
     pthread_rwlock_t values;
     pthread_rwlock_t gate;
+    plugin_stream own_stream; // that waits for none of the program's; NULL without a GPU
     gp_generation *live;
     atomic_size_t generations_loaded;
     volatile gpuplug_signals *signals; // NULL without a GPU; it goes with the CUDA context
@@ -160,9 +162,16 @@ gp_device *gp_cpu_new(const gp_host_calls *calls);
 void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device kind);
 void gp_device_clear(gp_device *device);
 
+gboolean gp_device_park(gp_device *device, GError **error);
+double gp_device_resume(gp_device *device);
+
+// Between these the values and the gate are locked exclusively. The second returns for how many
+// milliseconds the first had persistent kernels parked.
+gboolean gp_device_begin_commit(gp_device *device, const gp_update *update, GError **error);
+double gp_device_end_commit(gp_device *device);
+
 void gp_values_lock_shared(gp_device *device);
-void gp_values_lock(gp_device *device);
-void gp_values_unlock(gp_device *device); // after either
+void gp_values_unlock(gp_device *device);
 
 void gp_gate_lock_shared(gp_device *device);
 void gp_gate_lock(gp_device *device);

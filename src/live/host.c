@@ -1,6 +1,7 @@
 #include "live/host.h"
 
 #include "base/error.h"
+#include "live/values.h"
 #include "model/settings.h"
 #include "toolchain/object/names.h"
 
@@ -16,7 +17,9 @@ typedef struct held_function {
 static gboolean build_twin(plugin_runtime *runtime, const gp_unit *unit, GError **error) {
     g_autoptr(gp_unit) copy = gp_unit_copy(unit);
     gp_mutex_unlock(&runtime->lock);
-    const gboolean built = gp_unit_open_twin(copy, runtime->toolchain, &runtime->host_calls, error);
+    const gboolean built =
+        gp_unit_open_twin(copy, runtime->toolchain, &runtime->host_calls, error) &&
+        gp_fetch_for_twin(runtime, copy, error);
     gp_mutex_lock(&runtime->lock);
     gp_unit *live = g_hash_table_lookup(runtime->model->units, copy->source->name);
     if (built && live && live->identity == copy->identity && !live->twin) {

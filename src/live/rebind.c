@@ -49,8 +49,9 @@ static gboolean patch_table(plugin_runtime *runtime, plugin_slot named, plugin_s
         !find_slots(runtime, named, number, &slot, &target, error))
         return FALSE;
     // A pinned slot's entry is written as it stands, which holds the stream to the same rules.
-    const gp_patch patch = {.slot = named, .target = slot->pinned ? slot->target : number};
-    if (!runtime->device->ops->patch(runtime->device, &patch, stream, error))
+    gp_device *device = runtime->device;
+    if (device->ops->bind &&
+        !device->ops->bind(device, named, slot->pinned ? slot->target : number, stream, error))
         return FALSE;
     if (!slot->pinned)
         record_binding(runtime, slot, target);

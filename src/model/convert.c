@@ -83,14 +83,21 @@ static void add_number(const gp_value *value, long double number) {
 }
 
 // A long double has padding, so the hash is of each number as two doubles.
-static gp_value *sealed(gp_value *value) {
+gp_digest gp_value_hash(const gp_value *value) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    GP_EACH(const long double, number, value->numbers) {
-        const double parts[] = {(double)*number, (double)(*number - (double)*number)};
+    for (guint i = 0; value->numbers && i < value->numbers->len; i++) {
+        const long double number = g_array_index(value->numbers, long double, i);
+        const double parts[] = {(double)number, (double)(number - (double)number)};
         g_checksum_update(checksum, (const guchar *)parts, sizeof parts);
     }
-    value->hash = gp_checksum_finish(checksum);
-    return value;
+    for (guint i = 0; value->spans && i < value->spans->len; i++) {
+        const gp_span *span = &g_array_index(value->spans, gp_span, i);
+        if (span->offset)
+            g_checksum_update(checksum, (const guchar *)&span->offset, sizeof span->offset);
+        g_checksum_update(checksum, g_bytes_get_data(span->bytes, NULL),
+                          (gssize)g_bytes_get_size(span->bytes));
+    }
+    return gp_checksum_finish(checksum);
 }
 
 // The variable's type is not known yet, so `number` must round as `text` would to either width.
@@ -155,20 +162,19 @@ gp_value *gp_value_from_text(const char *text, GError **error) {
                 add_number(value, number);
         }
     }
-    return sealed(g_steal_pointer(&value));
+    return g_steal_pointer(&value);
 }
 
 gp_value *gp_value_from_numbers(const double *numbers, size_t count) {
     gp_value *value = new_numbers();
     for (size_t i = 0; i < count; i++)
         add_number(value, numbers[i]);
-    return sealed(value);
+    return value;
 }
 
-gp_value *gp_value_from_raw(const void *bytes, size_t size) {
-    gp_value *value = g_atomic_rc_box_new0(gp_value);
-    value->raw = g_bytes_new(bytes, size);
-    value->hash = gp_digest_of(bytes, size);
+gp_value *gp_value_from_spans(GArray *spans, const gp_shape *shape) {
+    gp_value *value = g_atomic_rc_box_new(gp_value);
+    *value = (gp_value){NULL, spans, shape->size, g_strdup(shape->element)};
     return value;
 }
 
@@ -179,7 +185,7 @@ gp_value *gp_value_ref(gp_value *value) {
 static void clear_value(void *data) {
     gp_value *value = data;
     g_clear_pointer(&value->numbers, g_array_unref);
-    g_bytes_unref(value->raw);
+    g_clear_pointer(&value->spans, g_array_unref);
     g_free(value->raw_element);
 }
 
@@ -226,14 +232,21 @@ static void append_number(GString *text, long double number, gboolean narrow) {
     g_string_append(text, gp_number_format((double)number, narrow ? GP_FLOAT : GP_DOUBLE).text);
 }
 
-GBytes *gp_value_encode(const gp_value *value, const gp_shape *shape, GError **error) {
-    if (value->raw) {
-        if (g_bytes_get_size(value->raw) == shape->size)
-            return g_bytes_ref(value->raw);
+static GArray *encode_raw(const gp_value *value, const gp_shape *shape, GError **error) {
+    if (value->raw_element && g_strcmp0(value->raw_element, shape->element) != 0)
+        gp_fail(error, PLUGIN_ERROR_ARGUMENT, "has another type than the bytes that were written");
+    else if (value->raw_size != shape->size)
         gp_fail(error, PLUGIN_ERROR_ARGUMENT, "has %zu bytes, not %zu", shape->size,
-                g_bytes_get_size(value->raw));
-        return NULL;
-    }
+                value->raw_size);
+    else
+        return value->spans ? g_array_ref(value->spans)
+                            : g_array_new(FALSE, FALSE, sizeof(gp_span));
+    return NULL;
+}
+
+GArray *gp_value_encode(const gp_value *value, const gp_shape *shape, GError **error) {
+    if (!value->numbers)
+        return encode_raw(value, shape, error);
     row type = {0};
     if (!row_of(shape, &type, error))
         return NULL;
@@ -253,7 +266,8 @@ GBytes *gp_value_encode(const gp_value *value, const gp_shape *shape, GError **e
             return NULL;
         }
     }
-    return g_bytes_new_take(g_steal_pointer(&bytes), shape->size);
+    g_autoptr(GBytes) whole = g_bytes_new_take(g_steal_pointer(&bytes), shape->size);
+    return gp_spans_overlay(NULL, 0, whole);
 }
 
 gp_value *gp_value_decode(const void *bytes, const gp_shape *shape, GError **error) {

@@ -4,25 +4,36 @@
 #define GP_MODEL_CONVERT_H
 
 #include "base/file.h"
+#include "base/spans.h"
 #include "toolchain/object/object.h"
 
 // Numbers, or else raw bytes. Immutable and reference-counted.
 typedef struct gp_value {
     GArray *numbers; // of long double, which holds any double and any 64-bit integer
-    GBytes *raw;
-    char *raw_element; // the type that those were written to, if it was known
-    gp_digest hash;
+    // What was written to something of `raw_size` bytes. With neither these nor numbers, the bytes
+    // are only in the device's variable, which an edit therefore has to keep.
+    GArray *spans;
+    size_t raw_size;
+    char *raw_element; // the type that they were written to, if it was known
 } gp_value;
 
 gp_value *gp_value_from_text(const char *text, GError **error);
 gp_value *gp_value_from_numbers(const double *numbers, size_t count);
-gp_value *gp_value_from_raw(const void *bytes, size_t size);
+// Takes `spans`, which may be NULL.
+gp_value *gp_value_from_spans(GArray *spans, const gp_shape *shape);
 gp_value *gp_value_ref(gp_value *value);
 void gp_value_unref(gp_value *value);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_value, gp_value_unref)
 
-// The bytes that stand for `value` in something of that shape.
-GBytes *gp_value_encode(const gp_value *value, const gp_shape *shape, GError **error);
+// Accepts NULL.
+static inline gboolean gp_value_is_on_device(const gp_value *value) {
+    return value && !value->numbers && !value->spans;
+}
+
+gp_digest gp_value_hash(const gp_value *value);
+
+// The bytes that stand for `value` in something of that shape, as spans.
+GArray *gp_value_encode(const gp_value *value, const gp_shape *shape, GError **error);
 
 // The numbers in bytes of that shape.
 gp_value *gp_value_decode(const void *bytes, const gp_shape *shape, GError **error);

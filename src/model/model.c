@@ -239,7 +239,7 @@ gp_digest gp_model_hash(const gp_model *model) {
     for (const GList *key = keys; key; key = key->next) {
         const gp_value *value = g_hash_table_lookup(model->values, key->data);
         gp_checksum_add(checksum, key->data);
-        gp_checksum_add(checksum, value->hash.text);
+        gp_checksum_add(checksum, gp_value_hash(value).text);
     }
     return gp_checksum_finish(checksum);
 }

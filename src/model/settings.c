@@ -8,6 +8,13 @@ char *gp_variable_key(const gp_unit *unit, const gp_variable *variable) {
     return g_strconcat(unit->source->name, "/\n", variable->name, NULL);
 }
 
+const gp_variable *gp_variable_with_key(const gp_model *model, const char *key, gp_unit **unit) {
+    const char *end = strstr(key, "/\n");
+    g_autofree char *name = end ? g_strndup(key, (size_t)(end - key)) : NULL;
+    *unit = name ? g_hash_table_lookup(model->units, name) : NULL;
+    return *unit ? gp_object_variable((*unit)->object, end + strlen("/\n")) : NULL;
+}
+
 static char *parameter_key(const gp_slot *slot, const gp_field *field) {
     return g_strconcat(slot->name, "\n", field->name, NULL);
 }
@@ -102,37 +109,42 @@ gboolean gp_setting_find(const gp_model *model, const char *name, gp_setting *se
     return slot && find_parameter(slot, dot + 1, setting, error);
 }
 
-GBytes *gp_setting_encode(const gp_setting *setting, const char *name, const gp_value *value,
-                          GError **error) {
-    GBytes *bytes = NULL;
-    if (setting->variable && gp_shape_is_const(setting->shape))
-        gp_fail(error, PLUGIN_ERROR_ARGUMENT, "is const, so its value may be part of the code");
-    else
-        bytes = gp_value_encode(value, setting->shape, error);
-    if (!bytes)
-        g_prefix_error(error, "'%s' ", name);
-    return bytes;
+gboolean gp_setting_is_writable(const gp_setting *setting, const char *name, GError **error) {
+    return !setting->variable || !gp_shape_is_const(setting->shape) ||
+           gp_fail(error, PLUGIN_ERROR_ARGUMENT,
+                   "'%s' is const, so its value may be part of the code", name);
 }
 
-GBytes *gp_remembered(const gp_model *model, const char *key, const gp_shape *shape,
+GArray *gp_setting_encode(const gp_setting *setting, const char *name, const gp_value *value,
+                          GError **error) {
+    if (!gp_setting_is_writable(setting, name, error))
+        return NULL;
+    GArray *spans = gp_value_encode(value, setting->shape, error);
+    if (!spans)
+        g_prefix_error(error, "'%s' ", name);
+    return spans;
+}
+
+gboolean gp_is_kept(const gp_unit *unit, const gp_variable *variable) {
+    const char *const *listed = unit->source->options->keep;
+    return variable->keep || unit->source->dispatcher ||
+           (listed && g_strv_contains(listed, variable->name));
+}
+
+GArray *gp_remembered(const gp_model *model, const char *key, const gp_shape *shape,
                       GPtrArray *warnings) {
     const gp_value *value = g_hash_table_lookup(model->values, key);
     if (!value)
         return NULL;
     g_autoptr(GError) misfit = NULL;
-    GBytes *bytes = NULL;
-    if (value->raw_element && g_strcmp0(value->raw_element, shape->element) != 0)
-        gp_fail(&misfit, PLUGIN_ERROR_ARGUMENT,
-                "has another type than the bytes that were written");
-    else
-        bytes = gp_value_encode(value, shape, &misfit);
-    if (!bytes && warnings) {
+    GArray *spans = gp_value_encode(value, shape, &misfit);
+    if (!spans && warnings) {
         g_autofree char *name = gp_setting_name(key);
         gp_strings_add(warnings, "warning: '%s' is back at its initial value, since it now %s",
                        name, misfit->message);
         g_hash_table_remove(model->values, key);
     }
-    return bytes;
+    return spans;
 }
 
 void gp_slot_update_parameters(const gp_model *model, gp_slot *slot, GPtrArray *warnings) {
@@ -143,22 +155,26 @@ void gp_slot_update_parameters(const gp_model *model, gp_slot *slot, GPtrArray *
     guint8 *values = g_memdup2(g_bytes_get_data(declared->defaults, NULL), size);
     GP_EACH(const gp_field, field, declared->fields) {
         g_autofree char *key = parameter_key(slot, field);
-        g_autoptr(GBytes) bytes = gp_remembered(model, key, &field->shape, warnings);
-        if (bytes)
-            memcpy(values + field->offset, g_bytes_get_data(bytes, NULL), field->shape.size);
+        g_autoptr(GArray) spans = gp_remembered(model, key, &field->shape, warnings);
+        if (spans)
+            gp_spans_copy_to(spans, values + field->offset);
     }
     g_bytes_unref(slot->parameters);
     slot->parameters = g_bytes_new_take(values, size);
 }
 
-void gp_twin_store(const gp_unit *unit, const gp_variable *variable, GBytes *bytes) {
-    void *storage = unit->twin && !gp_shape_is_const(&variable->shape)
-                        ? gp_twin_storage(unit->twin, variable)
-                        : NULL;
-    if (storage && bytes)
-        memcpy(storage, g_bytes_get_data(bytes, NULL), variable->shape.size);
-    else if (storage)
+void *gp_twin_variable(const gp_unit *unit, const gp_variable *variable) {
+    return unit->twin && !gp_shape_is_const(&variable->shape)
+               ? gp_twin_storage(unit->twin, variable)
+               : NULL;
+}
+
+void gp_twin_store(const gp_unit *unit, const gp_variable *variable, const GArray *spans) {
+    void *storage = gp_twin_variable(unit, variable);
+    if (storage && !gp_spans_cover(spans, variable->shape.size))
         gp_twin_restore(unit->twin, variable);
+    if (storage && spans)
+        gp_spans_copy_to(spans, storage);
 }
 
 void gp_twin_catch_up(const gp_model *model, const gp_unit *unit) {
@@ -168,8 +184,8 @@ void gp_twin_catch_up(const gp_model *model, const gp_unit *unit) {
     }
     GP_EACH(const gp_variable, variable, unit->object->variables) {
         g_autofree char *key = gp_variable_key(unit, variable);
-        g_autoptr(GBytes) bytes = gp_remembered(model, key, &variable->shape, NULL);
-        if (bytes)
-            gp_twin_store(unit, variable, bytes);
+        g_autoptr(GArray) spans = gp_remembered(model, key, &variable->shape, NULL);
+        if (spans && spans->len)
+            gp_twin_store(unit, variable, spans);
     }
 }

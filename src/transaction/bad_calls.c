@@ -4,6 +4,8 @@
 #include "toolchain/object/names.h"
 #include "transaction/runtime.h"
 
+#include <pointers.h>
+
 char *gp_explain_bad_slot(const plugin_runtime *runtime, plugin_slot number,
                           const char *interface) {
     if (!number)
@@ -33,9 +35,14 @@ gboolean gp_check_health(plugin_runtime *runtime, GError **error) {
     return gp_device_check_fault(runtime->device, error) && gp_check_bad_calls(runtime, error);
 }
 
-static gboolean fail_for_call(plugin_runtime *runtime, plugin_slot number, GError **error) {
+// `call` is as in gpuplug_signals.
+static gboolean fail_for_call(plugin_runtime *runtime, guint64 call, GError **error) {
+    const guint64 pointer = call & ~GP_BAD_POINTER;
+    const plugin_slot number = call & GP_BAD_POINTER ? (plugin_slot)call >> 1 : (plugin_slot)call;
     GP_LOCK_SCOPE(&runtime->lock);
-    g_autofree char *which = gp_explain_bad_slot(runtime, number, NULL);
+    g_autofree char *which = call & GP_BAD_POINTER && pointer != GP_POINTER(GP_SLOT_TAG, number)
+                                 ? runtime->device->ops->explain_pointer(runtime->device, pointer)
+                                 : gp_explain_bad_slot(runtime, number, NULL);
     return gp_fail(error, PLUGIN_ERROR_CALL, "earlier work called %s; the call gave zero", which);
 }
 
@@ -69,8 +76,8 @@ gboolean gp_check_bad_calls(plugin_runtime *runtime, GError **error) {
         set_aside_gpu_call(device);
         return TRUE;
     }
-    plugin_slot number = 0;
-    return !gp_device_take_bad_call(device, &number) || fail_for_call(runtime, number, error);
+    const guint64 call = gp_device_take_bad_call(device);
+    return !call || fail_for_call(runtime, call, error);
 }
 
 gboolean gp_check_finished_work(plugin_runtime *runtime, GError **error) {
@@ -82,5 +89,5 @@ gboolean gp_check_finished_work(plugin_runtime *runtime, GError **error) {
     const unsigned long long on_gpu = set_aside_gpu_call(runtime->device);
     const unsigned long long call = on_gpu ? on_gpu : internal_bad_call;
     internal_bad_call = 0;
-    return !call || fail_for_call(runtime, (plugin_slot)call, error);
+    return !call || fail_for_call(runtime, call, error);
 }

@@ -2,95 +2,99 @@
 
 #include "model/settings.h"
 
-// One commit's work, under the closed gate and the lock.
-typedef struct passage {
-    plugin_transaction *transaction;
-    const gp_model *live;
+typedef struct planner {
+    const gp_model *live, *draft;
     GHashTable *assigned; // the keys that the transaction sets or restores
+    GArray *starts;
     GPtrArray *warnings;
-    gp_handover handover;
-} passage;
+} planner;
 
-static gboolean is_kept(const gp_unit *unit, const gp_variable *variable) {
-    const char *const *listed = unit->source->options->keep;
-    return variable->keep || unit->source->dispatcher ||
-           (listed && g_strv_contains(listed, variable->name));
-}
-
-static const gp_object *linked_object(const gp_generation *generation, guint part) {
-    return g_array_index(generation->image->parts, gp_part, part).object;
-}
-
-// The variable in the live generation whose contents this one takes over, if any.
-static gp_place heir_of(const passage *p, const gp_unit *unit, const gp_variable *variable) {
+// The live variable whose contents this one keeps, if any. Bytes that were written to a variable
+// are forgotten if its type has changed.
+static const gp_variable *find_predecessor(const planner *p, const gp_unit *unit,
+                                           const gp_variable *variable, const char *key) {
     const gp_unit *before = g_hash_table_lookup(p->live->units, unit->source->name);
-    if (!before || gp_shape_is_const(&variable->shape))
-        return (gp_place){0};
-    const guint part = gp_model_part(p->live, before);
-    const gp_variable *old = gp_object_variable(
-        linked_object(p->transaction->runtime->device->live, part), variable->name);
-    if (old && before->identity == unit->identity && old->shape.size == variable->shape.size)
-        return (gp_place){part, old};
-    if (!old || !is_kept(unit, variable))
-        return (gp_place){0};
-    if (gp_shapes_equal(&old->shape, &variable->shape))
-        return (gp_place){part, old};
+    if (before && before->object == unit->object && before->identity == unit->identity)
+        return variable;
+    const gp_variable *old = before ? gp_object_variable(before->object, variable->name) : NULL;
+    if (!old || (before->identity == unit->identity && old->shape.size == variable->shape.size))
+        return old;
+    const gp_value *value = g_hash_table_lookup(p->draft->values, key);
+    const gboolean written = value && !value->numbers;
+    const gboolean kept = (gp_is_kept(unit, variable) || gp_value_is_on_device(value)) &&
+                          !gp_shape_is_const(&variable->shape);
+    if ((!kept && !written) || gp_shapes_equal(&old->shape, &variable->shape))
+        return kept ? old : NULL;
+    if (!kept)
+        return NULL; // gp_remembered() warns
     gp_strings_add(p->warnings, "warning: '%s/%s' starts afresh, since its type has changed",
                    unit->source->name, variable->name);
-    return (gp_place){0};
+    if (written)
+        g_hash_table_remove(p->draft->values, key);
+    return NULL;
 }
 
-static void plan_variables(const passage *p, guint part) {
-    const gp_model *draft = p->transaction->draft;
-    const gp_unit *unit = draft->order->pdata[part];
-    GP_EACH(const gp_variable, variable,
-            linked_object(p->transaction->generation, part)->variables) {
-        g_autofree char *key = gp_variable_key(unit, variable);
-        const gp_carry carry = {
-            g_hash_table_contains(p->assigned, key) ? (gp_place){0} : heir_of(p, unit, variable),
-            {part, variable}};
-        if (carry.from.variable) {
-            g_array_append_val(p->handover.carries, carry);
-            continue;
-        }
-        const gp_preset preset = {carry.to,
-                                  gp_remembered(draft, key, &variable->shape, p->warnings)};
-        if (preset.bytes)
-            g_array_append_val(p->handover.presets, preset);
+static void plan_variable(const planner *p, const gp_unit *unit, const gp_variable *variable) {
+    g_autofree char *key = gp_variable_key(unit, variable);
+    gp_start start = {variable, .assigned = g_hash_table_contains(p->assigned, key)};
+    if (!start.assigned)
+        start.from = find_predecessor(p, unit, variable, key);
+    if (!start.from)
+        start.spans = gp_remembered(p->draft, key, &variable->shape, p->warnings);
+    g_array_append_val(p->starts, start);
+}
+
+static void plan_all_variables(const planner *p) {
+    for (guint i = 1; i < p->draft->order->len; i++) {
+        const gp_unit *unit = p->draft->order->pdata[i];
+        GP_EACH(const gp_variable, variable, unit->object->variables)
+            plan_variable(p, unit, variable);
+    }
+}
+
+static void plan_assigned_variables(const planner *p) {
+    GP_EACH_VALUE(const char, key, p->assigned) {
+        gp_unit *unit = NULL;
+        const gp_variable *variable = gp_variable_with_key(p->draft, key, &unit);
+        if (variable)
+            plan_variable(p, unit, variable);
     }
 }
 
 // A twin that stays loaded keeps its variables by itself, so it needs only what was assigned.
-static void update_twins(const passage *p) {
-    const gp_model *draft = p->transaction->draft;
-    for (guint i = 1; i < draft->order->len; i++) {
-        gp_unit *unit = draft->order->pdata[i];
-        const gp_unit *before = g_hash_table_lookup(p->live->units, unit->source->name);
-        if (before && before->identity == unit->identity && before->twin && !unit->twin)
-            unit->twin = gp_twin_ref(before->twin);
-        if (unit->twin && (!before || before->twin != unit->twin))
-            gp_twin_catch_up(draft, unit);
-        GP_EACH(const gp_variable, variable, unit->object->variables) {
-            g_autofree char *key = unit->twin ? gp_variable_key(unit, variable) : NULL;
-            if (key && g_hash_table_contains(p->assigned, key)) {
-                g_autoptr(GBytes) bytes = gp_remembered(draft, key, &variable->shape, NULL);
-                gp_twin_store(unit, variable, bytes);
-            }
-        }
-    }
-    GP_EACH(const gp_carry, carry, p->handover.carries) {
-        const gp_unit *before = p->live->order->pdata[carry->from.part];
-        const gp_unit *unit = draft->order->pdata[carry->to.part];
-        if (before->twin && unit->twin && before->twin != unit->twin)
-            gp_twin_carry(unit->twin, before->twin, carry->to.variable);
+static void update_twin(const planner *p, gp_unit *unit, GHashTable *starts) {
+    const gp_unit *before = g_hash_table_lookup(p->live->units, unit->source->name);
+    if (before && before->identity == unit->identity && before->twin && !unit->twin)
+        unit->twin = gp_twin_ref(before->twin);
+    if (!unit->twin)
+        return;
+    const gboolean fresh = !before || before->twin != unit->twin;
+    if (fresh)
+        gp_twin_catch_up(p->draft, unit);
+    GP_EACH(const gp_variable, variable, unit->object->variables) {
+        const gp_start *start = g_hash_table_lookup(starts, variable);
+        if (start && start->assigned)
+            gp_twin_store(unit, variable, start->spans);
+        else if (start && start->from && fresh && before && before->twin &&
+                 !gp_shape_is_const(&variable->shape))
+            gp_twin_carry(unit->twin, before->twin, variable);
     }
 }
 
-static void clear_preset(void *preset) {
-    g_bytes_unref(((gp_preset *)preset)->bytes);
+static void update_twins(const planner *p) {
+    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
+    GP_EACH(gp_start, start, p->starts)
+        g_hash_table_insert(starts, (gp_variable *)start->variable, start);
+    for (guint i = 1; i < p->draft->order->len; i++)
+        update_twin(p, p->draft->order->pdata[i], starts);
 }
 
-gboolean gp_hand_over(plugin_transaction *transaction, GPtrArray *warnings, GError **error) {
+static void clear_start(void *start) {
+    g_clear_pointer(&((gp_start *)start)->spans, g_array_unref);
+}
+
+gboolean gp_hand_over(plugin_transaction *transaction, const gp_update *update, GPtrArray *warnings,
+                      GError **error) {
     gp_device *device = transaction->runtime->device;
     const gp_model *draft = transaction->draft;
     g_autofree plugin_slot *targets = g_new0(plugin_slot, draft->numbered->len);
@@ -103,27 +107,22 @@ gboolean gp_hand_over(plugin_transaction *transaction, GPtrArray *warnings, GErr
     g_autoptr(GHashTable) assigned = g_hash_table_new(g_str_hash, g_str_equal);
     GP_EACH(const gp_assignment, assignment, transaction->assignments)
         g_hash_table_add(assigned, assignment->key);
-    g_autoptr(GArray) carries = g_array_new(FALSE, FALSE, sizeof(gp_carry));
-    g_autoptr(GArray) presets = g_array_new(FALSE, FALSE, sizeof(gp_preset));
-    g_array_set_clear_func(presets, clear_preset);
-    const passage p = {transaction,
-                       transaction->runtime->model,
-                       assigned,
-                       warnings,
-                       {targets, parameters, carries, presets}};
-    for (guint part = 1; part < draft->order->len; part++)
-        plan_variables(&p, part);
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(gp_start));
+    g_array_set_clear_func(starts, clear_start);
+    const planner p = {transaction->runtime->model, draft, assigned, starts, warnings};
+    (update ? plan_assigned_variables : plan_all_variables)(&p);
 
     guint left_behind = 0;
-    if (!device->ops->publish(device, transaction->generation, &p.handover, &left_behind, error))
+    if (!device->ops->publish(device, transaction->generation, update,
+                              &(gp_handover){targets, parameters, starts}, &left_behind, error))
         return FALSE;
     transaction->generation = NULL;
     update_twins(&p);
     if (left_behind)
-        gp_strings_add(
-            warnings,
-            "warning: %u CUDA graph%s captured from the previous generation will keep running its "
-            "code, with its variables; capture again, or use plugin_graph_create()",
-            left_behind, left_behind == 1 ? "" : "s");
+        gp_strings_add(warnings,
+                       "warning: %u CUDA graph%s captured from the previous generation will keep "
+                       "running its code, with its bindings and __constant__ variables; capture "
+                       "again, or use plugin_graph_create()",
+                       left_behind, left_behind == 1 ? "" : "s");
     return TRUE;
 }

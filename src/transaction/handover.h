@@ -4,7 +4,9 @@
 
 #include "transaction/transaction.h"
 
-// Needs the gate, locked exclusively, and the runtime's lock. Adds lines to `warnings`.
-gboolean gp_hand_over(plugin_transaction *transaction, GPtrArray *warnings, GError **error);
+// `update` is NULL if the transaction has a generation. Needs the values and the gate, locked
+// exclusively, and the runtime's lock. Adds lines to `warnings`.
+gboolean gp_hand_over(plugin_transaction *transaction, const gp_update *update, GPtrArray *warnings,
+                      GError **error);
 
 #endif

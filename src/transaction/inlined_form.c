@@ -31,8 +31,8 @@ gp_change *gp_inlined_form_build(plugin_runtime *runtime) {
 void gp_inlined_form_apply(const gp_inlined_form *form, const gp_model *draft) {
     GP_EACH_VALUE(gp_slot, slot, draft->slots) {
         const gp_slot *built = gp_model_slot(form->model, slot->number);
-        slot->pinned = built->pinned;
-        gp_slot_set(&slot->reason, built->reason);
+        slot->pinned = built && built->pinned;
+        gp_slot_set(&slot->reason, built ? built->reason : NULL);
     }
 }
 

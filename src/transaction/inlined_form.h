@@ -16,7 +16,7 @@ typedef struct gp_inlined_form {
 // Compiles and links a form of the live model, and returns the GP_CHANGE_INLINED_FORM that owns it.
 gp_change *gp_inlined_form_build(plugin_runtime *runtime);
 
-// Copies the form's pins and reasons to a draft that has the same slots.
+// Copies the form's pins and reasons to a draft that has the same code.
 void gp_inlined_form_apply(const gp_inlined_form *form, const gp_model *draft);
 
 // Whether nothing that bears on inlining has changed since the form's build began.

@@ -3,18 +3,15 @@
 //     |------------------- prepare -------------------|   |--------- commit ---------|
 //     compile -> apply -> link -> twins -> trial -> load -> check -> publish -> announce
 //
-// Persistent kernels are parked around the load and the publish, and no event is sent meanwhile.
+// A draft with no new code goes from apply straight to the check. For any other, persistent kernels
+// are parked around the load and the publish, and no event is sent meanwhile.
 #include "transaction/pipeline.h"
 
 #include "base/thread.h"
+#include "model/plan.h"
 #include "transaction/failures.h"
 #include "transaction/inlined_form.h"
 #include "transaction/stages.h"
-
-// Whether the draft needs a generation of its own. If not, nothing is linked, loaded or parked.
-static gboolean needs_generation(const plugin_transaction *transaction) {
-    return transaction->differs;
-}
 
 static gboolean timed(gboolean (*stage)(plugin_transaction *, GError **), double *milliseconds,
                       plugin_transaction *transaction, GError **error) {
@@ -30,6 +27,9 @@ static gboolean link_draft(plugin_transaction *transaction, GError **error) {
     if (!form)
         return gp_stage_link(transaction, error);
     transaction->image = g_steal_pointer(&form->image);
+    // Commits with no new code may have added slots since.
+    g_array_unref(transaction->image->slots);
+    transaction->image->slots = gp_plan_slots(transaction->image, transaction->draft);
     transaction->timings.link += form->link_ms;
     return TRUE;
 }
@@ -38,7 +38,7 @@ static gboolean try_draft(plugin_transaction *transaction, GError **error) {
     gp_timings *timings = &transaction->timings;
     if (!timed(gp_stage_apply, &timings->link, transaction, error))
         return FALSE;
-    return !needs_generation(transaction) ||
+    return !transaction->new_code ||
            (timed(link_draft, &timings->link, transaction, error) &&
             timed(gp_stage_twins, &timings->compile, transaction, error) &&
             timed(gp_stage_trial, &timings->trial, transaction, error));
@@ -85,17 +85,17 @@ static gboolean rebuild(plugin_transaction *transaction, GError **error) {
 
 static void resume(plugin_transaction *transaction) {
     gp_device *device = transaction->runtime->device;
-    if (needs_generation(transaction))
-        transaction->timings.pause += device->ops->resume(device);
+    if (transaction->new_code)
+        transaction->timings.pause += gp_device_resume(device);
 }
 
 // Loads the image, unless that has been done. After a success, resume() has to follow.
 static gboolean park_and_load(plugin_transaction *transaction, GError **error) {
     gp_device *device = transaction->runtime->device;
-    if (!needs_generation(transaction))
+    if (!transaction->new_code)
         return TRUE;
     const gint64 start = g_get_monotonic_time();
-    if (!device->ops->park(device, error))
+    if (!gp_device_park(device, error))
         return FALSE;
     if (transaction->generation)
         return TRUE;

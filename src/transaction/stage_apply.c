@@ -6,6 +6,7 @@
 #include "transaction/draft_slots.h"
 #include "transaction/inlined_form.h"
 #include "transaction/stages.h"
+#include "transaction/update.h"
 
 #include <string.h>
 
@@ -166,8 +167,8 @@ static gboolean assign(plugin_transaction *transaction, const char *name, const 
         g_prefix_error(error, "'%s' ", name);
         return FALSE;
     }
-    g_autoptr(GBytes) bytes = value ? gp_setting_encode(&setting, name, value, error) : NULL;
-    if (value && !bytes)
+    g_autoptr(GArray) spans = value ? gp_setting_encode(&setting, name, value, error) : NULL;
+    if (value && !spans)
         return FALSE;
     gp_draft_assign(transaction, g_steal_pointer(&setting.key), value, FALSE);
     transaction->differs = TRUE;
@@ -248,5 +249,8 @@ gboolean gp_stage_apply(plugin_transaction *transaction, GError **error) {
         return FALSE;
     apply_inlined_form(transaction);
     GP_LOCK_SCOPE(&runtime->lock);
-    return gp_draft_catch_up(transaction, error);
+    if (!gp_draft_catch_up(transaction, error))
+        return FALSE;
+    transaction->new_code = transaction->differs && gp_draft_has_new_code(transaction);
+    return TRUE;
 }

@@ -5,6 +5,7 @@
 #include "transaction/handover.h"
 #include "transaction/inlined_form.h"
 #include "transaction/stages.h"
+#include "transaction/update.h"
 
 // Swaps the draft with the live model, so that the old one is freed outside the locks.
 static void install(plugin_transaction *transaction) {
@@ -15,6 +16,8 @@ static void install(plugin_transaction *transaction) {
         g_hash_table_insert(runtime->slot_numbers, gp_slot_key(slot),
                             GUINT_TO_POINTER(slot->number));
     }
+    const gboolean inlining_holds = transaction->new_code ? gp_inlined_form_of(transaction) != NULL
+                                                          : gp_update_keep_inlining(transaction);
     gp_model *retired = runtime->model;
     runtime->model = transaction->draft;
     transaction->draft = retired;
@@ -25,7 +28,7 @@ static void install(plugin_transaction *transaction) {
             g_hash_table_insert(runtime->versions, g_strdup(author->name),
                                 GUINT_TO_POINTER(unit->version));
     }
-    if (!gp_inlined_form_of(transaction))
+    if (!inlining_holds)
         gp_invalidate_inlining(runtime);
 }
 
@@ -53,7 +56,7 @@ static void send_events(const plugin_transaction *transaction, const GPtrArray *
             gp_device_note_bind(runtime->device, change->name, change->text);
     }
     GP_EACH_VALUE(const gp_slot, slot, runtime->model->slots) {
-        if (slot->pinned)
+        if (slot->pinned && transaction->new_code)
             gp_emit(runtime, PLUGIN_EVENT_INLINED, slot->name, "the slot %s runs inlined",
                     slot->name);
     }
@@ -62,23 +65,31 @@ static void send_events(const plugin_transaction *transaction, const GPtrArray *
                 runtime->device->live->number);
 }
 
+static gp_fit check_and_publish(plugin_transaction *transaction, const gp_update *update,
+                                GPtrArray *warnings, GError **error) {
+    GP_LOCK_SCOPE(&transaction->runtime->lock);
+    const gp_fit fit = gp_check_fit(transaction, error);
+    if (fit != GP_FIT_OK || !transaction->differs)
+        return fit;
+    if (!gp_hand_over(transaction, update, warnings, error))
+        return GP_FIT_FAILED;
+    install(transaction);
+    return GP_FIT_OK;
+}
+
 gp_fit gp_stage_commit(plugin_transaction *transaction, GPtrArray *warnings, GError **error) {
-    plugin_runtime *runtime = transaction->runtime;
+    if (!transaction->differs)
+        return check_and_publish(transaction, NULL, warnings, error);
+    gp_device *device = transaction->runtime->device;
     const gint64 start = g_get_monotonic_time();
-    if (transaction->differs)
-        gp_gate_lock(runtime->device);
-    gp_mutex_lock(&runtime->lock);
-    gp_fit fit = gp_check_fit(transaction, error);
-    if (fit == GP_FIT_OK && transaction->differs) {
-        if (gp_hand_over(transaction, warnings, error))
-            install(transaction);
-        else
-            fit = GP_FIT_FAILED;
-    }
-    gp_mutex_unlock(&runtime->lock);
-    if (transaction->differs)
-        gp_gate_unlock(runtime->device);
+    const gp_update planned = transaction->new_code ? (gp_update){0} : gp_update_plan(transaction);
+    g_autoptr(GArray) slots = planned.slots;
+    const gp_update *update = slots ? &planned : NULL;
+    if (!gp_device_begin_commit(device, update, error))
+        return GP_FIT_FAILED;
+    const gp_fit fit = check_and_publish(transaction, update, warnings, error);
     transaction->timings.commit = gp_ms_since(start);
+    transaction->timings.pause += gp_device_end_commit(device);
     return fit;
 }
 

@@ -11,7 +11,8 @@
 // Compiles the loads and the template instances into `units`. An optional change that fails only
 // gets its error.
 gboolean gp_stage_compile(plugin_transaction *transaction, GError **error);
-// Makes `draft` from the live model and the changes that have no error, and sets `differs`.
+// Makes `draft` from the live model and the changes that have no error, and sets `differs` and
+// `new_code`.
 gboolean gp_stage_apply(plugin_transaction *transaction, GError **error);
 // Makes `image` from `draft`. It may add a replacement instead, and fail with no error.
 gboolean gp_stage_link(plugin_transaction *transaction, GError **error);

@@ -44,6 +44,7 @@ struct plugin_transaction {
     GPtrArray *replacements; // of gp_unit: units that the link stage has compiled again to fit
     gp_model *draft;
     gboolean differs;    // the draft, from the live model; if not, there is nothing to commit
+    gboolean new_code;   // it differs so that it needs a generation of its own: see update.h
     GHashTable *authors; // by name: the change that last loaded or removed that unit
     GHashTable *bound;   // the names of the slots that it binds
     GHashTable *tried;   // the changes that have had their trial runs

@@ -62,7 +62,7 @@ static void add_values(const json_t *manifest, const gp_model *model, const char
         g_autofree char *name = gp_setting_name(key->data);
         g_autofree char *text = gp_value_format(value, NULL);
         g_auto(gp_setting) setting = {0};
-        g_autoptr(GBytes) fits = gp_setting_find(model, name, &setting, NULL)
+        g_autoptr(GArray) fits = gp_setting_find(model, name, &setting, NULL)
                                      ? gp_setting_encode(&setting, name, value, NULL)
                                      : NULL;
         if (fits)

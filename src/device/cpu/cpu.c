@@ -23,14 +23,6 @@ static void destroy(gp_device *device) {
     g_free(device);
 }
 
-static gboolean park(G_GNUC_UNUSED gp_device *device, G_GNUC_UNUSED GError **error) {
-    return TRUE;
-}
-
-static double resume(G_GNUC_UNUSED gp_device *device) {
-    return 0;
-}
-
 static gp_generation *load(gp_device *device, gp_image *image, G_GNUC_UNUSED GError **error) {
     g_clear_pointer(&image->linked, gp_cubin_free);
     device->generations_loaded++;
@@ -129,8 +121,6 @@ static gboolean wait_for(G_GNUC_UNUSED gp_device *device, G_GNUC_UNUSED plugin_s
 gp_device *gp_cpu_new(const gp_host_calls *calls) {
     static const gp_device_ops ops = {
         .destroy = destroy,
-        .park = park,
-        .resume = resume,
         .load = load,
         .discard = discard,
         .publish = publish,

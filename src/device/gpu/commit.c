@@ -48,7 +48,7 @@ gboolean gp_commit_begin(gp_device *device, const gp_update *update, GError **er
     return FALSE;
 }
 
-void gp_commit_end(gp_device *device) {
+double gp_commit_end(gp_device *device) {
     gp_gpu *gpu = (gp_gpu *)device;
     g_auto(gp_context_scope) scope = {0};
     // The program's own copies and kernels are not ordered after the commit's writes.
@@ -58,9 +58,9 @@ void gp_commit_end(gp_device *device) {
     gp_table_free(gpu, g_steal_pointer(&gpu->larger_table), TRUE);
     if (gpu->commit_tracked)
         gp_streams_untrack(gpu);
-    if (gpu->commit_parked)
-        gp_persistent_resume(device);
+    const double paused = gpu->commit_parked ? gp_persistent_resume(device) : 0;
     gpu->commit_tracked = gpu->commit_parked = FALSE;
+    return paused;
 }
 
 static gboolean start_anew(gp_gpu *gpu, const gp_placed *placed, const GArray *spans,

@@ -7,6 +7,6 @@
 gboolean gp_commit_begin(gp_device *device, const gp_update *update, GError **error);
 gboolean gp_commit_publish(gp_device *device, gp_generation *generation, const gp_update *update,
                            const gp_handover *handover, guint *left_behind, GError **error);
-void gp_commit_end(gp_device *device);
+double gp_commit_end(gp_device *device);
 
 #endif

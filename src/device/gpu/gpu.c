@@ -235,6 +235,7 @@ static gboolean acquire_resources(gp_gpu *gpu, GError **error) {
     const gboolean acquired =
         GP_CU(gpu, error, StreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING) &&
         gp_streams_start(gpu, error) && make_signals(gpu, error);
+    gpu->device.own_stream = gpu->stream;
     gp_persistent_resume(&gpu->device);
     return acquired;
 }

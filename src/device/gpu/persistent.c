@@ -12,6 +12,8 @@ struct gp_persistent {
     GPtrArray *arguments;
     GArray *sizes;
     CUevent returned;
+    unsigned long long stream_id;
+    gboolean counted; // in the streams' books
     gboolean stopped; // it stays listed until it has returned, since it would block a load
     gboolean parked;  // it was running when it was asked to park
     GError *failure;  // why it could not be launched again
@@ -33,6 +35,8 @@ static gboolean launch(const gp_persistent *persistent, GError **error) {
 }
 
 static void free_persistent(gp_persistent *persistent) {
+    if (persistent->counted)
+        gp_streams_remove_persistent(persistent->gpu, persistent->stream_id);
     GP_RELEASE(persistent->gpu, EventDestroy, persistent->returned);
     g_ptr_array_unref(persistent->arguments);
     g_array_unref(persistent->sizes);
@@ -219,8 +223,11 @@ static gboolean start(gp_persistent *persistent, GError **error) {
     gp_gpu *gpu = persistent->gpu;
     g_auto(gp_context_scope) scope = {0};
     if (!gp_context_enter(&scope, gpu, TRUE, error) ||
-        !GP_CU(gpu, error, EventCreate, &persistent->returned, CU_EVENT_DISABLE_TIMING))
+        !GP_CU(gpu, error, EventCreate, &persistent->returned, CU_EVENT_DISABLE_TIMING) ||
+        !GP_CU(gpu, error, StreamGetId, persistent->config.stream, &persistent->stream_id))
         return FALSE;
+    gp_streams_add_persistent(gpu, persistent->stream_id);
+    persistent->counted = TRUE;
     if (gpu->shared->persistent->len && launch_can_wait(persistent))
         ask_to_park(gpu, NULL);
     return gpu->shared->signalled ? launch_parked(persistent, error) : launch(persistent, error);

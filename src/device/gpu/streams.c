@@ -273,12 +273,17 @@ static gboolean find_persistent(const gp_streams *streams, unsigned long long id
     return FALSE;
 }
 
-void gp_streams_count_persistent(gp_gpu *gpu, unsigned long long stream_id, int change) {
+void gp_streams_add_persistent(gp_gpu *gpu, unsigned long long stream_id) {
+    gpu->streams->trackers++;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    g_array_append_val(gpu->streams->persistent, stream_id);
+}
+
+void gp_streams_remove_persistent(gp_gpu *gpu, unsigned long long stream_id) {
+    gpu->streams->trackers--;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
     guint index = 0;
-    if (change > 0)
-        g_array_append_val(gpu->streams->persistent, stream_id);
-    else if (find_persistent(gpu->streams, stream_id, &index))
+    if (find_persistent(gpu->streams, stream_id, &index))
         g_array_remove_index_fast(gpu->streams->persistent, index);
 }
 

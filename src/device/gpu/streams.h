@@ -52,8 +52,9 @@ gboolean gp_streams_have_untracked(const gp_gpu *gpu);
 gboolean gp_streams_wait_for_untracked(gp_gpu *gpu, GError **error);
 void gp_streams_note_free(gp_gpu *gpu);
 
-// Counts a persistent kernel in a stream, by +1 or -1.
-void gp_streams_count_persistent(gp_gpu *gpu, unsigned long long stream_id, int change);
+// While there is a persistent kernel all work is tracked, since a wait for the rest would park it.
+void gp_streams_add_persistent(gp_gpu *gpu, unsigned long long stream_id);
+void gp_streams_remove_persistent(gp_gpu *gpu, unsigned long long stream_id);
 
 // With the values and the gate locked exclusively, these make the GPU's own stream wait: for all
 // tracked work, and for the latest write to `object`. Unless `parked`, they leave out the streams

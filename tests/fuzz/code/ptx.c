@@ -34,8 +34,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (gboolean shared = FALSE; shared <= TRUE; shared++) {
         gp_digest plain_shape;
         gp_digest shape;
-        g_autofree char *plain = gp_ptx_isolate(text, "", shared, &plain_shape);
-        g_autofree char *isolated = gp_ptx_isolate(text, "$gp1", shared, &shape);
+        g_autofree char *plain =
+            gp_ptx_isolate(text, &(gp_isolation){"", shared, NULL}, &plain_shape);
+        g_autofree char *isolated =
+            gp_ptx_isolate(text, &(gp_isolation){"$gp1", shared, NULL}, &shape);
         g_assert_cmpstr(shape.text, ==, plain_shape.text);
         g_assert_true(strlen(isolated) >= strlen(plain));
     }

@@ -80,6 +80,9 @@ void fake_wait_for(const fake_object *work, const char *call);
 // Does what a launch does to the context and to `stream`, which is NULL for the default one.
 void fake_launch(fake_object *kernel, fake_object *stream);
 
+// Does the work of the library's kernel that copies and stores addresses.
+void fake_move_words(void *const *arguments);
+
 // The index of `name` among a module's symbols, or 0 if it has none.
 unsigned fake_read_symbol(const fake_object *module, const char *name, Elf64_Sym *symbol);
 

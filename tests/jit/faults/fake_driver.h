@@ -1,5 +1,5 @@
-// A libcuda.so.1 that keeps books and fails on request. Its memory is the host's and its kernels
-// never run, so it says nothing about what a GPU computes. Its GPU has no memory pools.
+// A libcuda.so.1 that keeps books and fails on request. Its memory is the host's and it runs no
+// device code, so it says nothing about what a GPU computes. Its GPU has no memory pools.
 //
 // A kernel with "endless" in its name counts as running until its module's signal to park is set.
 // A call that a real driver may hold up until then counts as misuse.

@@ -210,12 +210,14 @@ static fake_object *use_stream(CUstream stream) {
     return stream ? fake_use(stream, FAKE_STREAM) : NULL;
 }
 
-static CUresult LaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
-                               G_GNUC_UNUSED void **arguments, G_GNUC_UNUSED void **extra) {
+static CUresult LaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                               G_GNUC_UNUSED void **extra) {
     BEGIN(CONTEXT);
     fake_object *stream = use_stream(config->hStream);
     fake_object *kernel = fake_use(function, FAKE_SYMBOL);
     fake_latest_module = kernel ? (CUmodule)kernel->module : NULL;
+    if (kernel && g_str_equal(kernel->name, "gpuplug_move_words"))
+        fake_move_words(arguments);
     if (kernel)
         fake_launch(kernel, stream);
     return CUDA_SUCCESS;
@@ -224,6 +226,20 @@ static CUresult LaunchKernelEx(const CUlaunchConfig *config, CUfunction function
 static CUresult MemAlloc(CUdeviceptr *address, size_t size) {
     SUCCEED(RELAXED, WAIT_FOR_KERNELS();
             *address = (CUdeviceptr)fake_make(FAKE_MEMORY, size)->bytes);
+}
+
+static CUresult MemAllocManaged(CUdeviceptr *address, size_t size, G_GNUC_UNUSED unsigned flags) {
+    return MemAlloc(address, size);
+}
+
+static CUresult MemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) {
+    BEGIN(RELAXED);
+    use_stream(stream);
+    if (!fake_touch((void *)to, size))
+        fake_complain("cuMemsetD8Async was given host memory");
+    if (!*fake_misuse())
+        memset((void *)to, value, size);
+    return CUDA_SUCCESS;
 }
 
 static CUresult MemFree(CUdeviceptr address) {
@@ -404,6 +420,8 @@ static const struct {
     ROW(FuncGetParamInfo, 12040),
     ROW(LaunchKernelEx, 11060),
     ROW(MemAlloc, 3020),
+    ROW(MemAllocManaged, 6000),
+    ROW(MemsetD8Async, 3020),
     ROW(MemFree, 3020),
     ROW(MemHostAlloc, 2020),
     ROW(MemFreeHost, 2000),

@@ -1,6 +1,7 @@
 // What the fake driver knows of kernels: which never end, and which launches wait for those.
 #include "fake_books.h"
 
+#include <builtin.h>
 #include <gelf.h>
 #include <gpuplug/detail/abi.h>
 #include <string.h>
@@ -82,6 +83,21 @@ static void launch_for_the_first_time(fake_object *kernel) {
     if (fake_read_symbol(kernel->module, "malloc", &symbol) ||
         fake_read_symbol(kernel->module, "vprintf", &symbol))
         fake_wait_for_all("the first launch of a kernel that may need the heap or printf()");
+}
+
+void fake_move_words(void *const *arguments) {
+    const gp_word_move *moves = *(const gp_word_move **)arguments[0];
+    for (unsigned i = 0; i < *(const unsigned *)arguments[1]; i++) {
+        void *to = (void *)moves[i].to;
+        const void *from =
+            moves[i].kind == GP_MOVE_COPY ? (void *)moves[i].operand : &moves[i].value;
+        if (!fake_touch(to, sizeof(guint64)) ||
+            (from != &moves[i].value && !fake_touch(from, sizeof(guint64))))
+            fake_complain("a word was moved to or from memory that is not the device's");
+        if (!*fake_misuse() && (moves[i].kind != GP_MOVE_REPLACE ||
+                                memcmp(to, &moves[i].operand, sizeof(guint64)) == 0))
+            memcpy(to, from, sizeof(guint64));
+    }
 }
 
 void fake_launch(fake_object *kernel, fake_object *stream) {

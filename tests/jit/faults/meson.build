@@ -1,7 +1,7 @@
 # A program that links the fake has a libcuda.so.1 already, so the library's dlopen() finds that one,
 # on a machine with a real driver too. Nothing else is given its directory.
 fake_driver = shared_library('cuda', 'fake_driver.c', 'fake_functions.c', 'fake_kernels.c',
-  soversion: '1', include_directories: public_include,
+  soversion: '1', include_directories: [public_include, private_include],
   dependencies: [glib, elf, cuda_headers])
 
 foreach name, suites : {'failures': 'jit', 'manners': 'jit', 'parking': 'jit', 'reset': 'jit',

@@ -8,10 +8,11 @@ static char *round_trip(const char *text, const char *element, size_t size, size
     const gp_shape shape = {size, count, element};
     g_autoptr(GError) error = NULL;
     g_autoptr(gp_value) value = gp_value_from_text(text, &error);
-    g_autoptr(GBytes) bytes = value ? gp_value_encode(value, &shape, &error) : NULL;
-    if (!bytes)
+    g_autoptr(GArray) spans = value ? gp_value_encode(value, &shape, &error) : NULL;
+    if (!spans)
         return g_strdup(error->message);
-    g_autoptr(gp_value) back = gp_value_decode(g_bytes_get_data(bytes, NULL), &shape, NULL);
+    g_autoptr(gp_value) back = gp_value_decode(
+        g_bytes_get_data(g_array_index(spans, gp_span, 0).bytes, NULL), &shape, NULL);
     return gp_value_format(back, &shape);
 }
 
@@ -47,9 +48,11 @@ UNIT_TEST(malformed_text_is_refused) {
 UNIT_TEST(a_struct_takes_only_bytes_of_its_size) {
     g_autofree char *refusal = round_trip("1", "Cell{4,4}", 8, 2);
     ASSERT_CONTAINS(refusal, "is a Cell[2], which is not made of numbers");
-    g_autoptr(gp_value) raw = gp_value_from_raw("abcd", 4);
-    g_autoptr(GBytes) bytes = gp_value_encode(raw, &(gp_shape){4, 1, "Cell{4,4}"}, NULL);
-    assert_memory_equal(g_bytes_get_data(bytes, NULL), "abcd", 4);
+    const gp_shape shape = {4, 1, "Cell{4,4}"};
+    g_autoptr(GBytes) written = g_bytes_new_static("abcd", 4);
+    g_autoptr(gp_value) raw = gp_value_from_spans(gp_spans_overlay(NULL, 0, written), &shape);
+    g_autoptr(GArray) spans = gp_value_encode(raw, &shape, NULL);
+    assert_true(g_bytes_equal(g_array_index(spans, gp_span, 0).bytes, written));
     assert_null(gp_value_encode(raw, &(gp_shape){8, 2, "Cell{4,4}"}, NULL));
 }
 
@@ -57,8 +60,8 @@ UNIT_TEST(the_hash_is_of_the_exact_numbers) {
     g_autoptr(gp_value) given = gp_value_from_numbers((const double[]){0x1p53}, 1);
     g_autoptr(gp_value) same = gp_value_from_text("9007199254740992", NULL);
     g_autoptr(gp_value) next = gp_value_from_text("9007199254740993", NULL);
-    assert_string_equal(given->hash.text, same->hash.text);
-    assert_string_not_equal(given->hash.text, next->hash.text);
+    assert_string_equal(gp_value_hash(given).text, gp_value_hash(same).text);
+    assert_string_not_equal(gp_value_hash(given).text, gp_value_hash(next).text);
 }
 
 int main(void) {
@@ -70,4 +73,22 @@ int main(void) {
         cmocka_unit_test(the_hash_is_of_the_exact_numbers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+UNIT_TEST(later_spans_lie_over_earlier_ones) {
+    enum { SIZE = 20000 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree guint8 *expected = g_malloc0(SIZE);
+    g_autoptr(GArray) spans = NULL;
+    for (int write = 1; write < 256; write++) {
+        const size_t offset = (size_t)g_rand_int_range(random, 0, SIZE);
+        const size_t wanted = (size_t)1 << g_rand_int_range(random, 0, 13);
+        const size_t size = MIN(wanted, SIZE - offset);
+        g_autoptr(GBytes) bytes = g_bytes_new(memset(expected + offset, write, size), size);
+        g_autoptr(GArray) below = spans;
+        spans = gp_spans_overlay(below, offset, bytes);
+        g_autofree guint8 *found = g_malloc0(SIZE);
+        gp_spans_copy_to(spans, found);
+        assert_memory_equal(found, expected, SIZE);
+    }
 }
