@@ -24,6 +24,15 @@ typedef struct plugin_launch_config {
     unsigned attribute_count;
 } plugin_launch_config;
 
+// What plugin_launch_converted() is told about a value.
+typedef enum plugin_argument_kind {
+    PLUGIN_ARGUMENT_BYTES = 0, // a struct, or anything else that is only to be copied
+    PLUGIN_ARGUMENT_SIGNED = 1,
+    PLUGIN_ARGUMENT_UNSIGNED = 2, // bool too
+    PLUGIN_ARGUMENT_FLOATING = 3,
+    PLUGIN_ARGUMENT_POINTER = 4,
+} plugin_argument_kind;
+
 // Finds a kernel by its C++ name ("step", "physics::step", "step<double>"; "step(float*, int)"
 // among overloads), or by the name of a slot that holds one, whose binding it then follows. A
 // template instance that dispatcher source does not have yet is compiled, in a new generation.
@@ -46,21 +55,34 @@ PLUGIN_API plugin_status plugin_kernel_occupancy(plugin_kernel *kernel, unsigned
 
 // Launches the kernel in the current generation. `arguments` points at each argument, as for
 // cuLaunchKernel(). It never waits on a compile. If earlier work has called a bad slot, it returns
-// PLUGIN_ERROR_CALL, once, and launches nothing.
+// PLUGIN_ERROR_CALL, once, and launches nothing. If an edit has changed the number, sizes or types
+// of the kernel's arguments, it returns PLUGIN_ERROR_CONFLICT until plugin_kernel_get() is called
+// for that name again.
 PLUGIN_API plugin_status plugin_launch(plugin_kernel *kernel, const plugin_launch_config *config,
                                        void *const *arguments, plugin_error **error);
 
-// The same, but refused unless the kernel takes `count` arguments of these `sizes`.
+// The same, but refused only if the kernel does not take `count` arguments of these `sizes`.
 PLUGIN_API plugin_status plugin_launch_checked(plugin_kernel *kernel,
                                                const plugin_launch_config *config,
                                                void *const *arguments, const size_t *sizes,
                                                size_t count, plugin_error **error);
 
+// The same, but each number is converted to the type that the kernel takes. One that the type
+// cannot hold is refused, rounding apart, and so is a pointer for a floating type or the reverse.
+// Integers of the right size are passed as they are. So is every argument of an extern "C" kernel
+// that is not in a slot, since only their sizes are known.
+PLUGIN_API plugin_status plugin_launch_converted(plugin_kernel *kernel,
+                                                 const plugin_launch_config *config,
+                                                 void *const *arguments, const size_t *sizes,
+                                                 const plugin_argument_kind *kinds, size_t count,
+                                                 plugin_error **error);
+
 // Launches a kernel that polls plugin_should_park() and returns when told to. Around each change
 // the library parks it, and launches it again with copies of the same arguments and attributes, so
 // it must keep its progress in memory, and cope with starting when its work is done. Give it a
 // non-blocking stream of its own, which must outlive the handle. The caller ends it with
-// plugin_persistent_stop().
+// plugin_persistent_stop(); until then a commit that removes it or changes its arguments is
+// refused.
 PLUGIN_API plugin_status plugin_persistent_launch(plugin_kernel *kernel,
                                                   const plugin_launch_config *config,
                                                   void *const *arguments,

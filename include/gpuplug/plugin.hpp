@@ -104,6 +104,19 @@ const char *signature() noexcept {
     return spelt.data;
 }
 
+// How plugin_launch_converted() is to treat a `T`.
+template <class T>
+constexpr plugin_argument_kind kind_of() noexcept {
+    if constexpr (std::is_enum_v<T>)
+        return kind_of<std::underlying_type_t<T>>();
+    else if constexpr (std::is_integral_v<T>)
+        return std::is_signed_v<T> ? PLUGIN_ARGUMENT_SIGNED : PLUGIN_ARGUMENT_UNSIGNED;
+    else if constexpr (std::is_floating_point_v<T>)
+        return PLUGIN_ARGUMENT_FLOATING;
+    else
+        return std::is_pointer_v<T> ? PLUGIN_ARGUMENT_POINTER : PLUGIN_ARGUMENT_BYTES;
+}
+
 // A spelling without its layouts, as plugin_list() shows it.
 inline std::string without_layouts(std::string spelt) {
     for (size_t open; (open = spelt.find('{')) != std::string::npos;)
@@ -160,15 +173,17 @@ inline plugin_launch_config grid(unsigned blocks, unsigned threads, unsigned sha
     return config;
 }
 
-// Launches `target`, unless it takes another number of arguments or ones of other sizes. Nothing is
-// converted: write 1.0f for a float.
+// Launches `target`, with numbers converted to the types that it takes. Arguments that it would
+// misread are refused, as by plugin_launch_converted().
 template <class... Arguments>
 void launch(plugin_kernel *target, const plugin_launch_config &config, Arguments... arguments) {
     static_assert((std::is_trivially_copyable_v<Arguments> && ...),
                   "a kernel's arguments are copied as bytes");
     void *const addresses[] = {std::addressof(arguments)..., nullptr}; // C++ has no empty arrays
     const size_t sizes[] = {sizeof(Arguments)..., 0};
-    checked(plugin_launch_checked, target, &config, addresses, sizes, sizeof...(Arguments));
+    const plugin_argument_kind kinds[] = {detail::kind_of<Arguments>()..., PLUGIN_ARGUMENT_BYTES};
+    checked(plugin_launch_converted, target, &config, addresses, sizes, kinds,
+            sizeof...(Arguments));
 }
 
 // Calls what `ref` holds now on this thread, through its plugin's CPU twin. Pointers and references

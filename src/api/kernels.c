@@ -87,7 +87,10 @@ static plugin_kernel *get(plugin_runtime *runtime, const char *name, GError **er
     if (!find_or_instantiate(runtime, name, &slot, error))
         return NULL;
     plugin_kernel *kernel = handle_for(runtime, name, slot);
-    return !kernel->kernel || gp_kernel_warm(kernel->kernel, error) ? kernel : NULL;
+    return !kernel->kernel || (gp_kernel_warm(kernel->kernel, error) &&
+                               gp_kernel_accept_arguments(kernel->kernel, error))
+               ? kernel
+               : NULL;
 }
 
 plugin_status plugin_kernel_get(plugin_runtime *runtime, const char *name, plugin_kernel **kernel,

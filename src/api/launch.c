@@ -24,45 +24,24 @@ static gp_gpu *begin_launch(const plugin_kernel *kernel, const plugin_launch_con
                : NULL;
 }
 
-static gboolean check_arguments(gp_kernel *kernel, const size_t *sizes, size_t count,
-                                GError **error) {
-    g_autoptr(GArray) wanted = gp_kernel_argument_sizes(kernel, error);
-    if (!wanted)
-        return FALSE;
-    if (wanted->len != count)
-        return gp_fail(error, PLUGIN_ERROR_ARGUMENT, "'%s' takes %u argument%s, not %zu",
-                       gp_kernel_label(kernel), wanted->len, wanted->len == 1 ? "" : "s", count);
-    for (size_t i = 0; i < count; i++) {
-        if (g_array_index(wanted, size_t, i) != sizes[i])
-            return gp_fail(error, PLUGIN_ERROR_ARGUMENT,
-                           "argument %zu of '%s' has %zu bytes, not %zu", i + 1,
-                           gp_kernel_label(kernel), g_array_index(wanted, size_t, i), sizes[i]);
-    }
-    return TRUE;
-}
-
 typedef struct kernel_launch {
     gp_kernel *kernel;
     const plugin_launch_config *config;
     void *const *arguments;
-    gboolean checked; // against these sizes
-    const size_t *sizes;
-    size_t count;
+    const gp_passed *passed;
 } kernel_launch;
 
 static gboolean enqueue_kernel(const void *data, GError **error) {
     const kernel_launch *work = data;
-    return (!work->checked || check_arguments(work->kernel, work->sizes, work->count, error)) &&
-           gp_kernel_launch(work->kernel, work->config, work->arguments, error);
+    return gp_kernel_launch(work->kernel, work->config, work->arguments, work->passed, error);
 }
 
 static plugin_status launch(plugin_kernel *kernel, const plugin_launch_config *given,
-                            void *const *arguments, gboolean checked, const size_t *sizes,
-                            size_t count, plugin_error **error) {
+                            void *const *arguments, const gp_passed *passed, plugin_error **error) {
     GError *failure = NULL;
     plugin_launch_config config;
     gp_gpu *gpu = begin_launch(kernel, given, &config, &failure);
-    const kernel_launch work = {kernel->kernel, &config, arguments, checked, sizes, count};
+    const kernel_launch work = {kernel->kernel, &config, arguments, passed};
     if (gpu)
         gp_device_submit(&gpu->device, enqueue_kernel, &work, &failure);
     return gp_finish_call(kernel->runtime, failure, error);
@@ -72,7 +51,7 @@ plugin_status plugin_launch(plugin_kernel *kernel, const plugin_launch_config *c
                             void *const *arguments, plugin_error **error) {
     GP_REQUIRE(kernel != NULL && config != NULL, error);
     GP_REQUIRE_OWN(kernel->runtime, error);
-    return launch(kernel, config, arguments, FALSE, NULL, 0, error);
+    return launch(kernel, config, arguments, NULL, error);
 }
 
 plugin_status plugin_launch_checked(plugin_kernel *kernel, const plugin_launch_config *config,
@@ -80,7 +59,17 @@ plugin_status plugin_launch_checked(plugin_kernel *kernel, const plugin_launch_c
                                     plugin_error **error) {
     GP_REQUIRE(kernel != NULL && config != NULL && (!count || (arguments && sizes)), error);
     GP_REQUIRE_OWN(kernel->runtime, error);
-    return launch(kernel, config, arguments, TRUE, sizes, count, error);
+    return launch(kernel, config, arguments, &(gp_passed){sizes, NULL, count}, error);
+}
+
+plugin_status plugin_launch_converted(plugin_kernel *kernel, const plugin_launch_config *config,
+                                      void *const *arguments, const size_t *sizes,
+                                      const plugin_argument_kind *kinds, size_t count,
+                                      plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && config != NULL && (!count || (arguments && sizes && kinds)),
+               error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
+    return launch(kernel, config, arguments, &(gp_passed){sizes, kinds, count}, error);
 }
 
 plugin_status plugin_persistent_launch(plugin_kernel *kernel, const plugin_launch_config *config,

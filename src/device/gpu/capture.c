@@ -3,7 +3,7 @@
 static void clear_capture(void *data) {
     const gp_capture *capture = data;
     GP_EACH(const gp_node, each, capture->nodes)
-        g_array_unref(each->sizes);
+        g_array_unref(each->arguments);
     g_array_unref(capture->nodes);
     g_array_unref(capture->scratch);
 }
@@ -76,7 +76,7 @@ gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream,
                &count))
         return FALSE;
     node.node = count == 1 ? latest[0] : NULL;
-    g_array_ref(node.sizes);
+    g_array_ref(node.arguments);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
     g_array_append_val(capture->nodes, node);
     return TRUE;

@@ -10,7 +10,7 @@ typedef struct gp_node {
     CUgraphNode node;
     gp_kernel *kernel;
     CUfunction function;
-    GArray *sizes; // of its arguments, with a reference
+    GArray *arguments; // of gp_argument, with a reference
 } gp_node;
 
 // One capture's use of one module. Reference-counted, since the graph may outlive the runtime.

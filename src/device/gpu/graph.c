@@ -18,7 +18,7 @@ struct gp_graph {
 typedef struct owners {
     GHashTable *by_node;     // of the copy
     GHashTable *by_function; // for the nodes of child graphs, which were copied on their way in
-    GHashTable *sizes;       // by function
+    GHashTable *arguments;   // by function
     GHashTable *shared;      // the functions that have come from two handles
 } owners;
 
@@ -37,7 +37,7 @@ static void add_owners(const gp_graph *graph, CUgraph captured, const gp_module 
             const gp_kernel *other = g_hash_table_lookup(known->by_function, each->function);
             if (other && other != each->kernel)
                 g_hash_table_add(known->shared, each->function);
-            g_hash_table_insert(known->sizes, each->function, g_array_ref(each->sizes));
+            g_hash_table_insert(known->arguments, each->function, g_array_ref(each->arguments));
             g_hash_table_insert(known->by_function, each->function, each->kernel);
         }
     }
@@ -49,16 +49,16 @@ static gboolean add_node(const gp_graph *graph, const owners *known, CUgraphNode
     if (!GP_CU(graph->gpu, error, GraphKernelNodeGetParams, node, &parameters))
         return FALSE;
     gp_node found = {node, g_hash_table_lookup(known->by_node, node), parameters.func,
-                     g_hash_table_lookup(known->sizes, parameters.func)};
+                     g_hash_table_lookup(known->arguments, parameters.func)};
     if (!found.kernel && g_hash_table_contains(known->shared, found.function))
         return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
                        "a copied node of the graph holds a kernel that two handles "
-                       "have launched, so it is not known which to follow; submission the graph "
+                       "have launched, so it is not known which to follow; pass the graph "
                        "that was captured");
     if (!found.kernel)
         found.kernel = g_hash_table_lookup(known->by_function, found.function);
-    if (found.kernel && found.sizes) {
-        g_array_ref(found.sizes);
+    if (found.kernel && found.arguments) {
+        g_array_ref(found.arguments);
         g_array_append_val(graph->nodes, found);
     }
     return TRUE;
@@ -90,9 +90,9 @@ static gboolean adopt(gp_graph *graph, CUgraph captured, GError **error) {
     g_autoptr(GHashTable) by_node = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) sizes =
+    g_autoptr(GHashTable) arguments =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    const owners known = {by_node, by_function, sizes, shared};
+    const owners known = {by_node, by_function, arguments, shared};
     g_mutex_lock(&gpu->lock);
     add_owners(graph, captured, gp_live_module(gpu), &known);
     for (guint i = 0; i < gpu->retired->len; i++)
@@ -134,7 +134,7 @@ void gp_graph_free(gp_graph *graph) {
     release_modules(graph, 0);
     g_ptr_array_unref(graph->held);
     GP_EACH(const gp_node, each, graph->nodes)
-        g_array_unref(each->sizes);
+        g_array_unref(each->arguments);
     g_array_unref(graph->nodes);
     g_mutex_clear(&graph->lock);
     g_free(graph);
@@ -143,7 +143,7 @@ void gp_graph_free(gp_graph *graph) {
 static gboolean retarget(gp_graph *graph, gp_node *old, CUfunction function,
                          gp_submission *submission, GError **error) {
     gp_gpu *gpu = graph->gpu;
-    if (!gp_kernel_takes(old->kernel, old->sizes, "the graph", error))
+    if (!gp_kernel_takes(old->kernel, old->arguments, "the graph", error))
         return FALSE;
     g_mutex_lock(&gpu->lock);
     if (!g_ptr_array_find(graph->held, submission->module, NULL)) {

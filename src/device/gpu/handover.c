@@ -1,6 +1,6 @@
 #include "device/gpu/handover.h"
 
-#include "device/gpu/kernel.h"
+#include "device/gpu/persistent.h"
 
 #include <builtin.h>
 #include <string.h>
@@ -125,6 +125,7 @@ gboolean gp_handover_publish(gp_device *device, gp_generation *generation,
     if (!gp_context_enter(&scope, gpu, TRUE, error))
         return FALSE;
     if ((module->preloaded != gpu->warmed && !gp_kernels_preload(gpu, module, error)) ||
+        !gp_persistent_can_resume(gpu, module, handover->targets, error) ||
         !fill(gpu, module, handover, error) ||
         !GP_CU(gpu, error, EventRecord, module->ready, gpu->stream) ||
         (old && !GP_CU(gpu, error, EventRecord, old->drained, gpu->stream))) {

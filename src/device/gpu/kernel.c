@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "device/gpu/persistent.h"
+#include "toolchain/object/names.h"
 
 #include <string.h>
 
@@ -9,20 +10,36 @@ typedef struct attribute {
     int name, value;
 } attribute;
 
+// What a handle leads to in one generation, while its slot has one target.
+typedef struct resolved {
+    plugin_slot target;
+    CUfunction function;
+    GArray *arguments;
+    atomic_bool accepted; // they are the arguments that the program passes
+    atomic_bool launched; // a launch is known not to be the first
+} resolved;
+
 struct gp_kernel {
     gp_gpu *gpu;
     char *name;
     plugin_slot slot;
     atomic_bool warm;
 
+    // A launch reads these without the lock, and `latest` only once `generation` is the live one.
+    // The closed gate between two generations thus ends all use of the earlier one's records.
+    _Atomic(guint64) generation;
+    _Atomic(resolved *) latest;
+
     GMutex lock; // for the rest
     GArray *attributes;
-    CUfunction function; // valid for this generation and target
-    guint64 generation;
-    plugin_slot target;
-    guint arguments;
-    GArray *sizes; // of those, or NULL
+    GHashTable *by_target; // the records of `generation`
+    GArray *accepted;      // the arguments that the program passes; NULL for any
 };
+
+static void free_resolved(void *data) {
+    g_array_unref(((resolved *)data)->arguments);
+    g_free(data);
+}
 
 gp_kernel *gp_kernel_new(gp_gpu *gpu, const char *name, plugin_slot slot) {
     gp_kernel *kernel = g_new0(gp_kernel, 1);
@@ -30,6 +47,7 @@ gp_kernel *gp_kernel_new(gp_gpu *gpu, const char *name, plugin_slot slot) {
     kernel->name = g_strdup(name);
     kernel->slot = slot;
     kernel->attributes = g_array_new(FALSE, FALSE, sizeof(attribute));
+    kernel->by_target = g_hash_table_new_full(NULL, NULL, NULL, free_resolved);
     g_mutex_init(&kernel->lock);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
     g_ptr_array_add(gpu->kernels, kernel);
@@ -39,7 +57,8 @@ gp_kernel *gp_kernel_new(gp_gpu *gpu, const char *name, plugin_slot slot) {
 void gp_kernel_free(gp_kernel *kernel) {
     g_mutex_clear(&kernel->lock);
     g_array_unref(kernel->attributes);
-    g_clear_pointer(&kernel->sizes, g_array_unref);
+    g_hash_table_unref(kernel->by_target);
+    g_clear_pointer(&kernel->accepted, g_array_unref);
     g_free(kernel->name);
     g_free(kernel);
 }
@@ -63,16 +82,19 @@ void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value) {
 typedef struct located {
     const gp_symbol *symbol; // NULL if it is not there
     guint part;
+    const char *interface; // of a slot's kernel
 } located;
 
 static located locate(const gp_kernel *kernel, const gp_module *module, plugin_slot target,
                       GError **error) {
     const gp_image *image = module->generation.image;
     const gp_slot_plan *plan = &g_array_index(image->slots, gp_slot_plan, target);
-    located found = {plan->export ? plan->export->kernel : NULL, plan->part};
+    located found = {0};
     if (!kernel->slot)
         found.symbol = gp_image_find_kernel(image, kernel->name, &found.part, error);
-    else if (!found.symbol)
+    else if (plan->export && plan->export->kernel)
+        found = (located){plan->export->kernel, plan->part, plan->export->interface};
+    else
         gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "the slot '%s' holds no kernel", kernel->name);
     return found;
 }
@@ -120,75 +142,161 @@ gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error) {
     }
     GP_EACH(const gp_slot_plan, plan, module->generation.image->slots) {
         if (plan->export && plan->export->kernel &&
-            !fetch(gpu, module, (located){plan->export->kernel, plan->part}, error))
+            !fetch(gpu, module, (located){plan->export->kernel, plan->part, NULL}, error))
             return FALSE;
     }
     return TRUE;
 }
 
 // The count comes from the cubin: asking the driver past the end shows as an error in its tools.
-static GArray *read_sizes(gp_gpu *gpu, CUfunction function, guint count, GError **error) {
-    g_autoptr(GArray) sizes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(size_t)), count);
+static GArray *read_arguments(gp_gpu *gpu, CUfunction function, located place, GError **error) {
+    const guint count = place.symbol->arguments;
+    g_autofree size_t *sizes = g_new0(size_t, count);
     for (guint i = 0; i < count; i++) {
         size_t offset = 0;
-        if (!GP_CU(gpu, error, FuncGetParamInfo, function, i, &offset,
-                   &g_array_index(sizes, size_t, i)))
+        if (!GP_CU(gpu, error, FuncGetParamInfo, function, i, &offset, &sizes[i]))
             return NULL;
     }
-    return g_steal_pointer(&sizes);
+    g_autofree char *declaration =
+        place.interface ? gp_interface_type(place.interface) : gp_demangle(place.symbol->name);
+    return gp_arguments_new(declaration, sizes, count);
 }
 
-// Takes `wanted`, which is NULL after a failure.
-static gboolean compare_sizes(const gp_kernel *kernel, GArray *wanted, const GArray *sizes,
-                              const char *holder, GError **error) {
-    g_autoptr(GArray) owned = wanted;
-    return owned &&
-           ((owned->len == sizes->len &&
-             (!sizes->len || memcmp(owned->data, sizes->data, sizes->len * sizeof(size_t)) == 0)) ||
-            gp_fail(error, PLUGIN_ERROR_CONFLICT,
-                    "the kernel '%s' now takes other arguments than %s has for it", kernel->name,
-                    holder));
+static gboolean check_held(const gp_kernel *kernel, const GArray *held, const GArray *now,
+                           const char *holder, GError **error) {
+    g_autofree char *difference = gp_arguments_difference(held, now);
+    return !difference ||
+           gp_fail(error, PLUGIN_ERROR_CONFLICT,
+                   "the kernel '%s' now takes other arguments than %s has for it: %s", kernel->name,
+                   holder, difference);
 }
 
-gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *sizes, const char *holder,
-                         GError **error) {
-    return compare_sizes(kernel, gp_kernel_argument_sizes(kernel, error), sizes, holder, error);
-}
-
-gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const GArray *sizes,
-                             const char *holder, GError **error) {
-    if (kernel->slot) // whose interface never changes
+gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const plugin_slot *targets,
+                             const GArray *held, const char *holder, GError **error) {
+    if (kernel->slot && !targets)
         return TRUE;
-    const located place = locate(kernel, module, 0, NULL);
+    const located place = locate(kernel, module, kernel->slot ? targets[kernel->slot] : 0, NULL);
     if (!place.symbol)
         return gp_fail(error, PLUGIN_ERROR_CONFLICT, "the kernel '%s' cannot go while %s needs it",
                        kernel->name, holder);
     CUfunction function = fetch(kernel->gpu, module, place, error);
-    return function &&
-           compare_sizes(kernel, read_sizes(kernel->gpu, function, place.symbol->arguments, error),
-                         sizes, holder, error);
+    g_autoptr(GArray) now = function ? read_arguments(kernel->gpu, function, place, error) : NULL;
+    return now && check_held(kernel, held, now, holder, error);
 }
 
-static CUfunction refresh(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
+// Takes `arguments`. The handle's lock is held.
+static resolved *add_resolved(gp_kernel *kernel, plugin_slot target, CUfunction function,
+                              GArray *arguments) {
+    g_autofree char *difference =
+        kernel->accepted ? gp_arguments_difference(kernel->accepted, arguments) : NULL;
+    resolved *made = g_new0(resolved, 1);
+    made->target = target;
+    made->function = function;
+    made->arguments = arguments;
+    made->accepted = !difference;
+    g_hash_table_insert(kernel->by_target, GUINT_TO_POINTER(target), made);
+    return made;
+}
+
+static resolved *look_up(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
     const gp_module *module = gp_live_module(kernel->gpu);
     const plugin_slot target = module->targets[kernel->slot];
-    if (G_LIKELY(kernel->function && kernel->generation == module->generation.number &&
-                 kernel->target == target))
-        return kernel->function;
+    if (kernel->generation != module->generation.number)
+        g_hash_table_remove_all(kernel->by_target);
     const located place = locate(kernel, module, target, error);
-    kernel->arguments = place.symbol ? place.symbol->arguments : 0;
-    g_clear_pointer(&kernel->sizes, g_array_unref);
-    kernel->function = place.symbol && gp_relax_capture_mode(scope, error)
-                           ? prepare(kernel, module, place, error)
-                           : NULL;
+    CUfunction function = place.symbol && gp_relax_capture_mode(scope, error)
+                              ? prepare(kernel, module, place, error)
+                              : NULL;
+    if (!function)
+        return NULL;
+    resolved *found = g_hash_table_lookup(kernel->by_target, GUINT_TO_POINTER(target));
+    if (!found) {
+        GArray *arguments = read_arguments(kernel->gpu, function, place, error);
+        if (!arguments)
+            return NULL;
+        found = add_resolved(kernel, target, function, arguments);
+    }
+    kernel->latest = found;
     kernel->generation = module->generation.number;
-    kernel->target = target;
-    return kernel->function;
+    return found;
+}
+
+// NULL if the generation or the slot's target has changed since the last look-up.
+static resolved *cached(const gp_kernel *kernel) {
+    const gp_module *module = gp_live_module(kernel->gpu);
+    resolved *latest = kernel->generation == module->generation.number ? kernel->latest : NULL;
+    return latest && latest->target == module->targets[kernel->slot] ? latest : NULL;
+}
+
+// The result lasts while the gate is held.
+static resolved *resolve(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
+    resolved *found = cached(kernel);
+    return G_LIKELY(found) ? found : look_up(kernel, scope, error);
+}
+
+static resolved *enter_and_resolve(gp_kernel *kernel, GError **error) {
+    g_auto(gp_context_scope) scope = {0};
+    resolved *found = cached(kernel);
+    return found || !gp_context_enter(&scope, kernel->gpu, TRUE, error)
+               ? found
+               : look_up(kernel, &scope, error);
 }
 
 CUfunction gp_kernel_function(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
+    const resolved *found = resolve(kernel, scope, error);
+    return found ? found->function : NULL;
+}
+
+gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *held, const char *holder,
+                         GError **error) {
+    const resolved *found = enter_and_resolve(kernel, error);
+    return found && check_held(kernel, held, found->arguments, holder, error);
+}
+
+// The handle's lock is held.
+static void accept_arguments(gp_kernel *kernel, resolved *found) {
+    g_clear_pointer(&kernel->accepted, g_array_unref);
+    kernel->accepted = g_array_ref(found->arguments);
+    found->accepted = TRUE;
+}
+
+gboolean gp_kernel_accept_arguments(gp_kernel *kernel, GError **error) {
+    if (kernel->slot) // whose interface never changes
+        return TRUE;
+    gp_gate_lock_shared(&kernel->gpu->device);
+    resolved *found = enter_and_resolve(kernel, error);
+    if (found) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+        accept_arguments(kernel, found);
+    }
+    gp_gate_unlock(&kernel->gpu->device);
+    return found != NULL;
+}
+
+// A caller whose values had the new sizes knows of the edit, unless those are the old sizes too.
+static void accept_if_resized(gp_kernel *kernel, resolved *found) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
-    return refresh(kernel, scope, error);
+    if (!gp_arguments_have_same_sizes(kernel->accepted, found->arguments))
+        accept_arguments(kernel, found);
+}
+
+static gboolean check_accepted(gp_kernel *kernel, const resolved *found, GError **error) {
+    if (G_LIKELY(found->accepted))
+        return TRUE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    g_autofree char *difference = gp_arguments_difference(kernel->accepted, found->arguments);
+    return !difference ||
+           gp_fail(
+               error, PLUGIN_ERROR_CONFLICT,
+               "an edit has changed the arguments of the kernel '%s': %s; to launch it with the "
+               "new ones, call plugin_kernel_get() again",
+               kernel->name, difference);
+}
+
+GArray *gp_kernel_accepted_arguments(gp_kernel *kernel, GError **error) {
+    const resolved *found = enter_and_resolve(kernel, error);
+    return found && check_accepted(kernel, found, error) ? g_array_ref(found->arguments) : NULL;
 }
 
 static CUfunction enter_and_get_function(gp_kernel *kernel, gp_context_scope *scope,
@@ -246,17 +354,6 @@ gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t s
     return TRUE;
 }
 
-GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error) {
-    g_auto(gp_context_scope) scope = {0};
-    if (!gp_context_enter(&scope, kernel->gpu, FALSE, error))
-        return NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
-    CUfunction function = refresh(kernel, &scope, error);
-    if (function && !kernel->sizes)
-        kernel->sizes = read_sizes(kernel->gpu, function, kernel->arguments, error);
-    return function && kernel->sizes ? g_array_ref(kernel->sizes) : NULL;
-}
-
 // NULL if there are none beyond the caller's own.
 static CUlaunchAttribute *gather_attributes(const plugin_launch_config *config, unsigned *count) {
     *count = config->attribute_count;
@@ -277,25 +374,18 @@ static CUlaunchAttribute *gather_attributes(const plugin_launch_config *config, 
     return all;
 }
 
-static gboolean note_capture(gp_kernel *kernel, const gp_submission *submission,
-                             CUfunction function, GError **error) {
-    g_autoptr(GArray) sizes = gp_kernel_argument_sizes(kernel, error);
-    return sizes && gp_capture_note_node(kernel->gpu, submission->capture, submission->stream,
-                                         (gp_node){NULL, kernel, function, sizes}, error);
-}
-
-static gboolean launch_can_wait(gp_gpu *gpu, CUfunction function) {
+static gboolean launch_can_wait(gp_gpu *gpu, resolved *found) {
     GHashTable *launched = gp_live_module(gpu)->launched;
-    if (!launched)
+    if (!launched || found->launched)
         return FALSE;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
-    return !g_hash_table_contains(launched, function);
+    found->launched = g_hash_table_contains(launched, found->function);
+    return !found->launched;
 }
 
 gboolean gp_kernel_launch_can_wait(gp_kernel *kernel) {
-    g_auto(gp_context_scope) scope = {0};
-    CUfunction function = enter_and_get_function(kernel, &scope, NULL);
-    return function && launch_can_wait(kernel->gpu, function);
+    resolved *found = enter_and_resolve(kernel, NULL);
+    return found && launch_can_wait(kernel->gpu, found);
 }
 
 static void note_first_launch(gp_gpu *gpu, CUfunction function) {
@@ -303,14 +393,14 @@ static void note_first_launch(gp_gpu *gpu, CUfunction function) {
     g_hash_table_add(gp_live_module(gpu)->launched, function);
 }
 
-gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
-                           const plugin_launch_config *config, void *const *arguments,
-                           GError **error) {
+static gboolean enqueue(gp_kernel *kernel, resolved *found, const gp_submission *submission,
+                        const plugin_launch_config *config, void *const *arguments,
+                        GError **error) {
     gp_gpu *gpu = kernel->gpu;
-    CUfunction function = gp_kernel_function(kernel, &submission->scope, error);
-    if (!function || !config->grid[0])
-        return function != NULL;
-    const gboolean first = !submission->capture && launch_can_wait(gpu, function);
+    CUfunction function = found->function;
+    if (!config->grid[0])
+        return TRUE;
+    const gboolean first = !submission->capture && launch_can_wait(gpu, found);
     if (first && !gp_persistent_require_parked(gpu, error))
         return FALSE;
     unsigned count = 0;
@@ -331,7 +421,9 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
     if (G_LIKELY(GP_CU(gpu, error, LaunchKernelEx, &launch, function, (void **)arguments, NULL))) {
         if (first)
             note_first_launch(gpu, function);
-        return !submission->capture || note_capture(kernel, submission, function, error);
+        return !submission->capture ||
+               gp_capture_note_node(gpu, submission->capture, submission->stream,
+                                    (gp_node){NULL, kernel, function, found->arguments}, error);
     }
     if (!gpu->device.fault)
         g_prefix_error(error, "cannot launch '%s' with %u threads in a block: ", kernel->name,
@@ -339,9 +431,31 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
     return FALSE;
 }
 
+gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
+                           const plugin_launch_config *config, void *const *arguments,
+                           GError **error) {
+    resolved *found = resolve(kernel, &submission->scope, error);
+    return found && enqueue(kernel, found, submission, config, arguments, error);
+}
+
 gboolean gp_kernel_launch(gp_kernel *kernel, const plugin_launch_config *config,
-                          void *const *arguments, GError **error) {
+                          void *const *arguments, const gp_passed *passed, GError **error) {
     g_auto(gp_submission) submission = {0};
-    return gp_submission_begin(&submission, kernel->gpu, config->stream, error) &&
-           gp_kernel_enqueue(kernel, &submission, config, arguments, error);
+    resolved *found = gp_submission_begin(&submission, kernel->gpu, config->stream, error)
+                          ? resolve(kernel, &submission.scope, error)
+                          : NULL;
+    if (!found)
+        return FALSE;
+    if (!passed)
+        return check_accepted(kernel, found, error) &&
+               enqueue(kernel, found, &submission, config, arguments, error);
+
+    void **fitted = g_newa(void *, found->arguments->len + 1);
+    guint64 *numbers = g_newa(guint64, found->arguments->len + 1);
+    if (!gp_arguments_fit(found->arguments, kernel->name, passed, arguments, fitted, numbers,
+                          error))
+        return FALSE;
+    if (G_UNLIKELY(!found->accepted) && !passed->kinds)
+        accept_if_resized(kernel, found);
+    return enqueue(kernel, found, &submission, config, fitted, error);
 }

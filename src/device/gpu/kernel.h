@@ -3,6 +3,7 @@
 #ifndef GP_DEVICE_GPU_KERNEL_H
 #define GP_DEVICE_GPU_KERNEL_H
 
+#include "device/gpu/arguments.h"
 #include "device/gpu/streams.h"
 
 #include <gpuplug/kernel.h>
@@ -21,10 +22,14 @@ void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value);
 gboolean gp_kernel_warm(gp_kernel *kernel, GError **error);
 gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error);
 
-// Whether the kernel in a module that is not live yet takes arguments of these sizes, which
-// `holder` has kept for it.
-gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const GArray *sizes,
-                             const char *holder, GError **error);
+// Notes that the program passes what the kernel takes now. After an edit that changes its
+// arguments, launches that do not describe theirs are refused until this is called again.
+gboolean gp_kernel_accept_arguments(gp_kernel *kernel, GError **error);
+
+// Whether the kernel in a module that is not live yet can take the arguments that `holder` has kept
+// for it. `targets` has what each slot will be bound to; if that is NULL, a slot's kernel passes.
+gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const plugin_slot *targets,
+                             const GArray *held, const char *holder, GError **error);
 
 // The kernel in the live generation. The context must be current.
 CUfunction gp_kernel_function(gp_kernel *kernel, gp_context_scope *scope, GError **error);
@@ -35,21 +40,21 @@ gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t s
                              unsigned *per_multiprocessor, unsigned *per_device, GError **error);
 
 // gp_kernel_will_take() for the live generation.
-gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *sizes, const char *holder,
-                         GError **error);
+gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *held, const char *holder, GError **error);
 
-// The size of each argument, as size_t.
-GArray *gp_kernel_argument_sizes(gp_kernel *kernel, GError **error);
+// What it takes, as gp_argument, unless an edit has changed that.
+GArray *gp_kernel_accepted_arguments(gp_kernel *kernel, GError **error);
 
 // Whether its next launch is a first one that can wait for running kernels.
 gboolean gp_kernel_launch_can_wait(gp_kernel *kernel);
 
-// Launches within a pass on the configuration's stream. Such a first launch asks for parking.
+// Launches within a submission to the configuration's stream. Such a first launch asks for parking.
 gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
                            const plugin_launch_config *config, void *const *arguments,
                            GError **error);
 
+// `passed` describes `arguments`, or is NULL.
 gboolean gp_kernel_launch(gp_kernel *kernel, const plugin_launch_config *config,
-                          void *const *arguments, GError **error);
+                          void *const *arguments, const gp_passed *passed, GError **error);
 
 #endif

@@ -202,7 +202,8 @@ static gboolean load(gp_gpu *gpu, gp_module *module, GError **error) {
            GP_CU(gpu, error, ModuleGetFunction, &module->move_words, module->module,
                  "gpuplug_move_words") &&
            find_symbols(gpu, module, &words, error) && gp_kernels_preload(gpu, module, error) &&
-           gp_persistent_can_resume(gpu, module, error) && make_table(gpu, module, words, error);
+           gp_persistent_can_resume(gpu, module, NULL, error) &&
+           make_table(gpu, module, words, error);
 }
 
 gp_generation *gp_module_load(gp_device *device, gp_image *image, GError **error) {

@@ -4,13 +4,14 @@
 #include "base/thread.h"
 
 enum { SPIN_MS = 2, NAP_US = 100 };
+#define HOLDER "its persistent launch"
 
 struct gp_persistent {
     gp_gpu *gpu;
     gp_kernel *kernel;
     plugin_launch_config config; // owns its attributes
-    GPtrArray *arguments;
-    GArray *sizes;
+    GPtrArray *values;
+    GArray *arguments; // what the values were made for
     CUevent returned;
     gboolean stopped; // it stays listed until it has returned, since it would block a load
     gboolean parked;  // it was running when it was asked to park
@@ -24,8 +25,9 @@ static gboolean launch(const gp_persistent *persistent, GError **error) {
     const gboolean launched =
         gp_submission_begin_uncaptured(&submission, gpu, persistent->config.stream,
                                        "a persistent kernel", error) &&
+        gp_kernel_takes(persistent->kernel, persistent->arguments, HOLDER, error) &&
         gp_kernel_enqueue(persistent->kernel, &submission, &persistent->config,
-                          persistent->arguments->pdata, error) &&
+                          persistent->values->pdata, error) &&
         GP_CU(gpu, error, EventRecord, persistent->returned, submission.stream);
     gp_submission_end(&submission);
     gp_gate_unlock(&gpu->device);
@@ -34,8 +36,8 @@ static gboolean launch(const gp_persistent *persistent, GError **error) {
 
 static void free_persistent(gp_persistent *persistent) {
     GP_RELEASE(persistent->gpu, EventDestroy, persistent->returned);
-    g_ptr_array_unref(persistent->arguments);
-    g_array_unref(persistent->sizes);
+    g_ptr_array_unref(persistent->values);
+    g_array_unref(persistent->arguments);
     g_free((void *)persistent->config.attributes);
     g_clear_error(&persistent->failure);
     g_free(persistent);
@@ -193,25 +195,25 @@ static gp_persistent *new_persistent(gp_gpu *gpu, gp_kernel *kernel,
                                      const plugin_launch_config *config, void *const *arguments,
                                      GError **error) {
     gp_gate_lock_shared(&gpu->device);
-    g_autoptr(GArray) sizes = gp_kernel_argument_sizes(kernel, error);
+    g_autoptr(GArray) taken = gp_kernel_accepted_arguments(kernel, error);
     gp_gate_unlock(&gpu->device);
-    if (!sizes)
+    if (!taken)
         return NULL;
-    if (sizes->len && !arguments) {
+    if (taken->len && !arguments) {
         gp_fail(error, PLUGIN_ERROR_ARGUMENT, "'%s' takes arguments", gp_kernel_label(kernel));
         return NULL;
     }
     gp_persistent *persistent = g_new0(gp_persistent, 1);
     persistent->gpu = gpu;
     persistent->kernel = kernel;
-    persistent->sizes = g_array_ref(sizes);
+    persistent->arguments = g_array_ref(taken);
     persistent->config = *config;
     persistent->config.attributes =
         g_memdup2(config->attributes, config->attribute_count * sizeof(CUlaunchAttribute));
-    persistent->arguments = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < sizes->len; i++)
-        g_ptr_array_add(persistent->arguments,
-                        g_memdup2(arguments[i], g_array_index(sizes, size_t, i)));
+    persistent->values = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < taken->len; i++)
+        g_ptr_array_add(persistent->values,
+                        g_memdup2(arguments[i], g_array_index(taken, gp_argument, i).size));
     return persistent;
 }
 
@@ -239,11 +241,12 @@ gp_persistent *gp_persistent_launch(gp_gpu *gpu, gp_kernel *kernel,
     return persistent;
 }
 
-gboolean gp_persistent_can_resume(gp_gpu *gpu, const gp_module *module, GError **error) {
+gboolean gp_persistent_can_resume(gp_gpu *gpu, const gp_module *module, const plugin_slot *targets,
+                                  GError **error) {
     for (guint i = 0; i < gpu->shared->persistent->len; i++) {
         const gp_persistent *each = gpu->shared->persistent->pdata[i];
-        if (each->gpu == gpu && each->parked && !each->stopped &&
-            !gp_kernel_will_take(each->kernel, module, each->sizes, "its persistent launch", error))
+        if (each->gpu == gpu && is_to_resume(each) &&
+            !gp_kernel_will_take(each->kernel, module, targets, each->arguments, HOLDER, error))
             return FALSE;
     }
     return TRUE;

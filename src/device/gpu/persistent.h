@@ -19,8 +19,11 @@ gp_persistent *gp_persistent_launch(gp_gpu *gpu, gp_kernel *kernel,
                                     GError **error);
 gboolean gp_persistent_stop(gp_gpu *gpu, gp_persistent *persistent, GError **error);
 
-// While they are parked: whether each of this GPU's could be launched again from `module`.
-gboolean gp_persistent_can_resume(gp_gpu *gpu, const gp_module *module, GError **error);
+// While they are parked: whether each of this GPU's could be launched again from `module`, with the
+// slots bound to `targets`. A load asks early, with NULL for those. Publishing must ask again,
+// since a kernel may have been started in between.
+gboolean gp_persistent_can_resume(gp_gpu *gpu, const gp_module *module, const plugin_slot *targets,
+                                  GError **error);
 
 // For the device's end: parks all, and forgets any of this GPU's that were not stopped. FALSE if
 // one is still running. A resume follows either way.

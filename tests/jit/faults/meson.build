@@ -4,7 +4,8 @@ fake_driver = shared_library('cuda', 'fake_driver.c', 'fake_functions.c', 'fake_
   soversion: '1', include_directories: public_include,
   dependencies: [glib, elf, cuda_headers])
 
-foreach name, suites : {'failures': 'jit', 'manners': 'jit', 'parking': 'jit', 'reset': 'jit',
+foreach name, suites : {'edited_kernels': 'jit',
+                        'failures': 'jit', 'manners': 'jit', 'parking': 'jit', 'reset': 'jit',
                         'threads': ['jit', 'threads']}
   test('driver-' + name,
     executable('driver-' + name, name + '.c', 'scene.c',
