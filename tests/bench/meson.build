@@ -33,16 +33,30 @@ foreach name : ['data', 'inlined', 'reduce']
               '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
 
+bench_relocatable = custom_target('bench-relocatable',
+  input: 'baselines/relocatable.cu',
+  output: 'relocatable.o',
+  depfile: 'relocatable.d',
+  command: [nvcc, '-O3', '-std=c++17', '-arch=' + bench_architecture, '-Xcompiler=-fPIC',
+            '-I', meson.current_source_dir(),
+            '-MD', '-MF', '@DEPFILE@', '-dc', '@INPUT@', '-o', '@OUTPUT@'])
+bench_baselines += [bench_relocatable, custom_target('bench-device-link',
+  input: bench_relocatable,
+  output: 'device_link.o',
+  command: [nvcc, '-arch=' + bench_architecture, '-Xcompiler=-fPIC', '-cudadevrt=none', '-dlink',
+            '@INPUT@', '-o', '@OUTPUT@'])]
+
 bench = executable('bench', 'main.cpp', 'baselines/nvrtc.cpp', bench_baselines,
   'harness/child.cpp', 'harness/gpu.cpp', 'harness/measure.cpp', 'harness/results.cpp',
   'harness/rig.cpp',
+  'groups/addresses.cpp', 'groups/state.cpp',
   'groups/headers.cpp', 'groups/launch.cpp', 'groups/load.cpp', 'groups/loops.cpp',
   'groups/operations.cpp', 'groups/persistent.cpp', 'groups/scale.cpp', 'groups/watch.cpp',
   dependencies: [gpuplug_dep, glib, jansson, cudart, nvrtc])
 
 # With no GPU in sight, these groups compile and link their device code, and time nothing.
 test('bench-device-code', bench,
-  args: ['--only', 'operations,loops,launch,persistent'],
+  args: ['--only', 'operations,loops,addresses,launch,state,persistent'],
   env: {'CUDA_VISIBLE_DEVICES': ''},
   depends: helper_programs,
   suite: 'jit',

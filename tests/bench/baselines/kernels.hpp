@@ -36,5 +36,8 @@ extern const void *const passes_symbol;
 extern const void *const cells_symbol;
 extern const void *const cells_by_switch_symbol;
 extern const void *const count_launch_symbol;
+extern const void *const build_scene_symbol;
+extern const void *const trace_symbol;
+extern const void *const weigh_symbol;
 
 #endif

@@ -162,7 +162,7 @@ Group launch_group() {
     return {"launch",
             {{"all", run}},
             {
-                {"Launch", "launch.call", "us", {1, 0.5}, "launch.call.bare", "cuLaunchKernel"},
+                {"Launch", "launch.call", "us", {1, 0.25}, "launch.call.bare", "cuLaunchKernel"},
                 {"Longest launch while another thread loads",
                  "launch.longest",
                  "ms",

@@ -3,8 +3,6 @@
 #include "harness/rig.hpp"
 #include "paths.h"
 
-#include <cmath>
-
 namespace {
 
 constexpr unsigned count = 1 << 21, threads = 256;
@@ -52,17 +50,6 @@ void promote(const Rig &rig, const std::string &name) {
     }
 }
 
-void compare(const std::vector<float> &found, const std::vector<float> &expected,
-             double tolerance) {
-    double difference = 0, total = 0;
-    for (size_t i = 0; i < found.size(); i++) {
-        difference += std::abs(found[i] - expected[i]);
-        total += std::abs(expected[i]);
-    }
-    require(difference < tolerance * total,
-            format("the results differ from the baseline's by %g in %g", difference, total));
-}
-
 // A kernel that takes no fourth argument ignores it.
 void measure(const Rig &rig, const Loop &loop, const std::string &figure, int rounds) {
     std::vector<unsigned> slots, places; // sorted by model
@@ -90,14 +77,8 @@ void measure(const Rig &rig, const Loop &loop, const std::string &figure, int ro
     };
     const auto times = time_on_device(rig.stream(), {dynamic, ahead_of_time}, rounds);
     plugin_wait(rig.runtime(), rig.stream(), OrThrow());
-    compare(output.read(), expected.read(), loop.tolerance);
-
-    int registers = 0;
-    plugin_kernel_get_attribute(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS, &registers, OrThrow());
-    cudaFuncAttributes baseline;
-    check(cudaFuncGetAttributes(&baseline, loop.baseline));
-    record(figure, times[0], format("%d registers", registers));
-    record(figure + ".baseline", times[1], format("baseline: %d", baseline.numRegs));
+    require_close(output.read(), expected.read(), loop.tolerance);
+    record_kernels(figure, times, kernel, loop.baseline);
 }
 
 void run(const Settings &settings) {

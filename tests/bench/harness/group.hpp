@@ -40,6 +40,8 @@ struct Group {
 };
 
 Group loops_group();
+Group addresses_group();
+Group state_group();
 Group operations_group();
 Group headers_group();
 Group load_group();

@@ -157,6 +157,27 @@ void require_cached(const Rig &rig, const char *prefix, size_t expected) {
             format("%zu plugins came from the cache, and %zu should have", cached, expected));
 }
 
+void require_close(const std::vector<float> &found, const std::vector<float> &expected,
+                   double tolerance) {
+    double difference = 0, total = 0;
+    for (size_t i = 0; i < found.size(); i++) {
+        difference += std::abs(found[i] - expected[i]);
+        total += std::abs(expected[i]);
+    }
+    require(difference < tolerance * total,
+            format("the results differ from the baseline's by %g in %g", difference, total));
+}
+
+void record_kernels(const std::string &figure, const std::vector<Samples> &times,
+                    plugin_kernel *kernel, const void *baseline) {
+    int registers = 0;
+    plugin_kernel_get_attribute(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS, &registers, OrThrow());
+    cudaFuncAttributes attributes;
+    check(cudaFuncGetAttributes(&attributes, baseline));
+    record(figure, times[0], format("%d registers", registers));
+    record(figure + ".baseline", times[1], format("baseline: %d", attributes.numRegs));
+}
+
 std::vector<float> random_numbers(size_t count) {
     std::vector<float> numbers(count);
     for (float &number : numbers)

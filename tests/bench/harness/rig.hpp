@@ -84,6 +84,14 @@ struct Stages {
 // Throws unless this many of the rig's plugins whose names start with `prefix` were cached.
 void require_cached(const Rig &rig, const char *prefix, size_t expected);
 
+// Throws unless the sum of all differences is under this fraction of the sum of all results.
+void require_close(const std::vector<float> &found, const std::vector<float> &expected,
+                   double tolerance);
+
+// Records the times of a kernel, then those of its baseline as "FIGURE.baseline", with registers.
+void record_kernels(const std::string &figure, const std::vector<Samples> &times,
+                    plugin_kernel *kernel, const void *baseline);
+
 // Uniform from -3 to 5.
 std::vector<float> random_numbers(size_t count);
 
