@@ -154,6 +154,18 @@ plugin_ref<Interface> find(plugin_runtime *handle, const std::string &name) {
     throw std::invalid_argument("'" + name + "' does not have the interface " + wanted);
 }
 
+// The slot called `name` as a plain function pointer, from plugin_function_pointer(). Only device
+// code may call it. It follows edits, rebinds and parameters.
+template <class Interface>
+Interface *pointer(plugin_runtime *handle, const std::string &name) {
+    static_assert(std::is_function_v<Interface>, "give a function type, such as float(float)");
+    plugin_slot slot = 0;
+    checked(plugin_lookup, handle, name.c_str(), &slot);
+    void *found = nullptr;
+    checked(plugin_function_pointer, handle, slot, detail::signature<Interface>(), &found);
+    return reinterpret_cast<Interface *>(found);
+}
+
 // The kernel called `name`, as plugin_kernel_get() finds it. Owned by the runtime, for its life.
 inline plugin_kernel *kernel(plugin_runtime *handle, const std::string &name) {
     plugin_kernel *found = nullptr;

@@ -17,9 +17,19 @@ static void every_folder_compiles_and_links(void **state) {
     assert_true(count > 0);
 }
 
+static void what_the_tests_inline_can_be_inlined(void **state) {
+    const plugin_pair plugins[] = {{"held", "holder"}, {"homes", "table"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(plugins); i++) {
+        test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE));
+        test_load_folder(test_runtime(state), plugins[i].name);
+        test_inline(test_runtime(state), "rule", plugins[i].value);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(every_folder_compiles_and_links),
+        TEST(what_the_tests_inline_can_be_inlined),
     };
     return RUN_TESTS(tests);
 }

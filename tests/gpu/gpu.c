@@ -1,5 +1,6 @@
 #include "gpu.h"
 
+#include <stdio.h>
 #include <string.h>
 
 bool test_check_cuda(cudaError_t status, const char *call, const char *file, int line) {
@@ -32,6 +33,24 @@ void test_load_folder(plugin_runtime *runtime, const char *folder) {
     ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
 }
 
+void test_edit(plugin_runtime *runtime, const char *file, const char *macro, const char *value) {
+    const plugin_load_options *options = LOAD_OPTIONS(.defines = PLUGIN_PAIRS({macro, value}));
+    if (g_str_has_suffix(file, "kernels.cu"))
+        ASSERT_OK(plugin_load_dispatcher(runtime, test_gpu_input(file), options, ERROR));
+    else
+        ASSERT_OK(plugin_load(runtime, test_gpu_input(file), options, ERROR));
+}
+
+void test_inline(plugin_runtime *runtime, const char *slot, const char *target) {
+    ASSERT_OK(plugin_declare_slot(runtime, slot, target, NULL, ERROR));
+    ASSERT_OK(plugin_inline(runtime, slot, true, ERROR));
+    ASSERT_OK(plugin_wait_inlined(runtime, ERROR));
+    g_autoptr(plugin_slot_list) list = test_list(runtime, NULL);
+    const plugin_slot_info *info = test_slot_info(list, slot);
+    if (info->form != PLUGIN_FORM_INLINED)
+        fail_msg("%s is not inlined: %s", slot, info->reason);
+}
+
 cudaStream_t test_stream(void) {
     cudaStream_t stream = NULL;
     ASSERT_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -62,4 +81,37 @@ void test_await_unloading(plugin_runtime *runtime, size_t held) {
             fail_msg("%zu generations stay loaded, not %zu", report->generations_loaded, held + 2);
         g_usleep(5 * G_TIME_SPAN_MILLISECOND);
     }
+}
+
+void test_move_code(plugin_runtime *runtime) {
+    const char *source = "__device__ float filler[5000];\n"
+                         "__device__ float filled(float x) { return filler[int(x)]++; }\n"
+                         "__device__ float (*to_filled)(float) = filled;\n"
+                         "__device__ float ballast(float x) { return to_filled(x); }\n";
+    if (plugin_find(runtime, "ballast"))
+        ASSERT_OK(plugin_unload(runtime, "ballast", ERROR));
+    else
+        ASSERT_OK(plugin_load_source(runtime, "ballast", source, NULL, ERROR));
+    test_await_unloading(runtime, 0);
+}
+
+static void run_the_rest(size_t first) {
+    g_autofree char *number = g_strdup_printf("%zu", first);
+    const char *command[] = {"/proc/self/exe", number, NULL};
+    if (fflush(NULL) != 0 || !g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_DEFAULT, NULL,
+                                           NULL, NULL, NULL, NULL, NULL))
+        print_error("the remaining tests could not be run\n");
+}
+
+int test_run_past_faults(const struct CMUnitTest *tests, size_t count, const char *first) {
+    test_begin();
+    test_hold_context(NULL);
+    for (size_t i = g_ascii_strtoull(first, NULL, 10); i < count; i++) {
+        const struct CMUnitTest one[] = {tests[i]};
+        if (cmocka_run_group_tests(one, NULL, NULL)) {
+            run_the_rest(i + 1);
+            return 1;
+        }
+    }
+    return test_release_context(NULL);
 }

@@ -18,6 +18,12 @@ const char *test_gpu_input(const char *name);
 // as the dispatcher, and the other .cu files as plugins.
 void test_load_folder(plugin_runtime *runtime, const char *folder);
 
+// Loads one file of such a folder again, with a macro defined.
+void test_edit(plugin_runtime *runtime, const char *file, const char *macro, const char *value);
+
+// Binds a named slot, and waits until it runs inlined.
+void test_inline(plugin_runtime *runtime, const char *slot, const char *target);
+
 // A non-blocking stream, which lasts as long as the process.
 cudaStream_t test_stream(void);
 
@@ -30,5 +36,14 @@ int test_device_attribute(enum cudaDeviceAttr attribute);
 // Unused generations are unloaded by a later load. This makes unrelated ones until only the last
 // two and `held` others are loaded, and fails after a generous time.
 void test_await_unloading(plugin_runtime *runtime, size_t held);
+
+// Makes unrelated commits that give the module another layout, and has the old modules unloaded.
+void test_move_code(plugin_runtime *runtime);
+
+// RUN_TESTS() for tests whose failure may be a device fault, which would fail all that follow.
+// After a failure, the rest run in a new process.
+#define RUN_TESTS_PAST_FAULTS(tests, argc, argv)                                                   \
+    test_run_past_faults(tests, G_N_ELEMENTS(tests), (argc) > 1 ? (argv)[1] : "0")
+int test_run_past_faults(const struct CMUnitTest *tests, size_t count, const char *first);
 
 #endif

@@ -143,6 +143,17 @@ static void a_replayed_graph_keeps_its_generation_with_a_warning(void **state) {
     test_await_unloading(b.runtime, 0);
 }
 
+static void a_replayed_graph_shares_the_variables(void **state) {
+    bench b = set_up_bench(state);
+    cudaGraphExec_t graph = instantiate(capture(&b, cudaStreamCaptureModeGlobal, NULL));
+    test_load_adder(b.runtime, "f", 2);
+    ASSERT_OK(plugin_set(b.runtime, "total", "10", b.stream, ERROR));
+    ASSERT_EQUAL(replay(&b, graph), 2 * 1);
+    ASSERT_EQUAL(test_run_kernel(b.runtime, "apply_rule", 0), 2);
+    ASSERT_EQUAL(test_number(b.runtime, "total"), 12);
+    ASSERT_CUDA(cudaGraphExecDestroy(graph));
+}
+
 static void a_replayed_graph_outlives_the_runtime(void **state) {
     bench b = set_up_bench(state);
     cudaGraphExec_t graph = instantiate(capture(&b, cudaStreamCaptureModeGlobal, NULL));
@@ -263,6 +274,7 @@ int main(void) {
         TEST(nodes_in_a_child_graph_follow_too),
         TEST(a_captured_reduce_runs_again_and_again),
         TEST(a_replayed_graph_keeps_its_generation_with_a_warning),
+        TEST(a_replayed_graph_shares_the_variables),
         TEST(a_replayed_graph_outlives_the_runtime),
         TEST(changes_do_not_break_a_global_capture),
         TEST(changes_do_not_break_a_thread_local_capture),

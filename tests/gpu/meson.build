@@ -38,3 +38,31 @@ test('gpu-beside_persistent',
   suite: 'gpu', env: gpu_environment, depends: helper_programs, timeout: 180)
 test('gpu-reset', executable('gpu-reset', 'reset.c', dependencies: gpu_test_dep),
   suite: ['gpu', 'faulting'], env: gpu_environment, depends: helper_programs, timeout: 120)
+
+# What stays put across commits.
+stable_topics = {'bad_pointers': [], 'function_pointers': [], 'held_pointers': [], 'homes': [],
+                 'no_new_code': []}
+if nvcc.found()
+  objects = []
+  foreach output, flags : {
+    'with_ptx.o': ['-arch=sm_90', '-dc'],
+    'without_ptx.o': ['-gencode=arch=compute_90,code=sm_90', '-dc'],
+    'without_ptx.cubin': ['-arch=sm_90', '-rdc=true', '-cubin'],
+  }
+    objects += custom_target(output,
+      input: 'inputs/foreign/object_kernels.cu',
+      output: output,
+      depfile: output + '.d',
+      build_by_default: true,
+      command: [nvcc, '-std=c++17', flags, '-I', meson.project_source_root() / 'include',
+                '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
+  endforeach
+  stable_topics += {'nvcc_objects': objects}
+endif
+foreach topic, inputs : stable_topics
+  test('gpu-' + topic, executable('gpu-' + topic, topic + '.c', dependencies: gpu_test_dep),
+    suite: 'gpu', env: gpu_environment, depends: [helper_programs, inputs], timeout: 120,
+    priority: 1)
+endforeach
+test('gpu-cpp_layer', executable('gpu-cpp_layer', 'cpp_layer.cpp', dependencies: gpu_test_dep),
+  suite: 'gpu', env: gpu_environment, depends: helper_programs, timeout: 60)

@@ -1,5 +1,6 @@
 // 10,000 generations, or $GPUPLUG_SOAK_GENERATIONS, while four threads launch and a graph replays.
-// Every result must come from exactly one of them, and the process must not grow.
+// Every result must come from exactly one of them, by way of an object and pointers that the first
+// has stored, and the process must not grow.
 #include "gpu.h"
 
 #include <malloc.h>
@@ -160,6 +161,7 @@ static void results_are_whole_and_resources_are_flat(void **state) {
                               &fixture->runtime, ERROR));
     soak s = {.runtime = fixture->runtime};
     assert_true(load(&s, 0));
+    ASSERT_EQUAL(test_apply(s.runtime, "stamped", -1), 0);
     s.stamped = test_slot(s.runtime, "stamped");
     s.input = test_upload(s.runtime, zeros, sizeof zeros);
     client clients[LAUNCHERS + 1];

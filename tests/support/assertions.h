@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 // Where the macros below expect a call to store its error: ASSERT_OK(plugin_load(..., ERROR)).
-extern _Thread_local plugin_error *test_error;
+extern __thread plugin_error *test_error;
 #define ERROR (&test_error)
 
 #define ASSERT_OK(call) test_expect((call), PLUGIN_OK, NULL, #call, __FILE__, __LINE__)

@@ -3,19 +3,6 @@
 
 #include <poll.h>
 
-// A twin stays where it is, so only a GPU's variable moves.
-static void an_address_that_device_code_stored_is_not_updated(void **state) {
-    plugin_runtime *runtime = test_runtime(state);
-    ASSERT_OK(plugin_load_source(
-        runtime, "f",
-        "__device__ float value, *stored;\n"
-        "__device__ float f(float store) { if (store) stored = &value; return stored == &value; }",
-        NULL, ERROR));
-    ASSERT_EQUAL(test_apply(runtime, "f", 1), 1);
-    test_load_adder(runtime, "unrelated", 1);
-    ASSERT_EQUAL(test_apply(runtime, "f", 0), !test_on_gpu());
-}
-
 // On the CPU the twin is built by the load itself.
 static void a_late_twin_needs_its_headers_unchanged(void **state) {
     test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options, .cache_directory = ""));
@@ -74,7 +61,6 @@ static void a_submitted_change_does_not_see_a_pending_file(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(an_address_that_device_code_stored_is_not_updated),
         TEST(a_late_twin_needs_its_headers_unchanged),
         TEST(a_trial_has_no_instances),
         TEST(a_submitted_change_does_not_see_a_pending_file),

@@ -1,4 +1,5 @@
 // Inlining compiles a plugin a second time, another way. No file's value may change by it.
+// usage: test_inlined [SHARE SHARES], to take only one share of the files, counted from 0
 #include "cases.h"
 
 #include <string.h>
@@ -8,6 +9,8 @@ static const char dispatcher[] = "#include <gpuplug/device.cuh>\n"
                                  "PLUGIN_SLOT(g, float(float));\n"
                                  "__global__ void call_f(float *x) { *x = f(*x); }\n"
                                  "__global__ void call_g(float *x) { *x = g(*x); }\n";
+
+static guint64 share, shares = 1;
 
 static gboolean on_gpu(void) {
     return test_device() == PLUGIN_DEVICE_GPU;
@@ -63,7 +66,8 @@ static gboolean is_chosen(const source_case *item) {
     const char *const *few = PLUGIN_STRINGS("enc_bom", "global_qualifier", "host_iostream",
                                             "inc_nested", "name_extern_c", "name_namespace",
                                             "no_include_heavy", "overload_builtin", "std_cmath");
-    return item->has_value && (on_gpu() || g_strv_contains(few, item->name));
+    return item->has_value && (guint64)(item - source_cases()) % shares == share &&
+           (on_gpu() || g_strv_contains(few, item->name));
 }
 
 static void every_file_is_right_in_whichever_form_runs(void **state) {
@@ -108,11 +112,17 @@ static void inlined_plugins_keep_their_own_helpers(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     test_begin();
-    const struct CMUnitTest tests[] = {
+    if (argc == 3 && !(g_ascii_string_to_unsigned(argv[2], 10, 1, 64, &shares, NULL) &&
+                       g_ascii_string_to_unsigned(argv[1], 10, 0, shares - 1, &share, NULL)))
+        return 2;
+    const struct CMUnitTest shared[] = {
         TEST_WITHOUT_RUNTIME(every_file_is_right_in_whichever_form_runs),
+    };
+    const struct CMUnitTest once[] = {
         TEST_WITHOUT_RUNTIME(inlined_plugins_keep_their_own_helpers),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const int failed = cmocka_run_group_tests(shared, NULL, NULL);
+    return failed + (share == 0 ? cmocka_run_group_tests(once, NULL, NULL) : 0);
 }

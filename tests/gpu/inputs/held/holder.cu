@@ -1,0 +1,9 @@
+#include "kinds.h"
+
+namespace in_plugin {
+#include "held.cuh"
+}
+
+__device__ float holder(float kind) {
+    return in_plugin::probe(kind);
+}
