@@ -150,7 +150,7 @@ static gboolean publish_module(gp_gpu *gpu, gp_module *module, const gp_handover
                                guint *left_behind, GError **error) {
     gp_module *old = gp_live_module(gpu);
     if ((module->preloaded != gpu->warmed && !gp_kernels_preload(gpu, module, error)) ||
-        !gp_persistent_can_resume(gpu, module, error) ||
+        !gp_persistent_can_resume(gpu, module, handover->targets, error) ||
         !gp_table_install(gpu, module, module->table, module->generation.image->slots, handover,
                           error) ||
         !gp_streams_drain(gpu, TRUE, error) || !start_variables(gpu, module, handover, error) ||

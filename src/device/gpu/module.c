@@ -116,7 +116,7 @@ static gboolean load(gp_gpu *gpu, gp_module *module, GError **error) {
     if (!GP_CU(gpu, error, ModuleLoadData, &module->module,
                g_bytes_get_data(image->linked->bytes, NULL)) ||
         !GP_CU(gpu, error, EventCreate, &module->drained, CU_EVENT_DISABLE_TIMING) ||
-        !gp_kernels_preload(gpu, module, error) || !gp_persistent_can_resume(gpu, module, error))
+        !gp_kernels_preload(gpu, module, error) || !gp_persistent_can_resume(gpu, module, NULL, error))
         return FALSE;
     // The load has just waited for the running kernels, so this is when an unload costs least.
     unload_unused(gpu);
