@@ -62,8 +62,8 @@ static void on_end(void *data, gp_outcome outcome, const GError *failure) {
     wake(watcher);
 }
 
-// A source that never loaded cannot be unloaded, so its failure goes when nothing asks for it any
-// more. `followed` is whether the watch goes on.
+// A source that never loaded cannot be unloaded, so its failure is forgotten once the watch's files
+// no longer name it. `followed` is whether the watch goes on.
 static void forget_failures(plugin_runtime *runtime, const watch *w, gboolean followed) {
     GP_LOCK_SCOPE(&runtime->lock);
     GHashTableIter failures;

@@ -12,7 +12,7 @@ typedef struct held_function {
     GBytes *parameters;
 } held_function;
 
-// Needs the lock, and lets go of it while it compiles.
+// Builds a live unit's twin. Needs the runtime's lock, and releases it during the compile.
 static gboolean build_twin(plugin_runtime *runtime, const gp_unit *unit, GError **error) {
     g_autoptr(gp_unit) copy = gp_unit_copy(unit);
     gp_mutex_unlock(&runtime->lock);

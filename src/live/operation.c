@@ -2,7 +2,7 @@
 
 #include "toolchain/object/names.h"
 
-// An empty named slot passes, since a rebind ahead in the stream is not ours to second-guess.
+// An empty named slot passes, since a rebind may fill it before the operation runs.
 static gboolean check_slot(plugin_runtime *runtime, const gp_operation *op, GError **error) {
     const GArray *slots = runtime->device->live->image->slots;
     const char *interface = gp_operation_interface(op);

@@ -69,7 +69,7 @@ static gboolean declare(gp_model *draft, const gp_unit *unit, const gp_declarati
                        "%s: error: the slot '%s' is declared elsewhere as %s", place, slot->name,
                        type);
     }
-    // Its binding stays, to be refused unless the transaction replaces that too.
+    // A slot whose type changes keeps its binding, which is refused unless it changes too.
     g_autofree char *target = slot ? g_strdup(slot->refers_to) : NULL;
     const gboolean wants_inline = slot && slot->wants_inline;
     slot = gp_model_add_slot(draft, PLUGIN_SLOT_NAMED, declared->name, declared->interface);
@@ -115,8 +115,8 @@ static gboolean no_such_slot(const plugin_transaction *transaction, const gp_cha
                    suggestion);
 }
 
-// A bind that made a slot may have been meant for one that is left empty. Each such name is
-// compared with each empty slot's, so among thousands of both only the first are.
+// A bind that made a new slot may be a misspelling of a slot that is left empty. The search is
+// quadratic, so among thousands of both only the first new slots are checked.
 static void warn_of_misspellings(const plugin_transaction *transaction, const GPtrArray *made) {
     enum { MOST_COMPARISONS = 100000 };
     if (!made->len)
@@ -142,7 +142,7 @@ static gboolean apply_bind(plugin_transaction *transaction, const gp_change *cha
         return FALSE;
     if (!slot && !change->text)
         return no_such_slot(transaction, change, error);
-    // A slot that is named like a function must not hide it here.
+    // The slot is taken out during the search, since its target may be a function of the same name.
     if (slot)
         g_hash_table_steal(draft->slots, slot->name);
     const gp_slot *target = change->text ? gp_model_find(draft, change->text, error) : NULL;

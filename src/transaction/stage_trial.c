@@ -42,7 +42,7 @@ static gboolean is_machines_failure(const GError *error) {
            status == PLUGIN_ERROR_TOOLCHAIN || status == PLUGIN_ERROR_SYSTEM;
 }
 
-// No code of the user's has run when this fails, so its error is always the machine's.
+// Starts the trial process. No plugin has run yet, so a failure is always the machine's.
 static gboolean start(run *r, GError **error) {
     const gp_toolchain *toolchain = r->runtime->toolchain;
     const gp_device *device = r->runtime->device;
@@ -196,7 +196,7 @@ static gboolean choose_device(const plugin_runtime *runtime, plugin_device *devi
 }
 
 static void explain_failure(GError **error) {
-    // It is the other process's device that faulted.
+    // A fault is the trial process's, and leaves this runtime's device usable.
     if (gp_error_status(*error) == PLUGIN_ERROR_FAULT)
         (*error)->code = PLUGIN_ERROR_CHECK;
     if (lacks_gpu(*error)) {
@@ -235,7 +235,7 @@ gboolean gp_stage_trial(plugin_transaction *transaction, GError **error) {
     for (guint i = 1; i < order->len; i++) {
         const gp_unit *unit = order->pdata[i];
         gp_change *author = gp_author_of(transaction, unit->source->name);
-        // What is rolled back to has passed before, and so has what an earlier attempt tried.
+        // A version that is rolled back to has had its trial, as has one in an earlier draft.
         if (!author || author->kind != GP_CHANGE_LOAD ||
             !g_hash_table_add(transaction->tried, author))
             continue;

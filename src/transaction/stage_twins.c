@@ -18,7 +18,7 @@ static void open_twin(guint index, void *data) {
         gp_blame(gp_author_of(j->transaction, unit->source->name), &failure);
 }
 
-// On a GPU a twin waits for the first host call, unless the version before has had one.
+// On a GPU a twin is built only at the first host call, unless the version before had a twin.
 static gboolean needs_twin(plugin_runtime *runtime, const gp_unit *unit) {
     GP_LOCK_SCOPE(&runtime->lock);
     const gp_unit *before = g_hash_table_lookup(runtime->model->units, unit->source->name);

@@ -12,6 +12,7 @@ api_topics = {
   'parameters': {}, 'rollback': {}, 'state': {}, 'trials': {}, 'values': {}, 'variable_names': {},
   'threads': {'cpu': ['threads']},
   'transactions': {'cpu': ['threads']},
+  'races': {'cpu': ['threads']},
   'trial_integers': {},
   'trial_faults': {'gpu': ['faulting']},
 }

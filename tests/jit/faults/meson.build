@@ -5,7 +5,7 @@ fake_driver = shared_library('cuda', 'fake_driver.c', 'fake_functions.c', 'fake_
   dependencies: [glib, elf, cuda_headers])
 
 foreach name, suites : {'failures': 'jit', 'manners': 'jit', 'parking': 'jit', 'reset': 'jit',
-                        'threads': ['jit', 'threads']}
+                        'callbacks': 'jit', 'threads': ['jit', 'threads']}
   test('driver-' + name,
     executable('driver-' + name, name + '.c', 'scene.c',
       c_args: '-DCUDA_HEADER="@0@"'.format(cuda_include / 'cuda.h'),
