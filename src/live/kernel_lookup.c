@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-static gboolean find(plugin_runtime *runtime, const char *name, plugin_slot *slot, GError **error) {
+static gboolean find_behind_gate(plugin_runtime *runtime, const char *name, plugin_slot *slot,
+                                 GError **error) {
     GP_LOCK_SCOPE(&runtime->lock);
     g_autoptr(GError) absent = NULL;
     guint part = 0;
@@ -18,6 +19,13 @@ static gboolean find(plugin_runtime *runtime, const char *name, plugin_slot *slo
     if (!symbol && !*slot)
         g_propagate_error(error, g_steal_pointer(&absent));
     return symbol || *slot;
+}
+
+static gboolean find(plugin_runtime *runtime, const char *name, plugin_slot *slot, GError **error) {
+    gp_gate_lock_shared(runtime->device);
+    const gboolean found = find_behind_gate(runtime, name, slot, error);
+    gp_gate_unlock(runtime->device);
+    return found;
 }
 
 gboolean gp_find_kernel(plugin_runtime *runtime, const char *name, plugin_slot *slot,

@@ -86,7 +86,7 @@ plugin_report *gp_report_runtime(plugin_runtime *runtime) {
         .device = device->kind,
         .device_name = gp_snapshot_text(report, device->name),
         .architecture = gp_snapshot_text(report, runtime->toolchain->architecture),
-        .generation = device->live->number,
+        .generation = runtime->generation,
         .hash = gp_snapshot_text(report, gp_model_hash(runtime->model).text),
         .generations_loaded = device->generations_loaded,
         .pending = gp_queue_pending(runtime) != NULL,

@@ -115,7 +115,12 @@ gboolean gp_hand_over(plugin_transaction *transaction, GPtrArray *warnings, GErr
         plan_variables(&p, part);
 
     guint left_behind = 0;
-    if (!device->ops->publish(device, transaction->generation, &p.handover, &left_behind, error))
+    // The driver may wait here, so look-ups go on. The gate keeps bindings and values still.
+    gp_mutex_unlock(&transaction->runtime->lock);
+    const gboolean published =
+        device->ops->publish(device, transaction->generation, &p.handover, &left_behind, error);
+    gp_mutex_lock(&transaction->runtime->lock);
+    if (!published)
         return FALSE;
     transaction->generation = NULL;
     update_twins(&p);

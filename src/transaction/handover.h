@@ -4,7 +4,8 @@
 
 #include "transaction/transaction.h"
 
-// Needs the gate, locked exclusively, and the runtime's lock. Adds lines to `warnings`.
+// Needs the gate, locked exclusively, and the runtime's lock, which it releases while the device
+// works. Adds lines to `warnings`.
 gboolean gp_hand_over(plugin_transaction *transaction, GPtrArray *warnings, GError **error);
 
 #endif

@@ -42,6 +42,7 @@ struct plugin_runtime {
     gp_mutex lock; // for the rest
     GCond changed; // `stopping`, `current` or its state, or a revision
     gp_model *model;
+    guint64 generation;       // the number of the device's `live`, which itself needs the gate
     GPtrArray *slot_names;    // by number, for the runtime's life
     GHashTable *slot_numbers; // by name and type
     GHashTable *versions;     // the latest number given to each unit's name

@@ -18,6 +18,7 @@ static void install(plugin_transaction *transaction) {
     gp_model *retired = runtime->model;
     runtime->model = transaction->draft;
     transaction->draft = retired;
+    runtime->generation = runtime->device->live->number;
     GP_EACH_VALUE(const gp_change, author, transaction->authors) {
         const gp_unit *unit = g_hash_table_lookup(runtime->model->units, author->name);
         if (unit &&
