@@ -67,7 +67,8 @@ typedef struct gp_handover {
 typedef struct gp_update {
     GArray *slots;    // of gp_slot_plan
     gboolean ordered; // it comes after all earlier work, which otherwise may see it happen
-    gboolean writes_constant;
+    // A running kernel would miss it: it writes to constant memory, or rebinds a kernel's slot.
+    gboolean needs_relaunch;
 } gp_update;
 
 // Those marked optional are NULL for a device that has no use for them.

@@ -47,8 +47,7 @@ GArray *gp_plan_slots(const gp_image *image, const gp_model *model) {
 
 gboolean gp_plan_finish(gp_image *image, const gp_model *model, const gp_source **culprit,
                         GError **error) {
-    g_array_unref(image->slots);
-    image->slots = gp_plan_slots(image, model);
+    gp_image_set_slots(image, gp_plan_slots(image, model));
     for (guint part = 0; part < image->parts->len; part++) {
         GP_EACH(const gp_declaration, declared,
                 gp_part_form(&g_array_index(image->parts, gp_part, part))->slots) {

@@ -27,8 +27,9 @@ typedef struct conversion {
 static GVariant *assemble(const conversion *c, const char *ptx, const char *const *options,
                           GError **error) {
     const gp_digest tag = gp_toolchain_key(c->toolchain, c->source, "");
-    return gp_toolchain_assemble(c->toolchain, ptx, gp_toolchain_rewrite(c->toolchain, c->source),
-                                 tag.text, options, c->source->path, error);
+    const gp_assembly assembly = {ptx, gp_toolchain_rewrite(c->toolchain, c->source), tag.text,
+                                  (const char *const *)c->source->held_functions, options};
+    return gp_toolchain_assemble(c->toolchain, &assembly, c->source->path, error);
 }
 
 static GVariant *assemble_bytes(const conversion *c, GBytes *ptx, GError **error) {

@@ -52,6 +52,8 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
     gp_checksum_add(checksum, form);
     const guchar rewrite = (guchar)gp_toolchain_rewrite(toolchain, source);
     g_checksum_update(checksum, &rewrite, sizeof rewrite);
+    for (char *const *name = source->held_functions; name && *name; name++)
+        gp_checksum_add(checksum, *name);
     gp_source_hash(source, GP_OPTION_CODE | GP_OPTION_PLACE, checksum);
     return gp_checksum_finish(checksum);
 }
@@ -66,20 +68,20 @@ GBytes *gp_toolchain_output(const gp_toolchain *toolchain, GVariantDict *job, co
     return output;
 }
 
-GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const char *ptx, gp_rewrite how,
-                                const char *tag, const char *const *options, const char *subject,
-                                GError **error) {
+GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly *assembly,
+                                const char *subject, GError **error) {
     g_autoptr(GPtrArray) all = gp_strings_new();
     gp_strings_add(all, "-arch=%s", toolchain->architecture);
-    for (; options && *options; options++)
-        gp_strings_add(all, "%s", *options);
-    g_autofree char *suffix = g_strdup_printf(GP_SUFFIX_START "%.*s", GP_TAG_LENGTH, tag);
+    for (const char *const *option = assembly->options; option && *option; option++)
+        gp_strings_add(all, "%s", *option);
+    g_autofree char *suffix = g_strdup_printf(GP_SUFFIX_START "%.*s", GP_TAG_LENGTH, assembly->tag);
     GVariantDict job;
     g_variant_dict_init(&job, NULL);
     gp_put_text(&job, "job", "assemble");
-    gp_put_text(&job, "source", ptx);
+    gp_put_text(&job, "source", assembly->ptx);
     gp_put_text(&job, "suffix", suffix);
-    gp_put_number(&job, "rewrite", how);
+    gp_put_number(&job, "rewrite", assembly->rewrite);
+    gp_put_texts(&job, "held", assembly->held_functions);
     gp_put_texts(&job, "assemble", gp_strings_vector(all));
     g_autoptr(GVariant) reply =
         gp_pool_run(toolchain->pool, &job, &toolchain->limits, subject, error);

@@ -27,11 +27,18 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
 // How the source's PTX is to be rewritten.
 gp_rewrite gp_toolchain_rewrite(const gp_toolchain *toolchain, const gp_source *source);
 
-// Rewrites PTX and assembles it, with ptxas's `options` beside -c and -arch. Gives an entry for
-// gp_object_new(), or fails as a job does. `tag` keeps its symbols apart from other code's.
-GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const char *ptx, gp_rewrite how,
-                                const char *tag, const char *const *options, const char *subject,
-                                GError **error);
+// PTX on its way to a relocatable cubin.
+typedef struct gp_assembly {
+    const char *ptx;
+    gp_rewrite rewrite;
+    const char *tag; // keeps the rewrite's symbols apart from other code's
+    const char *const *held_functions;
+    const char *const *options; // for ptxas, beside -c and -arch; may be NULL
+} gp_assembly;
+
+// Gives an entry for gp_object_new(), or fails as a job does.
+GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly *assembly,
+                                const char *subject, GError **error);
 
 // Runs a job for its output. The tool's own refusal is a PLUGIN_ERROR_SOURCE whose message is its
 // log as it stands.

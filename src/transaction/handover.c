@@ -113,8 +113,13 @@ gboolean gp_hand_over(plugin_transaction *transaction, const gp_update *update, 
     (update ? plan_assigned_variables : plan_all_variables)(&p);
 
     guint left_behind = 0;
-    if (!device->ops->publish(device, transaction->generation, update,
-                              &(gp_handover){targets, parameters, starts}, &left_behind, error))
+    // The driver may wait here, so look-ups go on. The other locks keep bindings and values still.
+    gp_mutex_unlock(&transaction->runtime->lock);
+    const gboolean published =
+        device->ops->publish(device, transaction->generation, update,
+                             &(gp_handover){targets, parameters, starts}, &left_behind, error);
+    gp_mutex_lock(&transaction->runtime->lock);
+    if (!published)
         return FALSE;
     transaction->generation = NULL;
     update_twins(&p);

@@ -5,7 +5,8 @@
 #include "transaction/transaction.h"
 
 // `update` is NULL if the transaction has a generation. Needs the values and the gate, locked
-// exclusively, and the runtime's lock. Adds lines to `warnings`.
+// exclusively, and the runtime's lock, which it releases while the device works. Adds lines to
+// `warnings`.
 gboolean gp_hand_over(plugin_transaction *transaction, const gp_update *update, GPtrArray *warnings,
                       GError **error);
 

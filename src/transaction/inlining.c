@@ -122,9 +122,10 @@ static gboolean keeps_function_pointers(const gp_image *image, const gp_model *d
                                         GError **error) {
     g_autoptr(gp_image) table = gp_plan_parts(draft);
     g_autoptr(gp_addresses) before = gp_addresses_new(table->parts, NULL, error);
-    const char *lost = before ? gp_addresses_find_lost(before, image->addresses) : NULL;
-    return before && (!lost || gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
-                                       "LTO would lose the address of %s", lost));
+    g_autoptr(GPtrArray) lost = before ? gp_addresses_find_lost(before, image->addresses) : NULL;
+    return lost && (!lost->len ||
+                    gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "LTO would lose the address of '%s'",
+                            ((const gp_function *)lost->pdata[0])->name));
 }
 
 gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {

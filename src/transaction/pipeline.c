@@ -28,8 +28,7 @@ static gboolean link_draft(plugin_transaction *transaction, GError **error) {
         return gp_stage_link(transaction, error);
     transaction->image = g_steal_pointer(&form->image);
     // Commits with no new code may have added slots since.
-    g_array_unref(transaction->image->slots);
-    transaction->image->slots = gp_plan_slots(transaction->image, transaction->draft);
+    gp_image_set_slots(transaction->image, gp_plan_slots(transaction->image, transaction->draft));
     transaction->timings.link += form->link_ms;
     return TRUE;
 }

@@ -1,15 +1,25 @@
 #include "transaction/refit.h"
 
-static gboolean replace(plugin_transaction *transaction, const gp_unit *unit,
-                        const plugin_load_options *options, gp_rewrite rewrite, GError **error) {
+#include "toolchain/object/names.h"
+
+#include <string.h>
+
+// Takes `source`.
+static gboolean replace(plugin_transaction *transaction, const gp_unit *unit, gp_source *source,
+                        GError **error) {
+    g_autoptr(gp_source) owned = source;
     g_autoptr(gp_unit) copy = gp_copy_unit(transaction->runtime, unit);
-    g_autoptr(gp_source) source = gp_source_with_options(unit->source, options);
-    source->rewrite = rewrite;
-    gp_unit_set_code(copy, source, copy->object);
-    if (!gp_unit_recompile(copy, transaction->runtime->toolchain, options, error))
+    gp_unit_set_code(copy, owned, copy->object);
+    if (!gp_unit_recompile(copy, transaction->runtime->toolchain, owned->options, error))
         return FALSE;
     g_ptr_array_add(transaction->replacements, g_steal_pointer(&copy));
     return TRUE;
+}
+
+static gp_source *with_rewrite(const gp_unit *unit, gp_rewrite rewrite) {
+    gp_source *source = gp_source_with_options(unit->source, unit->source->options);
+    source->rewrite = rewrite;
+    return source;
 }
 
 // The variables that plain code declares, and those that it defines for others too.
@@ -42,10 +52,57 @@ gboolean gp_refit_for_plain_code(plugin_transaction *transaction, GError **error
     for (guint i = 1; g_hash_table_size(names) && i < order->len; i++) {
         const gp_unit *unit = order->pdata[i];
         if (unit->source->dispatcher && has_home_for(unit->object, names) &&
-            !replace(transaction, unit, unit->source->options, GP_REWRITE_NOTHING, error))
+            !replace(transaction, unit, with_rewrite(unit, GP_REWRITE_NOTHING), error))
             return FALSE;
     }
     return TRUE;
+}
+
+// A unit that does not even mention the function is spared the compile.
+static gboolean may_define(const gp_unit *unit, const char *name) {
+    if (!unit || !unit->object->rewritten ||
+        (unit->source->held_functions &&
+         g_strv_contains((const char *const *)unit->source->held_functions, name)))
+        return FALSE;
+    g_autofree char *identifier = gp_last_identifier(name);
+    return !unit->source->text || unit->object->inputs->len ||
+           strstr(unit->source->text, identifier);
+}
+
+static gboolean hold_functions(plugin_transaction *transaction, const gp_unit *unit,
+                               GPtrArray *names) {
+    for (char **name = unit->source->held_functions; name && *name; name++)
+        g_ptr_array_add(names, *name);
+    gp_source *source = gp_source_with_options(unit->source, unit->source->options);
+    g_strfreev(source->held_functions);
+    source->held_functions = g_strdupv((char **)gp_strings_vector(names));
+    return replace(transaction, unit, source, NULL);
+}
+
+gboolean gp_refit_held_functions(plugin_transaction *transaction) {
+    const gp_generation *live = transaction->runtime->device->live;
+    if (!live)
+        return FALSE;
+    g_autoptr(GPtrArray) lost =
+        gp_addresses_find_lost(live->image->addresses, transaction->image->addresses);
+    g_autoptr(GHashTable) by_unit =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < lost->len; i++) {
+        const gp_function *function = lost->pdata[i];
+        gp_unit *unit = g_hash_table_lookup(
+            transaction->draft->units,
+            g_array_index(live->image->parts, gp_part, function->part).source->name);
+        if (function->in_vtable || !may_define(unit, function->name))
+            continue;
+        if (!g_hash_table_contains(by_unit, unit))
+            g_hash_table_insert(by_unit, unit, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_unit, unit), (char *)function->name);
+    }
+    gboolean any = FALSE;
+    g_autoptr(GList) units = g_hash_table_get_keys(by_unit);
+    for (const GList *each = units; each; each = each->next)
+        any |= hold_functions(transaction, each->data, g_hash_table_lookup(by_unit, each->data));
+    return any;
 }
 
 gboolean gp_refit_registers(plugin_transaction *transaction, const gp_link_blame *blame) {
@@ -55,7 +112,7 @@ gboolean gp_refit_registers(plugin_transaction *transaction, const gp_link_blame
         return FALSE;
     options.max_registers = blame->registers;
     return replace(transaction, g_hash_table_lookup(transaction->draft->units, blame->source->name),
-                   &options, blame->source->rewrite, NULL);
+                   gp_source_with_options(blame->source, &options), NULL);
 }
 
 gboolean gp_refit_constant_words(plugin_transaction *transaction) {
@@ -72,7 +129,7 @@ gboolean gp_refit_constant_words(plugin_transaction *transaction) {
     for (guint i = 1; others <= CONSTANT_BYTES && i < order->len; i++) {
         const gp_unit *unit = order->pdata[i];
         if (unit->object->rewritten && unit->object->rewritten->constant_words)
-            any |= replace(transaction, unit, unit->source->options, GP_REWRITE_GLOBAL_WORDS, NULL);
+            any |= replace(transaction, unit, with_rewrite(unit, GP_REWRITE_GLOBAL_WORDS), NULL);
     }
     return any;
 }

@@ -9,6 +9,10 @@
 // be plain too. FALSE, with an error, if that cannot be compiled.
 gboolean gp_refit_for_plain_code(plugin_transaction *transaction, GError **error);
 
+// The program may hold a pointer to a function that is still there, although the image's code no
+// longer takes its address. Returns whether there is anything new to try.
+gboolean gp_refit_held_functions(plugin_transaction *transaction);
+
 // These follow a failed link, and return whether there is anything new to try.
 
 // A kernel's launch bounds can allow fewer registers than the default cap.

@@ -43,6 +43,8 @@ gboolean gp_stage_link(plugin_transaction *transaction, GError **error) {
     gp_link_blame blame;
     image->linked = gp_link(transaction->runtime->toolchain, image->parts, NULL, &blame, error);
     if (image->linked && gp_plan_finish(image, draft, &blame.source, error)) {
+        if (gp_refit_held_functions(transaction))
+            return FALSE;
         gp_warn_about_link(transaction);
         return TRUE;
     }

@@ -65,7 +65,12 @@ gp_update gp_update_plan(const plugin_transaction *transaction) {
         gp_unit *unit = NULL;
         const gp_variable *variable =
             gp_variable_with_key(transaction->draft, assignment->key, &unit);
-        update.writes_constant |= variable && variable->definition->kind == GP_SYMBOL_CONSTANT;
+        update.needs_relaunch |= variable && variable->definition->kind == GP_SYMBOL_CONSTANT;
+    }
+    GP_EACH_CHANGE(change, transaction, GP_CHANGE_BIND) {
+        const gp_slot *slot = g_hash_table_lookup(transaction->draft->slots, change->name);
+        update.needs_relaunch |= slot && !is_invisible_to_kernels(transaction, change) &&
+                                 g_str_has_prefix(slot->interface, "__global__");
     }
     return update;
 }

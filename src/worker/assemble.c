@@ -73,9 +73,10 @@ static GBytes *assemble_rewritten(gp_assembler *assembler, GVariant *job, const 
                                   GVariantDict *reply, char **reason, GError **error) {
     g_autoptr(GError) refusal = NULL;
     g_autoptr(GVariant) description = NULL;
+    g_autofree const char **held = gp_get_texts(job, "held");
     g_autofree char *rewritten =
         gp_ptx_rewrite(ptx, gp_get_text(job, "suffix"), (gp_rewrite)gp_get_number(job, "rewrite"),
-                       &description, &refusal);
+                       held, &description, &refusal);
     if (!rewritten) {
         *reason = g_strdup(refusal->message);
         return NULL;

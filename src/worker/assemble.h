@@ -16,8 +16,8 @@ typedef struct gp_assembler {
 // with the options in the job's "assemble".
 gp_assembler gp_assembler_start(GVariant *job);
 
-// Rewrites the PTX as the job's "rewrite" and "suffix" say, and assembles it. The reply gets the
-// assembler's "report", and the description of the code as "rewritten". PTX that cannot be
+// Rewrites the PTX as the job's "rewrite", "suffix" and "held" say, and assembles it. The reply
+// gets the assembler's "report", and the description of the code as "rewritten". PTX that cannot be
 // rewritten is assembled as it is, with the reason as "plain". If the assembler refuses that, `log`
 // gets its report too; if it could not do its work, `error` is set instead.
 GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *ptx,

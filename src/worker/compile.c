@@ -105,7 +105,9 @@ static GBytes *isolate_and_assemble(nvrtcProgram program, gp_assembler *assemble
     g_autoptr(GBytes) ptx = fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
     gp_digest shape = {""};
     g_autofree const char **share = gp_get_texts(job, "share");
-    const gp_isolation how = {gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share};
+    g_autofree const char **held = gp_get_texts(job, "held");
+    const gp_isolation how = {gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share,
+                              held};
     g_autofree char *isolated = gp_get_number(job, "debug")
                                     ? gp_ptx_without_code(g_bytes_get_data(ptx, NULL))
                                     : gp_ptx_isolate(g_bytes_get_data(ptx, NULL), &how, &shape);

@@ -34,6 +34,7 @@ static gboolean publish(gp_device *device, gp_generation *generation, const gp_u
                         G_GNUC_UNUSED GError **error) {
     *left_behind = 0;
     if (update) {
+        gp_image_set_slots(device->live->image, g_array_ref(update->slots));
         device->live->number++;
         return TRUE;
     }

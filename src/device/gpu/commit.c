@@ -23,12 +23,12 @@ static gboolean begin_update(gp_gpu *gpu, const gp_update *update, GError **erro
     g_auto(gp_context_scope) scope = {0};
     if (!gp_context_enter(&scope, gpu, TRUE, error))
         return FALSE;
-    // A running kernel may never see a change to constant memory, where the table's address is too.
+    // The table's address is in constant memory, whose changes a running kernel may never see.
     const gboolean grows = !gp_table_has_room(module->table, update->slots);
     gpu->commit_tracked = update->ordered || grows;
     if (gpu->commit_tracked)
         gp_streams_track(gpu);
-    if (grows || update->writes_constant ||
+    if (grows || update->needs_relaunch ||
         repoints_a_slot(module->generation.image->slots, update->slots) ||
         (gpu->commit_tracked && gp_streams_have_untracked(gpu))) {
         gpu->commit_parked = gp_persistent_park(&gpu->device, error);
@@ -119,8 +119,8 @@ static gboolean start_storage(gp_gpu *gpu, const gp_placed *placed, const gp_sta
     const gp_placed *from = gp_placed_variable(gp_live_module(gpu), start->from);
     follow_initialiser(from->pointers, placed, moves);
     return from->address == placed->address ||
-           GP_CU(gpu, error, MemcpyAsync, placed->address, from->address, placed->definition->size,
-                 gpu->stream);
+           GP_CU(gpu, error, MemcpyAsync, placed->address, from->address,
+                 MIN(from->definition->size, placed->definition->size), gpu->stream);
 }
 
 static gboolean start_variables(gp_gpu *gpu, const gp_module *module, const gp_handover *handover,
@@ -169,8 +169,8 @@ static gboolean publish_module(gp_gpu *gpu, gp_module *module, const gp_handover
     return TRUE;
 }
 
-static gboolean update_module(gp_gpu *gpu, const gp_update *update, const gp_handover *handover,
-                              GError **error) {
+static gboolean write_update(gp_gpu *gpu, const gp_update *update, const gp_handover *handover,
+                             GError **error) {
     gp_module *module = gp_live_module(gpu);
     if (gpu->commit_tracked && !gp_streams_drain(gpu, gpu->commit_parked, error))
         return FALSE;
@@ -186,12 +186,23 @@ static gboolean update_module(gp_gpu *gpu, const gp_update *update, const gp_han
         return FALSE;
     gpu->larger_table = NULL;
     // The change has been made, so if no event can stand for it, it is waited for.
-    if (!gp_streams_note_commit(gpu, NULL) && !GP_CU(gpu, error, StreamSynchronize, gpu->stream))
-        return FALSE;
-    g_array_unref(module->generation.image->slots);
-    module->generation.image->slots = g_array_ref(update->slots);
-    module->generation.number++;
-    return TRUE;
+    return gp_streams_note_commit(gpu, NULL) || GP_CU(gpu, error, StreamSynchronize, gpu->stream);
+}
+
+static gboolean update_module(gp_gpu *gpu, const gp_update *update, const gp_handover *handover,
+                              GError **error) {
+    gp_module *module = gp_live_module(gpu);
+    gp_image *image = module->generation.image;
+    g_autoptr(GArray) before = g_array_ref(image->slots);
+    gp_image_set_slots(image, g_array_ref(update->slots));
+    const gboolean written =
+        (!gpu->commit_parked || gp_persistent_can_resume(gpu, module, handover->targets, error)) &&
+        write_update(gpu, update, handover, error);
+    if (written)
+        module->generation.number++;
+    else
+        gp_image_set_slots(image, g_steal_pointer(&before));
+    return written;
 }
 
 gboolean gp_commit_publish(gp_device *device, gp_generation *generation, const gp_update *update,

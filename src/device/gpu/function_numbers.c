@@ -23,13 +23,15 @@ void gp_function_numbers_free(gp_function_numbers *numbers) {
     g_free(numbers);
 }
 
-guint gp_function_number(gp_gpu *gpu, const gp_function *function) {
+guint gp_function_number(gp_gpu *gpu, const gp_image *image, const gp_function *function) {
     gp_function_numbers *numbers = gpu->functions;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
     guint number = GPOINTER_TO_UINT(gp_identities_find(numbers->by_identity, function->identity));
     if (!number) {
         number = numbers->labels->len;
-        g_ptr_array_add(numbers->labels, g_strdup(function->label));
+        gp_strings_add(numbers->labels, "the %sfunction '%s' of %s",
+                       function->in_vtable ? "virtual " : "", function->name,
+                       g_array_index(image->parts, gp_part, function->part).source->name);
         gp_identities_add(numbers->by_identity, function->identity, GUINT_TO_POINTER(number));
     }
     return number;

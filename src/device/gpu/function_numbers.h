@@ -11,7 +11,7 @@ gp_function_numbers *gp_function_numbers_new(void);
 void gp_function_numbers_free(gp_function_numbers *numbers);
 
 // From 1.
-guint gp_function_number(gp_gpu *gpu, const gp_function *function);
+guint gp_function_number(gp_gpu *gpu, const gp_image *image, const gp_function *function);
 
 // The device's operation.
 char *gp_explain_pointer(gp_device *device, guint64 pointer);

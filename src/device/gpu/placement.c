@@ -211,7 +211,8 @@ gboolean gp_place_module(gp_gpu *gpu, gp_module *module, GError **error) {
     g_autofree guint *numbers = g_new(guint, addresses->functions->len);
     guint count = 2; // a pointer's low half is twice its number
     for (guint i = 0; i < addresses->functions->len; i++) {
-        numbers[i] = gp_function_number(gpu, &g_array_index(addresses->functions, gp_function, i));
+        numbers[i] = gp_function_number(gpu, module->generation.image,
+                                        &g_array_index(addresses->functions, gp_function, i));
         count = MAX(count, 2 * (numbers[i] + 1));
     }
     const size_t moves_bytes = placement->most_moves * sizeof(gp_word_move);

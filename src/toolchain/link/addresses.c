@@ -124,8 +124,9 @@ static guint function_for(const planner *p, const gp_definition *d, const gp_sym
     const gp_function function = {
         {d->symbol->defined ? finish_key(p, key) : keep_and_free(p, g_string_free(key, FALSE)),
          type_of(p, d)},
-        keep_and_free(
-            p, g_strdup_printf("the function '%s' of %s", name, part_at(p, d->part)->source->name)),
+        g_string_chunk_insert(p->result->strings, name),
+        d->part,
+        FALSE,
         address_word(p, symbol)};
     const guint index = add_function(p, function);
     g_hash_table_insert(p->indices, (gp_symbol *)d->symbol, GUINT_TO_POINTER(index + 1));
@@ -150,8 +151,9 @@ static gp_pointer vtable_entry(const planner *p, const gp_storage *vtable, size_
     const gp_function function = {
         {keep_and_free(p, g_strdup_printf("%s\nentry %zu", vtable->home.key, offset)),
          vtable->home.type},
-        keep_and_free(p, g_strdup_printf("the virtual function '%s' of %s", name,
-                                         part_at(p, vtable->part)->source->name)),
+        g_string_chunk_insert(p->result->strings, name),
+        vtable->part,
+        TRUE,
         address_word(p, symbol)};
     return (gp_pointer){.kind = GP_TARGET_FUNCTION, .index = add_function(p, function)};
 }
@@ -189,6 +191,12 @@ static void plan_object(const planner *p, const gp_object *object, guint part) {
             add_loaded_word(p, (gp_loaded_word){rewritten->addresses_symbol, i * sizeof(guint64),
                                                 part, symbol->kind == GP_SYMBOL_FUNCTION});
         g_hash_table_insert(p->address_words, symbol, GUINT_TO_POINTER(word + 1));
+        const gp_definition d = gp_definition_of(&p->definitions, object, part, symbol);
+        char **held = part_at(p, d.part)->source->held_functions;
+        g_autofree char *name = held ? gp_demangle(symbol->name) : NULL;
+        if (held && symbol->kind == GP_SYMBOL_FUNCTION &&
+            g_strv_contains((const char *const *)held, name))
+            function_for(p, &d, symbol);
     }
     for (guint i = 0; i < object->cubin->count; i++) {
         const gp_symbol *symbol = &object->cubin->symbols[i];
@@ -311,13 +319,14 @@ guint gp_addresses_of_export(const gp_addresses *addresses, const gp_export *exp
     return GPOINTER_TO_UINT(g_hash_table_lookup(addresses->by_export, export));
 }
 
-const char *gp_addresses_find_lost(const gp_addresses *addresses, const gp_addresses *other) {
+GPtrArray *gp_addresses_find_lost(const gp_addresses *addresses, const gp_addresses *other) {
+    GPtrArray *lost = g_ptr_array_new();
     g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
     GP_EACH(const gp_function, function, other->functions)
         g_hash_table_add(kept, (char *)function->identity.key);
     GP_EACH(const gp_function, function, addresses->functions) {
         if (!g_hash_table_contains(kept, function->identity.key))
-            return function->label;
+            g_ptr_array_add(lost, (gp_function *)function);
     }
-    return NULL;
+    return lost;
 }

@@ -45,8 +45,10 @@ typedef struct gp_storage {
 // calls end with its class, even if the functions remain.
 typedef struct gp_function {
     gp_identity identity;
-    const char *label; // for a message
-    guint word;        // the loaded word with its address
+    const char *name; // in C++
+    guint part;       // that defines it
+    gboolean in_vtable;
+    guint word; // the loaded word with its address
 } gp_function;
 
 // The words through which one object's code reaches variables and functions.
@@ -76,7 +78,7 @@ guint gp_addresses_of_variable(const gp_addresses *addresses, const gp_variable 
 // The loaded word with the function of an export of gp_part_form(). Its loop is in the next.
 guint gp_addresses_of_export(const gp_addresses *addresses, const gp_export *export);
 
-// The label of a function that `addresses` has and `other` lacks, or NULL.
-const char *gp_addresses_find_lost(const gp_addresses *addresses, const gp_addresses *other);
+// The gp_functions that `addresses` has and `other` lacks.
+GPtrArray *gp_addresses_find_lost(const gp_addresses *addresses, const gp_addresses *other);
 
 #endif

@@ -29,6 +29,11 @@ void gp_image_add_part(gp_image *image, gp_source *source, gp_object *object, gp
     g_array_append_val(image->parts, part);
 }
 
+void gp_image_set_slots(gp_image *image, GArray *slots) {
+    g_array_unref(image->slots);
+    image->slots = slots;
+}
+
 void gp_image_free(gp_image *image) {
     g_clear_pointer(&image->linked, gp_cubin_free);
     g_clear_pointer(&image->addresses, gp_addresses_free);

@@ -30,6 +30,7 @@ typedef struct gp_image {
 
 gp_image *gp_image_new(void);
 void gp_image_add_part(gp_image *image, gp_source *source, gp_object *object, gp_types *types);
+void gp_image_set_slots(gp_image *image, GArray *slots); // takes them
 void gp_image_free(gp_image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_image, gp_image_free)
 

@@ -48,6 +48,16 @@ static gboolean has_kernel(const checker *c, guint part, const gp_symbol *kernel
 
 static gboolean check_part(const checker *c, guint index) {
     const gp_part *part = part_at(c, index);
+    const gp_addresses *addresses = c->image->addresses;
+    GP_EACH(const gp_variable, variable, part->object->variables) {
+        const gp_storage *storage = &g_array_index(addresses->storage, gp_storage,
+                                                   gp_addresses_of_variable(addresses, variable));
+        if (!storage->home.key &&
+            !has_data(c, index, storage->definition->name, variable->shape.size))
+            return FALSE;
+        if (storage->definition->size < variable->shape.size)
+            return refuse(c, index, variable->symbol, "is also defined with a smaller size");
+    }
     GP_EACH(const gp_kernel_name, kernel, part->object->kernels) {
         if (part->source->dispatcher && !has_kernel(c, index, kernel->symbol))
             return FALSE;

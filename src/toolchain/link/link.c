@@ -189,12 +189,15 @@ gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, uns
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(gp_piece));
     unsigned flags = GP_LINK_LTO | GP_LINK_PTX;
     gp_rewrite how = GP_REWRITE_CONSTANT_WORDS;
+    g_autoptr(GPtrArray) held = g_ptr_array_new();
     GP_EACH(const gp_part, part, parts) {
         const gp_piece piece = {part->source->code ? part->source->code_kind : GP_CODE_LTO_IR,
                                 part->source->name, part->lto};
         if (!part->lto)
             continue;
         flags |= gp_arithmetic_of(part->source);
+        for (char **name = part->source->held_functions; name && *name; name++)
+            g_ptr_array_add(held, *name);
         how = MAX(how, part->object->rewritten ? gp_toolchain_rewrite(toolchain, part->source)
                                                : GP_REWRITE_NOTHING);
         g_array_append_val(pieces, piece);
@@ -207,8 +210,9 @@ gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, uns
     g_autofree char *cap = g_strdup_printf("-maxrregcount=%u", registers);
     const char *const options[] = {"-lineinfo", cap,
                                    flags & GP_ARITHMETIC_NO_FMA ? "-fmad=false" : NULL, NULL};
+    const gp_assembly assembly = {text, how, "", gp_strings_vector(held), options};
     g_autoptr(GVariant) entry =
-        text ? gp_toolchain_assemble(toolchain, text, how, "", options, "linking", &failure) : NULL;
+        text ? gp_toolchain_assemble(toolchain, &assembly, "linking", &failure) : NULL;
     if (!entry) {
         explain_failure(failure, error);
         return NULL;

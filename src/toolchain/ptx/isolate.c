@@ -1,7 +1,6 @@
 #include "toolchain/ptx/isolate.h"
 
 #include "base/containers.h"
-#include "toolchain/object/names.h"
 #include "toolchain/ptx/shape.h"
 
 #include <string.h>
@@ -14,23 +13,25 @@ static gboolean is_incidental(const char *name) {
 }
 
 // Whether something outside the module may use what the item defines.
-static gboolean is_root(const gp_ptx_item *item, gboolean shared) {
+static gboolean is_root(const gp_ptx_item *item, const gp_isolation *how) {
+    const gboolean shared = how->dispatcher;
     const gp_ptx_symbol *s = item->symbol;
     if (!s || item->external)
         return !s;
     if (s->kind == GP_PTX_ITEM_FUNCTION || s->kind == GP_PTX_ITEM_KERNEL)
-        return shared && (s->kind == GP_PTX_ITEM_KERNEL || !s->local);
+        return (shared && (s->kind == GP_PTX_ITEM_KERNEL || !s->local)) ||
+               gp_ptx_is_listed(s, how->held_functions);
     const gboolean stored = s->kind == GP_PTX_ITEM_GLOBAL || s->kind == GP_PTX_ITEM_CONSTANT;
     return (shared && !s->local && !s->weak) || strstr(s->name, "gpuplug_record") ||
            (stored && !s->weak && !is_incidental(s->name));
 }
 
 // By symbol index: whether a root leads to it.
-static gboolean *find_reached(const gp_ptx_module *m, gboolean shared) {
+static gboolean *find_reached(const gp_ptx_module *m, const gp_isolation *how) {
     gboolean *reached = g_new0(gboolean, m->symbols->len + 1);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < m->items->len; i++) {
-        if (is_root(&g_array_index(m->items, gp_ptx_item, i), shared))
+        if (is_root(&g_array_index(m->items, gp_ptx_item, i), how))
             g_array_append_val(pending, i);
     }
     for (guint next = 0; next < pending->len; next++) {
@@ -72,12 +73,10 @@ static void write_item(GString *out, const gp_ptx_item *item, const char *suffix
 
 // Makes the variables that are to be shared count as undefined.
 static void undefine(const gp_ptx_module *m, const char *const *names) {
-    for (guint i = 0; names && *names && i < m->symbols->len; i++) {
+    for (guint i = 0; i < m->symbols->len; i++) {
         gp_ptx_symbol *s = m->symbols->pdata[i];
-        if (s->local || (s->kind != GP_PTX_ITEM_GLOBAL && s->kind != GP_PTX_ITEM_CONSTANT))
-            continue;
-        g_autofree char *name = gp_demangle(s->name);
-        s->defined &= !g_strv_contains(names, name);
+        if (!s->local && (s->kind == GP_PTX_ITEM_GLOBAL || s->kind == GP_PTX_ITEM_CONSTANT))
+            s->defined &= !gp_ptx_is_listed(s, names);
     }
 }
 
@@ -93,7 +92,7 @@ static void write_declaration(GString *out, const gp_ptx_item *item) {
 
 char *gp_ptx_isolate(const char *ptx, const gp_isolation *how, gp_digest *shape) {
     g_auto(gp_ptx_module) m = gp_ptx_read(ptx);
-    g_autofree gboolean *reached = find_reached(&m, how->dispatcher);
+    g_autofree gboolean *reached = find_reached(&m, how);
     *shape = gp_ptx_shape(&m, reached);
     undefine(&m, how->shared_variables);
     GString *out = g_string_new(NULL);

@@ -11,6 +11,7 @@ typedef struct gp_isolation {
     gboolean dispatcher;
     // The C++ names of variables whose definitions become declarations; ends at NULL. May be NULL.
     const char *const *shared_variables;
+    const char *const *held_functions; // the same, of functions that are kept although unused
 } gp_isolation;
 
 // Returns the PTX, isolated, and without what nothing can reach. `shape` gets a digest of its code

@@ -1,6 +1,7 @@
 #include "toolchain/ptx/module.h"
 
 #include "base/containers.h"
+#include "toolchain/object/names.h"
 
 static gp_ptx_symbol *declare(const gp_ptx_module *m, const gp_ptx_token *name) {
     g_autofree char *text = gp_ptx_text(name);
@@ -137,4 +138,9 @@ const gp_ptx_item *gp_ptx_definition(const gp_ptx_module *m, const gp_ptx_symbol
             found = item;
     }
     return found;
+}
+
+gboolean gp_ptx_is_listed(const gp_ptx_symbol *symbol, const char *const *names) {
+    g_autofree char *name = names && *names ? gp_demangle(symbol->name) : NULL;
+    return name && g_strv_contains(names, name);
 }

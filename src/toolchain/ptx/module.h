@@ -48,4 +48,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_ptx_module, gp_ptx_clear)
 // The item that defines the symbol, or else its last declaration.
 const gp_ptx_item *gp_ptx_definition(const gp_ptx_module *m, const gp_ptx_symbol *symbol);
 
+// Whether its C++ name is among `names`, which may be NULL.
+gboolean gp_ptx_is_listed(const gp_ptx_symbol *symbol, const char *const *names);
+
 #endif

@@ -279,14 +279,19 @@ static GVariant *end_list(symbol_list list) {
     return g_variant_builder_end(&names);
 }
 
-char *gp_ptx_rewrite(const char *ptx, const char *suffix, gp_rewrite how, GVariant **description,
-                     GError **error) {
+char *gp_ptx_rewrite(const char *ptx, const char *suffix, gp_rewrite how, const char *const *held,
+                     GVariant **description, GError **error) {
     g_auto(gp_ptx_module) m = gp_ptx_read(ptx);
     g_auto(gp_checked_calls) calls = gp_checked_calls_new();
     GVariantBuilder variables;
     g_variant_builder_init(&variables, G_VARIANT_TYPE("a" GP_REWRITE_VARIABLE_TYPE));
     const rewriter r = {&m,           suffix,     how,    new_list(&m),      new_list(&m),
                         new_list(&m), &variables, &calls, g_string_new(NULL)};
+    for (guint i = 0; i < m.symbols->len; i++) {
+        const gp_ptx_symbol *s = m.symbols->pdata[i];
+        if (s->kind == GP_PTX_ITEM_FUNCTION && s->defined && gp_ptx_is_listed(s, held))
+            list_symbol(&r.addresses, s);
+    }
     const gboolean understood = write_module(&r, error);
     g_variant_unref(end_list(r.placeholders));
     g_autoptr(GVariant) described =

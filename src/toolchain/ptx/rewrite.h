@@ -36,8 +36,9 @@ typedef enum gp_rewrite_flags {
 } gp_rewrite_flags;
 
 // Returns the new PTX and stores its description, or fails with PLUGIN_ERROR_UNSUPPORTED if
-// anything that it would have to change has a form that it does not know.
-char *gp_ptx_rewrite(const char *ptx, const char *suffix, gp_rewrite how, GVariant **description,
-                     GError **error);
+// anything that it would have to change has a form that it does not know. The functions with the
+// C++ names in `held`, which may be NULL, get addresses whether or not the code takes them.
+char *gp_ptx_rewrite(const char *ptx, const char *suffix, gp_rewrite how, const char *const *held,
+                     GVariant **description, GError **error);
 
 #endif

@@ -105,6 +105,7 @@ gp_source *gp_source_with_options(const gp_source *source, const plugin_load_opt
     copy->code = source->code ? g_bytes_ref(source->code) : NULL;
     copy->code_kind = source->code_kind;
     copy->rewrite = source->rewrite;
+    copy->held_functions = g_strdupv(source->held_functions);
     for (guint i = 0; i < source->interfaces->len; i++)
         g_ptr_array_add(copy->interfaces, g_atomic_rc_box_acquire(source->interfaces->pdata[i]));
     return copy;
@@ -119,6 +120,7 @@ static void clear_source(void *data) {
     g_free(source->name);
     g_free(source->path);
     g_free(source->text);
+    g_strfreev(source->held_functions);
     g_bytes_unref(source->code);
     gp_options_free(&gp_load_options, source->options);
     g_ptr_array_unref(source->interfaces);

@@ -40,8 +40,12 @@ typedef struct gp_source {
     GBytes *code; // which is here
     gp_code_kind code_kind;
     plugin_load_options *options; // without variables
-    gp_rewrite rewrite;           // what a link with other code needs, whatever the toolchain's
-    GPtrArray *interfaces;        // of gp_interface: the declared ones that it refers to
+
+    // What a link with other code needs of it.
+    gp_rewrite rewrite;
+    char **held_functions; // C++ names of functions that pointers may lead to; or NULL
+
+    GPtrArray *interfaces; // of gp_interface: the declared ones that it refers to
 } gp_source;
 
 // Reads a LOAD's or DISPATCHER's file, if need be. `interfaces` maps names to gp_interfaces, and

@@ -91,15 +91,14 @@ static void two_slots_with_different_options_are_not_both_inlined(void **state) 
     ASSERT_CONTAINS(reason, "differ in fast_math,");
 }
 
-// The object does not declare the slot, but the linker would take its LTO-IR all the same.
-static void another_objects_options_count_too(void **state) {
+// The object does not declare the slot, so its LTO-IR stays out of the link that inlines it.
+static void another_objects_options_hold(void **state) {
     plugin_runtime *runtime = start_with(*state, "unfused_both.o", false);
     const char *before = code_of(runtime, "square_less_one");
     load_second_dispatcher(runtime);
     const char *reason = inline_halving(runtime, "other", false);
     assert_string_equal(code_of(runtime, "square_less_one"), before);
-    assert_non_null(reason);
-    ASSERT_CONTAINS(reason, "unfused_both differ in --fmad,");
+    assert_null(reason);
 }
 
 int main(void) {
@@ -109,7 +108,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(inlining_keeps_fast_math),
         TEST_WITHOUT_RUNTIME(what_disagrees_stays_on_the_table),
         TEST_WITHOUT_RUNTIME(two_slots_with_different_options_are_not_both_inlined),
-        TEST_WITHOUT_RUNTIME(another_objects_options_count_too),
+        TEST_WITHOUT_RUNTIME(another_objects_options_hold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

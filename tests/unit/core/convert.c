@@ -64,17 +64,6 @@ UNIT_TEST(the_hash_is_of_the_exact_numbers) {
     assert_string_not_equal(gp_value_hash(given).text, gp_value_hash(next).text);
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_come_back_exactly),
-        cmocka_unit_test(a_number_that_does_not_fit_is_refused),
-        cmocka_unit_test(malformed_text_is_refused),
-        cmocka_unit_test(a_struct_takes_only_bytes_of_its_size),
-        cmocka_unit_test(the_hash_is_of_the_exact_numbers),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
 UNIT_TEST(later_spans_lie_over_earlier_ones) {
     enum { SIZE = 20000 };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -91,4 +80,16 @@ UNIT_TEST(later_spans_lie_over_earlier_ones) {
         gp_spans_copy_to(spans, found);
         assert_memory_equal(found, expected, SIZE);
     }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_come_back_exactly),
+        cmocka_unit_test(a_number_that_does_not_fit_is_refused),
+        cmocka_unit_test(malformed_text_is_refused),
+        cmocka_unit_test(a_struct_takes_only_bytes_of_its_size),
+        cmocka_unit_test(the_hash_is_of_the_exact_numbers),
+        cmocka_unit_test(later_spans_lie_over_earlier_ones),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
