@@ -126,7 +126,7 @@ static gboolean apply_units(plugin_transaction *transaction, GError **error) {
         const gp_unit *compiled = transaction->units->pdata[i];
         if (change->kind == GP_CHANGE_TEMPLATE_INSTANCE && compiled)
             replace_code(transaction, compiled);
-        if ((change->options && !apply_load(transaction, change, compiled, error)) ||
+        if ((change->options && compiled && !apply_load(transaction, change, compiled, error)) ||
             (change->kind == GP_CHANGE_UNLOAD && !apply_unload(transaction, change, error)) ||
             (change->kind == GP_CHANGE_ROLLBACK && !apply_rollback(transaction, change, error)))
             return gp_blame(change, error);
