@@ -26,11 +26,28 @@ using plain = typename decltype(probe::unqualified(lvalue<T>()))::type;
 template <class T>
 using target = typename decltype(probe::unqualified(*lvalue<T>()))::type;
 
-// The type of a __managed__ variable, which decltype takes only in parentheses.
-template <class T>
-__device__ box<T> referred(T &);
-template <class T>
-using managed = typename decltype(probe::referred(lvalue<T>()))::type;
+// The result of a function type for 0, and otherwise its Nth argument.
+template <int N, class First, class... Rest>
+struct nth : nth<N - 1, Rest...> {};
+template <class First, class... Rest>
+struct nth<0, First, Rest...> : box<First> {};
+template <int N, class R, class... A>
+__device__ nth<N, R, A...> part_of(R (*)(A...));
+template <int N, class F>
+using part = typename decltype(probe::part_of<N>((F *)nullptr))::type;
+
+// A member function as a plain one, with `this` as its first argument or without it.
+#define GPUPLUG_PROBE_QUALIFIED(...)                                                               \
+    template <class R, class C, class... A>                                                        \
+    __device__ auto with_this(R (C::*)(A...) __VA_ARGS__)->R (*)(C *, A...);                       \
+    template <class R, class C, class... A>                                                        \
+    __device__ auto without_this(R (C::*)(A...) __VA_ARGS__)->R (*)(A...);
+GPUPLUG_PROBE_QUALIFIED()
+GPUPLUG_PROBE_QUALIFIED(const)
+GPUPLUG_PROBE_QUALIFIED(&)
+GPUPLUG_PROBE_QUALIFIED(const &)
+GPUPLUG_PROBE_QUALIFIED(&&)
+__device__ auto without_this(...) -> void (*)();
 
 // Debug information describes a class only if some code needs its size.
 template <class T, class = char[sizeof(T)]>
@@ -57,13 +74,10 @@ struct derived : T {
 template <class T>
 struct local_record {
     T *address;
-    bool constant;
-    detail::text<detail::elements<T>> spelt;
 };
 
 template <class T, T *Address>
-__device__ __attribute__((used)) local_record<T> gpuplug_local = {
-    Address, is_const<T &>, detail::text<detail::elements<T>>::spelt()};
+__device__ __attribute__((used)) local_record<T> gpuplug_local = {Address};
 
 } // namespace gpuplug::probe
 
@@ -85,6 +99,11 @@ __device__ __attribute__((used)) local_record<T> gpuplug_local = {
 #define GPUPLUG_PROBE_OVERLOAD(n, address, ...)                                                    \
     template <class GpuplugResult>                                                                 \
     __device__ auto gpuplug_pick_##n(GpuplugResult(*gpuplug_f) __VA_ARGS__)->decltype(gpuplug_f);  \
+    GPUPLUG_PROBE_MEMBER(n, address, __VA_ARGS__)
+#define GPUPLUG_PROBE_MEMBER(n, address, ...)                                                      \
+    template <class GpuplugResult, class GpuplugClass>                                             \
+    __device__ auto gpuplug_pick_##n(GpuplugResult(GpuplugClass::*gpuplug_f) __VA_ARGS__)          \
+        ->decltype(::gpuplug::probe::with_this(gpuplug_f));                                        \
     GPUPLUG_PROBE_FUNCTION(n, gpuplug_pick_##n(address))
 
 // A flag that is set if a const object's member is const too, so not mutable.
@@ -103,6 +122,7 @@ __device__ __attribute__((used)) local_record<T> gpuplug_local = {
 // A pointer to a virtual function, which holds its place in the vtable, and the function's type.
 #define GPUPLUG_PROBE_METHOD(n, address)                                                           \
     __device__ auto gpuplug_method_##n = address;                                                  \
+    GPUPLUG_PROBE_FUNCTION(n, ::gpuplug::probe::without_this(gpuplug_method_##n))                  \
     GPUPLUG_PROBE_TEXT(n, ::gpuplug::detail::spelling<decltype(gpuplug_method_##n)>)
 #define GPUPLUG_PROBE_METHOD_OVERLOAD(n, address, ...)                                             \
     template <class GpuplugResult, class GpuplugClass>                                             \

@@ -97,20 +97,20 @@ struct plugin_ref<plugin_global<void(A...)>> {
         }                                                                                          \
     };                                                                                             \
     static_assert(                                                                                 \
-        ((void)&::gpuplug::detail::gpuplug_record_parameters<gpuplug_fields_##type, type>, true)); \
+        ((void)&::gpuplug::detail::gpuplug_record_v1_parameters<gpuplug_fields_##type, type>,      \
+         true));                                                                                   \
     GPUPLUG_ANYWHERE void gpuplug_parameters_of(type *)
 #else
 #define PLUGIN_PARAMETERS(type, ...) void gpuplug_parameters_of(type *)
 #endif
 
-// Marks a __device__ variable to keep its contents when its plugin is edited or rolled back, for as
+// Marks a variable to keep its contents when its plugin is edited or rolled back, for as
 // long as its type stays the same.
-#define PLUGIN_KEEP(...) GPUPLUG_RECORD(about_variable<true, decltype(__VA_ARGS__), &__VA_ARGS__>)
+#define PLUGIN_KEEP(...) GPUPLUG_VARIABLE_RECORD(true, __VA_ARGS__)
 
 // Tells the library a variable's type, so that plugin_set() can convert to it. Only code from nvcc
 // needs this: the library works out the types in source that it compiles.
-#define PLUGIN_VARIABLE(...)                                                                       \
-    GPUPLUG_RECORD(about_variable<false, decltype(__VA_ARGS__), &__VA_ARGS__>)
+#define PLUGIN_VARIABLE(...) GPUPLUG_VARIABLE_RECORD(false, __VA_ARGS__)
 
 // Declares a named slot, which the host rebinds and may have inlined:
 //     PLUGIN_SLOT(learning_rule, float(float));

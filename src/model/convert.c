@@ -299,10 +299,17 @@ gboolean gp_shape_is_integer(const gp_shape *shape) {
     return scalar && scalar->kind != REAL;
 }
 
+// Before a pointer, "const" qualifies what it points to. A '*' in template arguments is no pointer.
 gboolean gp_shape_is_const(const gp_shape *shape) {
-    return shape->element &&
-           (g_str_has_suffix(shape->element, "* const") ||
-            (g_str_has_prefix(shape->element, "const ") && !g_str_has_suffix(shape->element, "*")));
+    if (!shape->element || g_str_has_suffix(shape->element, " const"))
+        return shape->element != NULL;
+    int depth = 0;
+    for (const char *c = shape->element; *c; c++) {
+        depth += (*c == '<') - (*c == '>');
+        if (*c == '*' && !depth)
+            return g_str_has_prefix(shape->element, "const const ");
+    }
+    return g_str_has_prefix(shape->element, "const ");
 }
 
 gboolean gp_shapes_equal(const gp_shape *a, const gp_shape *b) {

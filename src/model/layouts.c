@@ -2,85 +2,135 @@
 
 #include "base/error.h"
 #include "toolchain/object/names.h"
-#include "toolchain/source/lexer.h"
 
 #include <string.h>
 
-static void remember(GHashTable *layouts, const char *key, const char *layout,
-                     const gp_unit *unit) {
-    g_autofree char *entry = g_strconcat(layout, "\n", gp_source_label(unit->source), NULL);
-    g_hash_table_insert(layouts, g_strdup(key), g_ref_string_new(entry));
+// A form may leave parts of a type incomplete, so agreeing with one does not imply agreeing with
+// the rest, and each is kept.
+struct gp_known_layout {
+    char *unit;     // the label of the source that brought it
+    char *spelling; // an interface with its sizes; or else NULL, and these describe a class:
+    gp_types *types;
+    const gp_layout *layout;
+    gp_digest digest;
+    gp_known_layout *earlier;
+};
+
+static void clear_known(void *data) {
+    gp_known_layout *known = data;
+    g_free(known->unit);
+    g_free(known->spelling);
+    g_clear_pointer(&known->types, gp_types_unref);
+    g_clear_pointer(&known->earlier, gp_known_layout_unref);
 }
 
-static gboolean refuse(const gp_unit *unit, const char *near, const char *what, GError **error) {
-    g_autofree char *place = gp_source_place(unit->source, near);
-    return gp_fail(
-        error, PLUGIN_ERROR_CONFLICT,
-        "%s: error: %s\nnote: the layout of an interface's types cannot change while the "
-        "program runs; use the same definition everywhere, and restart it to change one",
-        place, what);
+void gp_known_layout_unref(gp_known_layout *known) {
+    g_atomic_rc_box_release_full(known, clear_known);
 }
 
-static gboolean admit_interface(GHashTable *layouts, const gp_unit *unit, const char *name,
-                                const char *interface, GString *mentioned, GError **error) {
-    if (!strchr(interface, '{'))
-        return TRUE;
-    g_string_append_printf(mentioned, "%s ", interface);
-    g_autofree char *type = gp_interface_type(interface);
-    const char *known = g_hash_table_lookup(layouts, type);
-    g_auto(GStrv) before = g_strsplit(known ? known : "\n", "\n", 2);
-    g_autofree char *difference = NULL;
-    if (!gp_layouts_agree(interface, "this file", before[0], before[1], &difference)) {
-        g_autofree char *what = g_strdup_printf("in %s, %s", type, difference);
-        return refuse(unit, name, what, error);
+static gp_known_layout *remember(GHashTable *layouts, const char *key, const gp_unit *unit) {
+    gp_known_layout *earlier = g_hash_table_lookup(layouts, key);
+    gp_known_layout *known = g_atomic_rc_box_new0(gp_known_layout);
+    known->unit = g_strdup(gp_source_label(unit->source));
+    known->earlier = earlier ? g_atomic_rc_box_acquire(earlier) : NULL;
+    g_hash_table_insert(layouts, g_strdup(key), known);
+    return known;
+}
+
+// One interface of a unit, on its way into the table.
+typedef struct admission {
+    GHashTable *layouts;
+    const gp_unit *unit;
+    const char *name; // of the export, slot or interface
+    const char *type; // without sizes
+    GError **error;
+} admission;
+
+static char *origin_of(const admission *a, const gp_known_layout *known) {
+    return g_str_equal(known->unit, gp_source_label(a->unit->source))
+               ? g_strdup("an earlier version")
+               : g_strdup(known->unit);
+}
+
+// `named` may be NULL.
+static gboolean refuse(const admission *a, const gp_named_layout *named, const char *difference) {
+    g_autofree char *place =
+        gp_source_place(a->unit->source, *a->name || !named ? a->name : named->name);
+    gp_fail(a->error, PLUGIN_ERROR_CONFLICT, "%s: error: in %s, %s", place, a->type, difference);
+    if (named && named->layout->file)
+        gp_error_append(a->error, "%s:%u: note: %s is defined here", named->layout->file,
+                        named->layout->line, named->name);
+    gp_error_append(a->error,
+                    "note: the layout of an interface's types cannot change while the program "
+                    "runs; use the same definition everywhere, and restart it to change one");
+    return FALSE;
+}
+
+// Sizes and alignments are in the records, so this check covers code from nvcc too.
+static gboolean admit_sizes(const admission *a, const char *spelling) {
+    for (const gp_known_layout *known = g_hash_table_lookup(a->layouts, a->type); known;
+         known = known->earlier) {
+        if (g_str_equal(known->spelling, spelling))
+            return TRUE;
+        g_autofree char *origin = origin_of(a, known);
+        g_autofree char *difference = NULL;
+        if (!gp_layouts_agree(spelling, "this file", known->spelling, origin, &difference))
+            return refuse(a, NULL, difference);
     }
-    if (strlen(interface) > strlen(before[0])) // an incomplete type has no layout to hold others to
-        remember(layouts, type, interface, unit);
+    remember(a->layouts, a->type, a->unit)->spelling = g_strdup(spelling);
     return TRUE;
 }
 
-// Follows the structs that the interfaces name to those that they contain.
-static gboolean admit_members(GHashTable *layouts, const gp_unit *unit, GString *mentioned,
-                              GError **error) {
-    g_autofree const char **members = gp_get_texts(unit->object->entry, "members");
-    for (gboolean more = TRUE; more;) {
-        more = FALSE;
-        g_autofree char *text = g_strdup(mentioned->str);
-        g_autoptr(GArray) words = gp_lex(text);
-        for (const char **pair = members; pair[0] && pair[1]; pair += 2) {
-            const char *name = strrchr(pair[0], '\n');
-            if (!name || !gp_line_of(words, ++name))
-                continue;
-            const char *known = g_hash_table_lookup(layouts, pair[0]);
-            const int length = known ? (int)strcspn(known, "\n") : 0;
-            if (known && (strncmp(known, pair[1], (size_t)length) != 0 || pair[1][length])) {
-                g_autofree char *what =
-                    g_strdup_printf("the members of %s were {%.*s}, and are now {%s}", name, length,
-                                    known, pair[1]);
-                return refuse(unit, name, what, error);
-            }
-            remember(layouts, pair[0], pair[1], unit);
-            g_string_append_printf(mentioned, "%s ", pair[1]);
-            pair[0] = "";
-            more = TRUE;
-        }
+// Classes of one name are the same class within `scope`.
+static gboolean admit_class(const admission *a, const char *scope, const gp_named_layout *named) {
+    g_autofree char *key = g_strconcat(scope, "\n", named->name, NULL);
+    const gp_digest digest = gp_layout_digest(named->layout);
+    for (const gp_known_layout *known = g_hash_table_lookup(a->layouts, key); known;
+         known = known->earlier) {
+        if (g_str_equal(known->digest.text, digest.text))
+            return TRUE;
+        g_autofree char *origin = origin_of(a, known);
+        g_autofree char *difference = NULL;
+        if (!gp_layout_agrees(named->layout, "this file", known->layout, origin, &difference))
+            return refuse(a, named, difference);
+    }
+    gp_known_layout *known = remember(a->layouts, key, a->unit);
+    known->types = gp_types_ref(a->unit->types);
+    known->layout = named->layout;
+    known->digest = digest;
+    return TRUE;
+}
+
+// Unrelated plugins may use one name for two classes. It is one class if it is in one interface, or
+// comes from one file.
+static gboolean admit_interface(GHashTable *layouts, const gp_unit *unit, const char *name,
+                                const char *spelling, GError **error) {
+    if (!strchr(spelling, '{'))
+        return TRUE;
+    g_autofree char *type = gp_interface_type(spelling);
+    const admission a = {layouts, unit, name, type, error};
+    if (!admit_sizes(&a, spelling))
+        return FALSE;
+    g_autoptr(GArray) classes = gp_types_in_signature(unit->types, spelling);
+    GP_EACH(const gp_named_layout, named, classes) {
+        if (!admit_class(&a, type, named) ||
+            (named->layout->file && !admit_class(&a, named->layout->file, named)))
+            return FALSE;
     }
     return TRUE;
 }
 
 gboolean gp_layouts_admit(GHashTable *layouts, const gp_unit *unit, GError **error) {
-    g_autoptr(GString) mentioned = g_string_new(NULL);
     GP_EACH(const gp_export, export, unit->object->exports) {
-        if (!admit_interface(layouts, unit, export->name, export->interface, mentioned, error))
+        if (!admit_interface(layouts, unit, export->name, export->interface, error))
             return FALSE;
     }
     const GArray *const declared[] = {unit->object->slots, unit->object->interfaces};
     for (size_t i = 0; i < G_N_ELEMENTS(declared); i++) {
         GP_EACH(const gp_declaration, declaration, declared[i]) {
-            if (!admit_interface(layouts, unit, declaration->name, declaration->interface,
-                                 mentioned, error))
+            if (!admit_interface(layouts, unit, declaration->name, declaration->interface, error))
                 return FALSE;
         }
     }
-    return !mentioned->len || admit_members(layouts, unit, mentioned, error);
+    return TRUE;
 }

@@ -5,9 +5,12 @@
 
 #include "model/unit.h"
 
-// Adds the layouts that the unit uses to `layouts`, or fails if one differs from what is there.
-// The table maps an interface's type, or a struct's path and name, to a GRefString: the layout, a
-// newline, and who brought it.
+// A form in which a type has been live. Immutable, and a g_atomic_rc_box.
+typedef struct gp_known_layout gp_known_layout;
+void gp_known_layout_unref(gp_known_layout *known);
+
+// Adds the layouts of the unit's interfaces to `layouts`, a table of gp_known_layouts by text, or
+// fails if one differs from what is there.
 gboolean gp_layouts_admit(GHashTable *layouts, const gp_unit *unit, GError **error);
 
 #endif

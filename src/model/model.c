@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "base/error.h"
+#include "model/layouts.h"
 #include "toolchain/object/names.h"
 
 #include <gpuplug/detail/abi.h>
@@ -75,7 +76,7 @@ gp_model *gp_model_new(void) {
     model->slots = new_table(NULL, free_slot);
     model->functions = g_hash_table_new(hash_but_for_spaces, equal_but_for_spaces);
     model->values = new_table(g_free, (GDestroyNotify)gp_value_unref);
-    model->layouts = new_table(g_free, (GDestroyNotify)g_ref_string_release);
+    model->layouts = new_table(g_free, (GDestroyNotify)gp_known_layout_unref);
     model->order = g_ptr_array_new();
     model->parts = g_hash_table_new(NULL, NULL);
     model->numbered = g_ptr_array_new();
@@ -86,17 +87,13 @@ static void share_entry(void *key, void *value, void *table) {
     g_hash_table_insert(table, g_strdup(key), g_atomic_rc_box_acquire(value));
 }
 
-static void share_text(void *key, void *value, void *table) {
-    g_hash_table_insert(table, g_strdup(key), g_ref_string_acquire(value));
-}
-
 gp_model *gp_model_copy(const gp_model *model) {
     gp_model *copy = gp_model_new();
     g_hash_table_foreach(model->interfaces, share_entry, copy->interfaces);
     g_hash_table_foreach(model->units, share_entry, copy->units);
     g_hash_table_foreach(model->previous, share_entry, copy->previous);
     g_hash_table_foreach(model->values, share_entry, copy->values);
-    g_hash_table_foreach(model->layouts, share_text, copy->layouts);
+    g_hash_table_foreach(model->layouts, share_entry, copy->layouts);
     GP_EACH_VALUE(const gp_slot, slot, model->slots) {
         gp_slot *same = g_memdup2(slot, sizeof *slot);
         g_ref_string_acquire(same->name);

@@ -1,9 +1,12 @@
 #include "model/unit.h"
 
 #include "base/descriptor.h"
+#include "base/error.h"
 #include "base/thread.h"
 #include "toolchain/compile.h"
 #include "toolchain/twin/build.h"
+#include "toolchain/types/spellings.h"
+#include "toolchain/types/survey.h"
 
 #include <string.h>
 
@@ -29,19 +32,95 @@ static gp_digest hash_code(const gp_source *source, const gp_object *object) {
     return gp_checksum_finish(checksum);
 }
 
+static gboolean has_interface_with_layout(const gp_object *object) {
+    gboolean any = FALSE;
+    GP_EACH(const gp_export, export, object->exports)
+        any |= gp_spelling_has_layout(export->interface);
+    GP_EACH(const gp_declaration, slot, object->slots)
+        any |= gp_spelling_has_layout(slot->interface);
+    GP_EACH(const gp_declaration, interface, object->interfaces)
+        any |= gp_spelling_has_layout(interface->interface);
+    return any;
+}
+
+// The host may write any variable that has a name. One without a known type matters if it is kept.
+static gboolean has_variable_with_layout(const gp_source *source, const gp_object *object) {
+    const char *const *kept = source->options->keep;
+    GP_EACH(const gp_variable, variable, object->variables) {
+        if (variable->shape.element
+                ? gp_spelling_has_layout(variable->shape.element)
+                : source->dispatcher || (kept && g_strv_contains(kept, variable->name)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+// Any public function of a dispatcher counts, since a symbol does not tell the type of a result.
+static gboolean shares_symbols(const gp_source *source, const gp_cubin *cubin) {
+    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+        if (gp_is_imported(s) || (source->dispatcher && s->kind == GP_SYMBOL_FUNCTION &&
+                                  s->defined && !s->local && !s->weak))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+// Reading types takes further compiles, so only a unit that shares or keeps one pays for it.
+static gboolean needs_types(const gp_source *source, const gp_object *object) {
+    return source->text && !source->ours &&
+           (has_interface_with_layout(object) || has_variable_with_layout(source, object) ||
+            shares_symbols(source, object->cubin));
+}
+
+// The same object, with a warning among the compiler's that its types could not be read.
+static gp_object *with_warning(const gp_source *source, const gp_object *object,
+                               const GError *failure, GError **error) {
+    const char *others = gp_get_text(object->entry, "warnings");
+    g_autofree char *warnings = g_strdup_printf(
+        "%s%s%s: warning: only the sizes of its types are checked, and not their members: %s",
+        others, *others ? "\n" : "", gp_source_label(source), failure->message);
+    GVariantDict fields;
+    g_variant_dict_init(&fields, object->entry);
+    gp_put_text(&fields, "warnings", warnings);
+    g_autoptr(GVariant) entry = gp_message_end(&fields);
+    return gp_object_new(entry, source->options->kernels, error);
+}
+
+// Starts again if a header is saved between the compile and the reading of its types.
+static gp_object *compile_with_layouts(const gp_toolchain *toolchain, const gp_source *source,
+                                       gp_types **types, gboolean *cached, GArray **inputs,
+                                       GError **error) {
+    enum { MOST_ATTEMPTS = 3 };
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(gp_object) object = gp_compile(toolchain, source, cached, inputs, error);
+        g_autoptr(GError) failure = NULL;
+        if (object && needs_types(source, object))
+            *types = gp_types_of(toolchain, source, object, &failure);
+        if (!failure)
+            return g_steal_pointer(&object);
+        if (gp_error_status(failure) != PLUGIN_ERROR_CONFLICT || attempt == MOST_ATTEMPTS)
+            return with_warning(source, object, failure, error);
+        if (inputs)
+            g_clear_pointer(inputs, g_array_unref);
+    }
+}
+
 gp_unit *gp_unit_compile(const gp_toolchain *toolchain, gp_source *source, GArray **inputs,
                          GError **error) {
     const gint64 start = g_get_monotonic_time();
     gboolean cached = FALSE;
-    gp_object *object = gp_compile(toolchain, source, &cached, inputs, error);
+    gp_types *types = NULL;
+    gp_object *object = compile_with_layouts(toolchain, source, &types, &cached, inputs, error);
     if (!object)
         return NULL;
+    gp_mark_mutable_variables(source, object, types);
     g_autoptr(GChecksum) settings = g_checksum_new(G_CHECKSUM_SHA256);
     gp_source_hash(source, GP_OPTION_SETTING, settings);
     gp_unit *unit = g_atomic_rc_box_new(gp_unit);
     *unit = (gp_unit){
         .source = gp_source_ref(source),
         .object = object,
+        .types = types,
         .hash = hash_code(source, object),
         .settings = gp_checksum_finish(settings),
         .identity = new_identity(),
@@ -59,6 +138,8 @@ gp_unit *gp_unit_copy(const gp_unit *unit) {
     gp_unit *copy = g_atomic_rc_box_dup(sizeof *unit, (gp_unit *)unit);
     gp_source_ref(copy->source);
     gp_object_ref(copy->object);
+    if (copy->types)
+        gp_types_ref(copy->types);
     if (copy->twin_code)
         g_bytes_ref(copy->twin_code);
     if (copy->twin)
@@ -87,6 +168,7 @@ gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
     g_autoptr(gp_object) object = gp_compile(toolchain, source, NULL, NULL, error);
     if (!object || !gp_same_headers(toolchain, source, copy->object, what, error))
         return FALSE;
+    gp_mark_mutable_variables(source, object, copy->types);
     gp_unit_set_code(copy, source, object);
     return TRUE;
 }
@@ -127,6 +209,7 @@ static void clear_unit(void *data) {
     gp_unit *unit = data;
     g_clear_pointer(&unit->twin, gp_twin_unref);
     g_bytes_unref(unit->twin_code);
+    g_clear_pointer(&unit->types, gp_types_unref);
     gp_object_unref(unit->object);
     gp_source_unref(unit->source);
 }

@@ -5,11 +5,13 @@
 
 #include "toolchain/toolchain.h"
 #include "toolchain/twin/twin.h"
+#include "toolchain/types/types.h"
 
 typedef struct gp_unit {
     gp_source *source;
     gp_object *object;
-    gp_digest hash;     // of its code: source, headers and options, without paths
+    gp_types *types; // NULL if it shares and keeps no type with a layout, or if none could be read
+    gp_digest hash;  // of its code: source, headers and options, without paths
     gp_digest settings; // of its other options
     guint64 identity;   // shared by the units between which all state is carried
     unsigned version;

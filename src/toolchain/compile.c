@@ -8,7 +8,6 @@
 #include "toolchain/source/generate.h"
 #include "toolchain/source/host_code.h"
 #include "toolchain/source/lexer.h"
-#include "toolchain/source/members.h"
 
 #include <string.h>
 
@@ -21,6 +20,7 @@ typedef struct build {
     gp_digest key;
     char *text;
     gboolean by_default, lenient;
+    gboolean by_name;  // the records of variables hold no addresses
     GPtrArray *blanks; // in headers
     GString *probes;
     GString *warnings;
@@ -37,7 +37,10 @@ static void clear_build(build *b) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(build, clear_build)
 
 static void write_body(GString *unit, const gp_source *source, const char *text,
-                       gboolean by_default, const char *probes) {
+                       gboolean by_default, gboolean by_name, const char *probes) {
+    if (by_name)
+        g_string_append(unit, "\n#undef GPUPLUG_CONSTANT_ADDRESS\n"
+                              "#define GPUPLUG_CONSTANT_ADDRESS(...) nullptr\n");
     plugin_pair *exports = gp_exports_of(source, by_default);
     gp_generate_body(unit, source, text, exports);
     g_string_append(unit, probes);
@@ -49,6 +52,7 @@ void gp_regenerate_body(GString *unit, const gp_source *source, const gp_object 
     const char *text = gp_get_text(object->entry, "text");
     write_body(unit, source, text ? text : source->text,
                gp_get_number(object->entry, "by_default") != 0,
+               gp_get_number(object->entry, "by_name") != 0,
                typed ? gp_get_text(object->entry, "probes") : "");
 }
 
@@ -76,7 +80,7 @@ gboolean gp_same_headers(const gp_toolchain *toolchain, const gp_source *source,
 static GVariant *attempt(build *b, GError **error) {
     g_autofree char *prefix = gp_generate_prefix(b->source);
     g_autoptr(GString) unit = g_string_new(NULL);
-    write_body(unit, b->source, b->text, b->by_default, b->probes->str);
+    write_body(unit, b->source, b->text, b->by_default, b->by_name, b->probes->str);
     const gp_nvrtc_run run = {b->source,
                               prefix,
                               unit->str,
@@ -93,6 +97,12 @@ static GVariant *attempt(build *b, GError **error) {
                 "%s\n%s: note: while compiling this", gp_get_text(reply, "refusal"),
                 gp_source_label(b->source));
         return NULL;
+    }
+    // PLUGIN_KEEP gets this error for the address of a __managed__ variable.
+    if (!b->by_name && !b->probes->len && !gp_get_text(reply, "output") &&
+        strstr(gp_get_text(reply, "log"), "must have a constant value")) {
+        b->by_name = TRUE;
+        return attempt(b, error);
     }
     return g_steal_pointer(&reply);
 }
@@ -180,13 +190,21 @@ static gp_object *compile_with_exports(build *b, GError **error) {
     }
 }
 
+static void add_type_record(GPtrArray *probes, const gp_variable *variable) {
+    const char *name = variable->name;
+    gp_strings_add(probes,
+                   "GPUPLUG_RECORD(about_variable<false, GPUPLUG_NAME(\"::%s\"), "
+                   "GPUPLUG_TYPE_OF(%s), %s%s>);\n",
+                   name, name, variable->managed ? "" : "&", variable->managed ? "nullptr" : name);
+}
+
 // A cubin does not tell an int from a float, so a source with variables is compiled once more with
 // a declaration of each one's type. A private member, say, fails that, and goes untyped.
 static GVariant *compile_with_types(build *b, const gp_object *object) {
     g_autoptr(GPtrArray) probes = gp_strings_new();
     GP_EACH(const gp_variable, variable, object->variables) {
-        if (variable->nameable && !variable->shape.element && !variable->managed)
-            gp_strings_add(probes, "PLUGIN_VARIABLE(%s);\n", variable->name);
+        if (variable->nameable && !variable->shape.element)
+            add_type_record(probes, variable);
     }
     for (int round = 0; probes->len && round < 2; round++) {
         g_autofree char *joined = g_strjoinv("", (char **)gp_strings_vector(probes));
@@ -204,30 +222,6 @@ static GVariant *compile_with_types(build *b, const gp_object *object) {
     return g_variant_ref(object->entry);
 }
 
-static void put_members(GVariantDict *entry, const build *b, const GArray *inputs) {
-    g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    GP_EACH(const gp_input, input, inputs) {
-        g_autofree char *text =
-            *input->digest.text ? gp_read_text(input->path, b->toolchain->limits.source_bytes, NULL)
-                                : NULL;
-        if (text && !g_str_equal(gp_digest_of(text, strlen(text)).text, input->digest.text))
-            gp_put_number(entry, "transient", TRUE);
-        else if (text)
-            gp_collect_members(input->path, text, members);
-    }
-    if (b->source->path)
-        gp_collect_members(b->source->path, b->text, members);
-    g_autoptr(GPtrArray) flat = gp_strings_new();
-    GHashTableIter each;
-    void *key = NULL;
-    void *value = NULL;
-    for (g_hash_table_iter_init(&each, members); g_hash_table_iter_next(&each, &key, &value);) {
-        gp_strings_add(flat, "%s", (char *)key);
-        gp_strings_add(flat, "%s", (char *)value);
-    }
-    gp_put_texts(entry, "members", gp_strings_vector(flat));
-}
-
 static GVariant *make_entry(void *data, GError **error) {
     build *b = data;
     if (b->source->code)
@@ -237,7 +231,6 @@ static GVariant *make_entry(void *data, GError **error) {
         return NULL;
     g_autoptr(GVariant) reply = compile_with_types(b, untyped);
     g_autofree char *warnings = read_log(b, untyped->entry, TRUE, NULL);
-    g_autoptr(GArray) inputs = gp_get_inputs(reply);
     GVariantDict entry;
     g_variant_dict_init(&entry, reply);
     g_variant_dict_remove(&entry, "log");
@@ -246,8 +239,8 @@ static GVariant *make_entry(void *data, GError **error) {
     gp_put_texts(&entry, "blanks", gp_strings_vector(b->blanks));
     gp_put_text(&entry, "probes", b->probes->str);
     gp_put_number(&entry, "by_default", b->by_default != FALSE);
+    gp_put_number(&entry, "by_name", b->by_name != FALSE);
     gp_put_number(&entry, "lenient", b->lenient != FALSE);
-    put_members(&entry, b, inputs);
     return gp_message_end(&entry);
 }
 

@@ -4,10 +4,8 @@
 
 #include "toolchain/toolchain.h"
 
-// The object's entry also holds the compiler's "warnings", the "members" of the structs in its
-// headers as gp_collect_members() gives them, keys and values in turn, and what
-// gp_regenerate_body() needs. `inputs` is set whenever headers were looked for, also on failure.
-// It and `cached` may be NULL.
+// The object's entry also holds the compiler's "warnings", and what gp_regenerate_body() needs.
+// `inputs` is set whenever headers were looked for, also on failure. It and `cached` may be NULL.
 gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gboolean *cached,
                       GArray **inputs, GError **error);
 

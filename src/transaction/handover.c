@@ -1,6 +1,7 @@
 #include "transaction/handover.h"
 
 #include "model/settings.h"
+#include "model/variable_type.h"
 
 // One commit's work, under the closed gate and the lock.
 typedef struct passage {
@@ -24,7 +25,8 @@ static const gp_object *linked_object(const gp_generation *generation, guint par
 // The variable in the live generation whose contents this one takes over, if any.
 static gp_place heir_of(const passage *p, const gp_unit *unit, const gp_variable *variable) {
     const gp_unit *before = g_hash_table_lookup(p->live->units, unit->source->name);
-    if (!before || gp_shape_is_const(&variable->shape))
+    const gp_variable *own = gp_object_variable(unit->object, variable->name);
+    if (!before || gp_shape_is_const(own ? &own->shape : &variable->shape))
         return (gp_place){0};
     const guint part = gp_model_part(p->live, before);
     const gp_variable *old = gp_object_variable(
@@ -33,10 +35,11 @@ static gp_place heir_of(const passage *p, const gp_unit *unit, const gp_variable
         return (gp_place){part, old};
     if (!old || !is_kept(unit, variable))
         return (gp_place){0};
-    if (gp_shapes_equal(&old->shape, &variable->shape))
+    g_autofree char *difference = NULL;
+    if (!gp_variable_type_changed(before, old, unit, variable, &difference))
         return (gp_place){part, old};
-    gp_strings_add(p->warnings, "warning: '%s/%s' starts afresh, since its type has changed",
-                   unit->source->name, variable->name);
+    gp_strings_add(p->warnings, "warning: '%s/%s' starts afresh, since its type has changed: %s",
+                   unit->source->name, variable->name, difference);
     return (gp_place){0};
 }
 

@@ -1,5 +1,6 @@
 // Applies a transaction's changes to a copy of the model.
 #include "base/error.h"
+#include "model/imports.h"
 #include "model/layouts.h"
 #include "model/settings.h"
 #include "transaction/draft.h"
@@ -147,6 +148,12 @@ static gboolean admit_layouts(plugin_transaction *transaction, GError **error) {
         if (gp_is_newcomer(transaction, unit) &&
             !gp_layouts_admit(transaction->draft->layouts, unit, error))
             return gp_blame(gp_author_of(transaction, unit->source->name), error);
+        for (guint j = 1; j < order->len && ((gp_unit *)order->pdata[j])->source->dispatcher; j++) {
+            const gp_unit *blamed = gp_is_newcomer(transaction, unit) ? unit : order->pdata[j];
+            if (gp_is_newcomer(transaction, blamed) &&
+                !gp_imports_agree(unit, order->pdata[j], blamed, error))
+                return gp_blame(gp_author_of(transaction, blamed->source->name), error);
+        }
     }
     return TRUE;
 }

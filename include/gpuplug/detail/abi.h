@@ -1,5 +1,5 @@
 // What compiled device code and the library agree on. Not for direct use. Objects that users built
-// with nvcc embed these layouts, so they only ever grow by a new record kind.
+// with nvcc embed these layouts, so a change to one needs a new GPUPLUG_RECORD_VERSION.
 #ifndef GPUPLUG_DETAIL_ABI_H
 #define GPUPLUG_DETAIL_ABI_H
 
@@ -40,10 +40,19 @@ typedef struct gpuplug_state {
 //   interface                          name (may be empty), interface
 //   parameters  where in the record    the struct, then "name offset size count element" for each
 //               the defaults are, size
-//   variable    its address            "keep" or "", "count element"
+//   variable    its address, or 0      "keep" or "", "count element", its name as the macro got it
+//               to go by its name
 //
 // An interface is spelt like "void(Neuron{16,4}&, float)", with sizes and alignments in braces.
 #define GPUPLUG_RECORD_TEXT_OFFSET 16
+
+// A record's symbol has its version, as "gpuplug_record_v1", so the linker never merges records of
+// two formats. The library reads every version up to its own, and refuses an object with a later
+// one. It ignores unknown kinds and further fields, so additions that are safe to ignore need none.
+//
+//   0  The symbol has no version. A variable's record always has an address, and has no name.
+//   1  As above.
+#define GPUPLUG_RECORD_VERSION 1
 
 // How an export's loop starts if it is the library's own, for plugin_reduce().
 #define GPUPLUG_FOLD_NAME "gpuplug::fold"

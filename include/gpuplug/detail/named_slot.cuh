@@ -36,7 +36,7 @@ GPUPLUG_DEVICE void *no_pin() {
 template <class Name, class Interface, void *(*Pin)()>
 struct slot_access {
     GPUPLUG_DEVICE static plugin_ref<Interface> ref() {
-        return {unsigned(gpuplug_record<about_slot<Name, Interface>>.first)};
+        return {unsigned(gpuplug_record_v1<about_slot<Name, Interface>>.first)};
     }
 
     GPUPLUG_DEVICE static auto resolve() {

@@ -77,12 +77,14 @@ struct about_slot : no_words {
     }
 };
 
-template <bool Keep, class T, T *Address>
+template <bool Keep, class Name, class T, T *Address>
 struct about_variable : no_words {
     static constexpr T *first = Address;
     GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
         out.put(Keep ? "variable\nkeep\n" : "variable\n\n");
         elements<T>::write(out);
+        out.put('\n');
+        Name::write(out);
     }
 };
 
@@ -105,8 +107,8 @@ struct record {
 };
 
 template <class About>
-__device__ __attribute__((used)) record<About> gpuplug_record = {About::first, About::second,
-                                                                 text<About>::spelt()};
+__device__ __attribute__((used)) record<About> gpuplug_record_v1 = {About::first, About::second,
+                                                                    text<About>::spelt()};
 
 template <class About, class Parameters>
 struct parameters_record {
@@ -116,9 +118,9 @@ struct parameters_record {
 };
 
 template <class About, class Parameters>
-__device__ __attribute__((used)) parameters_record<About, Parameters> gpuplug_record_parameters = {
-    (GPUPLUG_RECORD_TEXT_OFFSET + sizeof(text<About>) + 15) / 16 * 16, sizeof(Parameters),
-    text<About>::spelt(), Parameters{}};
+__device__ __attribute__((used)) parameters_record<About, Parameters> gpuplug_record_v1_parameters =
+    {(GPUPLUG_RECORD_TEXT_OFFSET + sizeof(text<About>) + 15) / 16 * 16, sizeof(Parameters),
+     text<About>::spelt(), Parameters{}};
 #elif defined(GPUPLUG_TWIN)
 template <class About>
 inline constexpr text<About> stored_text = text<About>::spelt();
@@ -133,7 +135,7 @@ struct twin_item : gpuplug_twin_item {
 };
 
 template <class About>
-__attribute__((used)) twin_item gpuplug_record{word(About::first), stored_text<About>.data, 0};
+__attribute__((used)) twin_item gpuplug_record_v1{word(About::first), stored_text<About>.data, 0};
 
 #define GPUPLUG_TWIN_STORAGE(number, ...)                                                          \
     static ::gpuplug::detail::twin_item gpuplug_storage_##number(                                  \
@@ -145,10 +147,25 @@ __attribute__((used)) twin_item gpuplug_record{word(About::first), stored_text<A
 #if defined(__CUDACC__) || defined(GPUPLUG_TWIN)
 #define GPUPLUG_CAN_CALL 1
 #define GPUPLUG_RECORD(...)                                                                        \
-    static_assert(((void)&::gpuplug::detail::gpuplug_record<::gpuplug::detail::__VA_ARGS__>, true))
+    static_assert(                                                                                 \
+        ((void)&::gpuplug::detail::gpuplug_record_v1<::gpuplug::detail::__VA_ARGS__>, true))
 #else
 #define GPUPLUG_RECORD(...) static_assert(true)
 #endif
+
+// A __managed__ variable's address is no constant, so its record has only its name. Of the tests of
+// an address, only one for order tells nvcc's stand-in for it from a constant. NVRTC has no such
+// test: the library redefines this as nullptr for a source that does not compile with it.
+#ifdef __CUDACC_RTC__
+#define GPUPLUG_CONSTANT_ADDRESS(...) &__VA_ARGS__
+#else
+#define GPUPLUG_CONSTANT_ADDRESS(...)                                                              \
+    (__builtin_constant_p(&__VA_ARGS__ < &__VA_ARGS__ + 1) ? &__VA_ARGS__ : nullptr)
+#endif
+
+#define GPUPLUG_VARIABLE_RECORD(keep, ...)                                                         \
+    GPUPLUG_RECORD(about_variable<keep, GPUPLUG_NAME(#__VA_ARGS__), GPUPLUG_TYPE_OF(__VA_ARGS__),  \
+                                  GPUPLUG_CONSTANT_ADDRESS(__VA_ARGS__)>)
 
 // GPUPLUG_FIELDS(type, a, b, ...) spells each of up to 32 fields.
 // clang-format off

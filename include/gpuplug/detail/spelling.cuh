@@ -186,12 +186,27 @@ struct spelling<R(A...)> {
     }
 };
 
+// The type of a variable. decltype takes a __managed__ one only inside an expression.
+template <class T>
+struct declared {
+    using type = T;
+};
+template <class T>
+GPUPLUG_ANYWHERE declared<T> declared_as(T &);
+#define GPUPLUG_TYPE_OF(...) typename decltype(::gpuplug::detail::declared_as((__VA_ARGS__)))::type
+
+// `To`, and const if `From` is.
+template <class From, class To>
+struct as_const_as : declared<To> {};
+template <class From, class To>
+struct as_const_as<const From, To> : declared<const To> {};
+
 // Spells what a variable is made of: "12 float" for a float[3][4].
 template <class T, unsigned long Count = 1>
 struct elements {
     GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
         if constexpr (__is_enum(T)) {
-            elements<__underlying_type(T), Count>::write(out);
+            elements<typename as_const_as<T, __underlying_type(T)>::type, Count>::write(out);
         } else {
             out.number(Count);
             out.put(' ');
@@ -202,6 +217,21 @@ struct elements {
 
 template <class T, unsigned long N, unsigned long Count>
 struct elements<T[N], Count> : elements<T, N * Count> {};
+template <class T, unsigned long Count>
+struct elements<T[], Count> : elements<T, 0> {};
+
+// With a second qualifier, a const pointer would be spelt like a pointer to const.
+template <class T, unsigned long Count>
+struct elements<T *const __restrict__, Count> : elements<T *const, Count> {};
+template <class T, unsigned long Count>
+struct elements<T *const volatile, Count> : elements<T *const, Count> {};
+template <class T, class Class, unsigned long Count>
+struct elements<T Class::*const, Count> {
+    GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
+        elements<T Class::*, Count>::write(out);
+        out.put(" const");
+    }
+};
 
 } // namespace gpuplug::detail
 

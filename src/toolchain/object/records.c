@@ -121,15 +121,79 @@ static void read_declaration(const gp_object *object, const gp_symbol *record, c
     g_array_append_val(list, made);
 }
 
+// Whether `given`, written in some scope, may stand for the variable with this qualified name.
+static gboolean may_name(const char *given, const char *qualified) {
+    g_autofree char *whole = g_strconcat("::", qualified, NULL);
+    if (g_str_has_prefix(given, "::"))
+        return gp_equal_but_for_spaces(given, whole);
+    for (const char *colons = whole; colons; colons = strstr(colons + 2, "::")) {
+        if (gp_equal_but_for_spaces(given, colons + 2))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean same_identifier(const char *a, const char *b) {
+    g_autofree char *first = gp_last_identifier(a);
+    g_autofree char *second = gp_last_identifier(b);
+    return g_str_equal(first, second);
+}
+
+// Counts the variables that `given` may name. If its scopes fit none, they are aliases.
+static guint find_named(const gp_object *object, const char *given, const gp_symbol **found) {
+    guint count = 0;
+    for (int by_alias = 0; by_alias < 2 && !count; by_alias++) {
+        for (guint i = 0; i < object->cubin->count; i++) {
+            const gp_symbol *symbol = &object->cubin->symbols[i];
+            const gboolean variable =
+                symbol->kind == GP_SYMBOL_GLOBAL || symbol->kind == GP_SYMBOL_CONSTANT;
+            g_autofree char *name = variable ? gp_demangle(symbol->name) : NULL;
+            if (name && (by_alias ? same_identifier(given, name) : may_name(given, name))) {
+                *found = symbol;
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+static gboolean check_variable_name(const gp_object *object, const gp_symbol *record,
+                                    GError **error) {
+    g_auto(GStrv) fields = record->relocations ? NULL : record_fields(record, "variable\n", 3);
+    const gp_symbol *found = NULL;
+    return !fields || find_named(object, fields[3], &found) <= 1 ||
+           gp_fail(error, PLUGIN_ERROR_SOURCE,
+                   "'%s' may be any of several variables; give %s its full name, "
+                   "starting with '::'",
+                   fields[3], *fields[1] ? "PLUGIN_KEEP" : "PLUGIN_VARIABLE");
+}
+
 static void read_variable_type(const gp_object *object, const gp_symbol *record) {
     g_auto(GStrv) fields = record_fields(record, "variable\n", 2);
     const gp_symbol *target = fields ? pointed_at(object, record, 0) : NULL;
+    if (fields && fields[3] && !target)
+        find_named(object, fields[3], &target);
     GP_EACH(gp_variable, variable, object->variables) {
-        if (target && variable->symbol == target->name) {
-            variable->keep |= *fields[1] != '\0';
+        if (!target || variable->symbol != target->name)
+            continue;
+        variable->keep |= *fields[1] != '\0';
+        // The record of a reference points at another variable, whose type it need not have.
+        if (!variable->shape.element || !fields[3] || same_identifier(fields[3], variable->name))
             variable->shape = read_shape(object, target->size, fields[2]);
-        }
     }
+}
+
+static gboolean check_version(const gp_symbol *symbol, GError **error) {
+    static const char start[] = "gpuplug_record_v";
+    const char *ours = strstr(symbol->name, "7gpuplug6detail");
+    const char *name = ours ? strstr(ours, start) : NULL;
+    const guint64 version = name ? g_ascii_strtoull(name + strlen(start), NULL, 10) : 0;
+    return version <= GPUPLUG_RECORD_VERSION ||
+           gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                   "it was built with the headers of a later gpuplug (its records have version "
+                   "%" G_GUINT64_FORMAT ", and this library reads up to %d); update the library, "
+                   "or build it again with this library's headers",
+                   version, GPUPLUG_RECORD_VERSION);
 }
 
 static int by_name(const void *a, const void *b) {
@@ -140,7 +204,8 @@ gboolean gp_read_records(const gp_object *object, GError **error) {
     const gp_symbol *const first = object->cubin->symbols;
     const gp_symbol *const end = first + object->cubin->count;
     for (const gp_symbol *symbol = first; symbol < end; symbol++) {
-        if (!read_parameters(object, symbol, error))
+        if (!check_version(symbol, error) || !read_parameters(object, symbol, error) ||
+            !check_variable_name(object, symbol, error))
             return FALSE;
         read_declaration(object, symbol, "slot\n", object->slots);
         read_declaration(object, symbol, "interface\n", object->interfaces);

@@ -32,7 +32,7 @@ static char *write_unit(const twin_build *b) {
     // Only a variable whose type could be declared is known to have a name that reaches it.
     unsigned count = 0;
     GP_EACH(const gp_variable, variable, b->object->variables) {
-        if (variable->nameable && (variable->shape.element || variable->managed))
+        if (variable->nameable && variable->shape.element)
             g_string_append_printf(unit, "GPUPLUG_TWIN_STORAGE(%u, %s);\n", count++,
                                    variable->name);
     }

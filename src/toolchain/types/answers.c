@@ -12,21 +12,25 @@ const gp_symbol *gp_answer_symbol(const gp_debug_info *info, const gp_probe *pro
     return info ? find(info->defined, probe, kind) : NULL;
 }
 
-const char *gp_answer_text(const gp_symbol *symbol, size_t offset) {
-    if (!symbol || !symbol->data || symbol->size <= offset)
-        return NULL;
-    const char *text = (const char *)symbol->data + offset;
-    return memchr(text, 0, symbol->size - offset) ? text : NULL;
+const char *gp_answer_text(const gp_symbol *symbol) {
+    return symbol && symbol->data && memchr(symbol->data, 0, symbol->size)
+               ? (const char *)symbol->data
+               : NULL;
 }
 
 gp_layout *gp_answer_type(const gp_debug_info *info, const gp_probe *probe) {
-    const gp_debug_symbol *function = info ? find(info->symbols, probe, "type") : NULL;
-    return function && function->layout->target ? function->layout->target->target : NULL;
+    const gp_layout *function = info ? find(info->symbols, probe, "type") : NULL;
+    return function && function->target ? function->target->target : NULL;
 }
 
 gp_layout *gp_answer_function(const gp_debug_info *info, const gp_probe *probe) {
-    const gp_debug_symbol *pointer = info ? find(info->symbols, probe, "function") : NULL;
-    return pointer ? pointer->layout->target : NULL;
+    const gp_layout *pointer = info ? find(info->symbols, probe, "function") : NULL;
+    return pointer ? pointer->target : NULL;
+}
+
+char *gp_answer_function_type(const gp_probe *probe) {
+    return g_strdup_printf("::gpuplug::probe::target<decltype(gpuplug_function_%u)>",
+                           probe->number);
 }
 
 const gp_symbol *gp_answer_vtable(const gp_debug_info *info, const gp_probe *probe) {

@@ -10,12 +10,15 @@
 const gp_symbol *gp_answer_symbol(const gp_debug_info *info, const gp_probe *probe,
                                   const char *kind);
 
-// The text that starts at `offset` in a variable, which may be NULL.
-const char *gp_answer_text(const gp_symbol *symbol, size_t offset);
+// The text in a variable, which may be NULL.
+const char *gp_answer_text(const gp_symbol *symbol);
 
-// For TYPE; and for FUNCTION and OVERLOAD.
+// For TYPE; and for FUNCTION, OVERLOAD, MEMBER and the METHODs.
 gp_layout *gp_answer_type(const gp_debug_info *info, const gp_probe *probe);
 gp_layout *gp_answer_function(const gp_debug_info *info, const gp_probe *probe);
+
+// An expression for the type that gp_answer_function() gives.
+char *gp_answer_function_type(const gp_probe *probe);
 
 // For VTABLE.
 const gp_symbol *gp_answer_vtable(const gp_debug_info *info, const gp_probe *probe);

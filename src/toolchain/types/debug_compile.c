@@ -56,6 +56,20 @@ static void write_section(GString *out, const gp_ptx_token *t, const gp_ptx_toke
     g_string_append_len(out, copied, MAX(end[-1].start + end[-1].length - copied, 0));
 }
 
+// The line table goes with the code, so `.file 1 "path"` becomes a variable that holds the path.
+static void write_file(GString *out, const char *directive) {
+    g_autofree char *line = g_strndup(directive, strcspn(directive, "\n"));
+    const char *open = strchr(line, '"');
+    const char *close = strrchr(line, '"');
+    if (open == close)
+        return;
+    g_string_append_printf(out, ".global .b8 " GP_FILE_VARIABLE "%u[] = {",
+                           (unsigned)g_ascii_strtoull(line + strlen(".file"), NULL, 10));
+    for (const char *c = open + 1; c < close; c++)
+        g_string_append_printf(out, "%u, ", (guint8)*c);
+    g_string_append(out, "0};");
+}
+
 static void write_item(GString *out, const gp_ptx_token *first, const gp_ptx_token *end) {
     if (gp_ptx_is(first, ".section")) {
         if (first + 1 < end &&
@@ -63,12 +77,15 @@ static void write_item(GString *out, const gp_ptx_token *first, const gp_ptx_tok
             write_section(out, first, end);
         return;
     }
+    if (g_str_has_prefix(first->start, ".file")) {
+        write_file(out, first->start);
+        return;
+    }
     gboolean function = FALSE;
     const gp_ptx_token *t = first;
     for (; t + 1 < end && !(function && gp_ptx_is(t, "{")); t++)
         function |= gp_ptx_is(t, ".func") || gp_ptx_is(t, ".entry");
-    if (!g_str_has_prefix(first->start, ".file"))
-        g_string_append_len(out, first->start, t->start + t->length - first->start);
+    g_string_append_len(out, first->start, t->start + t->length - first->start);
     if (t + 1 < end)
         g_string_append(out, "trap;}");
 }

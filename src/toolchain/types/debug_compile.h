@@ -4,6 +4,9 @@
 
 #include "toolchain/toolchain.h"
 
+// With a number after it, a variable in the cubin that holds the path of that source file.
+#define GP_FILE_VARIABLE "gpuplug_file_"
+
 // Compiles `body` as `object` was compiled. Returns the reply of gp_job_compile().
 GVariant *gp_compile_for_debug_info(const gp_toolchain *toolchain, const gp_source *source,
                                     const gp_object *object, const char *body, GError **error);

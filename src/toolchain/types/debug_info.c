@@ -1,6 +1,7 @@
 #include "toolchain/types/debug_info.h"
 
 #include "toolchain/object/names.h"
+#include "toolchain/types/debug_compile.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -119,6 +120,16 @@ static gboolean is_made_up(const char *name) {
            (g_str_has_prefix(name, "__") && g_ascii_isupper(name[2]) && g_ascii_isdigit(name[3]));
 }
 
+static const char *file_of(const reader *r, Dwarf_Die *die) {
+    g_autofree char *name =
+        g_strdup_printf(GP_FILE_VARIABLE "%zu", number_of(die, DW_AT_decl_file));
+    const gp_symbol *path = g_hash_table_lookup(r->info->defined, name);
+    if (!path || !path->data)
+        return NULL;
+    g_autofree char *given = g_strndup((const char *)path->data, path->size);
+    return *given == '/' ? gp_debug_info_keep(r->info, g_canonicalize_filename(given, NULL)) : NULL;
+}
+
 static gp_layout *read_named(const reader *r, gp_layout_kind kind, Dwarf_Die *die) {
     gp_layout *layout = add_layout(r, kind, die);
     const char *name = name_of(die);
@@ -133,6 +144,8 @@ static gp_layout *read_named(const reader *r, gp_layout_kind kind, Dwarf_Die *di
     layout->unnamed = is_made_up(name);
     layout->name = gp_debug_info_keep(r->info, gp_canonical_type_name(layout->unnamed ? "" : name));
     layout->size = number_of(die, DW_AT_byte_size);
+    layout->file = kind == GP_LAYOUT_CLASS ? file_of(r, die) : NULL;
+    layout->line = (unsigned)number_of(die, DW_AT_decl_line);
     read_members(r, layout, die, DW_TAG_member);
     return layout;
 }
@@ -178,17 +191,6 @@ static gp_layout *read_type(const reader *r, Dwarf_Die *die) {
     }
 }
 
-static gboolean has_const_type(Dwarf_Die *variable) {
-    Dwarf_Die type = *variable;
-    while (type_of(&type, &type)) {
-        const int tag = dwarf_tag(&type);
-        if (tag != DW_TAG_typedef && tag != DW_TAG_array_type && tag != DW_TAG_volatile_type &&
-            tag != DW_TAG_restrict_type)
-            return tag == DW_TAG_const_type;
-    }
-    return FALSE;
-}
-
 static void read_symbols(const reader *r, Dwarf_Die *unit) {
     Dwarf_Die die;
     for (int end = dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die)) {
@@ -197,10 +199,8 @@ static void read_symbols(const reader *r, Dwarf_Die *unit) {
         const gboolean variable = dwarf_tag(&die) == DW_TAG_variable;
         if (!name || (!variable && dwarf_tag(&die) != DW_TAG_subprogram))
             continue;
-        gp_debug_symbol *symbol = g_new(gp_debug_symbol, 1);
-        symbol->layout = variable ? read_type_of(r, &die) : read_function(r, &die);
-        symbol->is_const = variable && has_const_type(&die);
-        g_hash_table_insert(r->info->symbols, g_strdup(name), symbol);
+        g_hash_table_insert(r->info->symbols, g_strdup(name),
+                            variable ? read_type_of(r, &die) : read_function(r, &die));
     }
 }
 
@@ -233,7 +233,7 @@ gp_debug_info *gp_debug_info_read(GBytes *cubin, GError **error) {
         return NULL;
     gp_debug_info *info = g_new(gp_debug_info, 1);
     *info = (gp_debug_info){read, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                             g_ptr_array_new_with_free_func((GDestroyNotify)gp_layout_free),
                             g_string_chunk_new(1024)};
     for (gp_symbol *symbol = read->symbols; symbol < read->symbols + read->count; symbol++) {

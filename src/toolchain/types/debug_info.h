@@ -7,16 +7,10 @@
 #include "toolchain/object/cubin.h"
 #include "toolchain/types/layout.h"
 
-// A variable or a function.
-typedef struct gp_debug_symbol {
-    gp_layout *layout;
-    gboolean is_const; // at the top level, through typedefs and arrays
-} gp_debug_symbol;
-
 typedef struct gp_debug_info {
     gp_cubin *cubin;
     GHashTable *defined; // names to the cubin's gp_symbols
-    GHashTable *symbols; // names to gp_debug_symbols
+    GHashTable *symbols; // the names of variables and functions to their layouts
     GPtrArray *layouts;
     GStringChunk *strings;
 } gp_debug_info;

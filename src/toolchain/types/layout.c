@@ -134,6 +134,11 @@ static char *describe_virtual(const gp_layout *layout, guint index, gboolean wit
                : g_strdup_printf("'%s'", function->signature);
 }
 
+static char *quote(const gp_layout *layout) {
+    g_autofree char *type = gp_layout_spell(layout);
+    return g_strdup_printf("'%s'", type);
+}
+
 static gboolean same_virtuals(comparison *c, const char *name, const gp_layout *a,
                               const gp_layout *b) {
     for (gboolean slots = FALSE; a->virtuals && b->virtuals && slots <= TRUE; slots++) {
@@ -144,6 +149,14 @@ static gboolean same_virtuals(comparison *c, const char *name, const gp_layout *
                 return differ(c, g_strdup_printf("virtual function %u of %s", i + 1, name),
                               g_steal_pointer(&in_a), g_steal_pointer(&in_b));
         }
+    }
+    // The signatures are the same, but the classes that they name may not be.
+    for (guint i = 0; a->virtuals && b->virtuals && i < a->virtuals->len; i++) {
+        const gp_layout *in_a = g_array_index(a->virtuals, gp_virtual, i).type;
+        const gp_layout *in_b = g_array_index(b->virtuals, gp_virtual, i).type;
+        if (in_a && in_b && !same_outline(c, in_a, in_b))
+            return differ(c, g_strdup_printf("virtual function %u of %s", i + 1, name), quote(in_a),
+                          quote(in_b));
     }
     return TRUE;
 }
@@ -163,11 +176,6 @@ static gboolean same_contents(comparison *c, const gp_layout *a, const gp_layout
         return differ(c, g_strdup_printf("the size of %s", name), g_strdup_printf("%zu", a->size),
                       g_strdup_printf("%zu", b->size));
     return same_virtuals(c, name, a, b);
-}
-
-static char *quote(const gp_layout *layout) {
-    g_autofree char *type = gp_layout_spell(layout);
-    return g_strdup_printf("'%s'", type);
 }
 
 gboolean gp_layout_agrees(const gp_layout *a, const char *a_name, const gp_layout *b,
@@ -200,7 +208,7 @@ static void write_layout(GString *out, GPtrArray *classes, const gp_layout *layo
         return;
     }
     g_string_append_printf(out, "%d %.*s %s %zu %s %u\n", layout->kind,
-                           layout->unnamed ? 0 : (int)strcspn(layout->name, "<"), layout->name,
+                           (int)strcspn(layout->name, "<"), layout->name,
                            layout->instance ? layout->instance : "", layout->size,
                            layout->underlying ? layout->underlying : "", layout->members->len);
     GP_EACH(const gp_member, member, layout->members) {
@@ -211,6 +219,8 @@ static void write_layout(GString *out, GPtrArray *classes, const gp_layout *layo
     for (guint i = 0; layout->virtuals && i < layout->virtuals->len; i++) {
         const gp_virtual *function = &g_array_index(layout->virtuals, gp_virtual, i);
         g_string_append_printf(out, "virtual %u %s\n", function->slot, function->signature);
+        if (function->type)
+            write_layout(out, classes, function->type, FALSE);
     }
     if (layout->target)
         write_layout(out, classes, layout->target, FALSE);

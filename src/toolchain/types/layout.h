@@ -29,14 +29,18 @@ typedef struct gp_member {
 } gp_member;
 
 typedef struct gp_virtual {
-    unsigned slot;         // in the vtable of the class that declares it, or GP_UNKNOWN_SLOT
-    const char *signature; // "float area(int) const"
+    unsigned slot;          // in the vtable of the class that declares it, or GP_UNKNOWN_SLOT
+    const char *signature;  // "float area(int) const"
+    gp_layout *type;        // without `this`; NULL if unknown
+    const char *expression; // for that type, in a probe
 } gp_virtual;
 
 struct gp_layout {
     gp_layout_kind kind;
-    const char *name;       // of a scalar, an enum or a class
-    const char *instance;   // a template's full name, since `name` has typedefs; NULL if unknown
+    const char *name;     // of a scalar, an enum or a class
+    const char *instance; // a template's full name, since `name` has typedefs; NULL if unknown
+    const char *file;     // where a class is defined; NULL if unknown
+    unsigned line;
     gboolean unnamed;       // `name` is a typedef's or the compiler's, and is not compared
     gboolean subobject;     // a class as a base, without its virtual bases and its last padding
     gboolean dynamic;       // a class with a pointer to a vtable
@@ -57,8 +61,9 @@ void gp_layout_free(gp_layout *layout);
 gboolean gp_layout_agrees(const gp_layout *a, const char *a_name, const gp_layout *b,
                           const char *b_name, char **difference);
 
-// Covers all that the layout leads to. Layouts with one digest agree. Those with two may agree as
-// well, if one knows less than the other.
+// Covers all that the layout leads to, and nothing else about its unit. Layouts with one digest
+// agree. Those with two may agree as well, if one knows less than the other or a typedef that names
+// a struct was renamed.
 gp_digest gp_layout_digest(const gp_layout *layout);
 
 // The type, for a message: "Neuron *[4]".

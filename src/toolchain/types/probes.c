@@ -100,6 +100,26 @@ static void *compile_pure(G_GNUC_UNUSED void *nothing) {
                        G_REGEX_RAW, 0, NULL);
 }
 
+// "V<float>::f(float)" for "V<T>::f(T) [with T=float]". A pack is given as "A=<int, float>".
+static char *with_template_arguments(const char *function) {
+    const char *with = strstr(function, " [with ");
+    if (!with || !g_str_has_suffix(with, "]"))
+        return g_strdup(function);
+    char *name = g_strndup(function, (size_t)(with - function));
+    const char *list = with + strlen(" [with ");
+    g_autofree char *assignments = g_strndup(list, strlen(list) - 1);
+    g_auto(GStrv) parts = g_regex_split_simple("(?:^|, )(\\w+)=", assignments, G_REGEX_RAW, 0);
+    for (char **part = parts + (*parts != NULL); part[0] && part[1]; part += 2) {
+        const gboolean pack = *part[1] == '<' && g_str_has_suffix(part[1], ">");
+        g_autofree char *value = g_strndup(part[1] + pack, strlen(part[1]) - (pack ? 2 : 0));
+        g_autofree char *pattern = g_strdup_printf("(?<!::)\\b%s\\b(?!::.*<)(\\.\\.\\.)?", part[0]);
+        g_autoptr(GRegex) parameter = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+        g_autofree char *before = name;
+        name = g_regex_replace_literal(parameter, before, -1, 0, value, 0, NULL);
+    }
+    return name;
+}
+
 void gp_probe_pure_virtuals(const gp_probe *probe, GPtrArray *names) {
     static GOnce pure = G_ONCE_INIT;
     g_autoptr(GMatchInfo) match = NULL;
@@ -107,7 +127,8 @@ void gp_probe_pure_virtuals(const gp_probe *probe, GPtrArray *names) {
                   &match);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
-        gp_strings_add(names, "%s", name);
+        g_autofree char *instance = with_template_arguments(name);
+        gp_strings_add(names, "%s", instance);
     }
 }
 

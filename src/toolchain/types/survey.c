@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "toolchain/object/names.h"
 #include "toolchain/types/answers.h"
+#include "toolchain/types/spellings.h"
 #include "toolchain/types/virtuals.h"
 
 #include <string.h>
@@ -14,7 +15,6 @@ typedef struct walk {
     const gp_survey *survey;
     GHashTable *visited;     // the layouts of classes and enums
     const char *context;     // a demangled symbol, from which qualified names are guessed
-    gboolean shared;         // the types are data that other code may hold, so all are completed
     const gp_symbol *vtable; // of the class that the walk starts at, or NULL
 } walk;
 
@@ -57,7 +57,7 @@ static char *member_type(const char *type, const gp_member *member) {
 
 static const char *elements_of(const gp_survey *s, const char *type) {
     const gp_probe *probe = gp_probes_ask(s->probes, "ELEMENTS %s", type);
-    return gp_answer_text(gp_answer_symbol(s->info, probe, "text"), 0);
+    return gp_answer_text(gp_answer_symbol(s->info, probe, "text"));
 }
 
 // What `elements` in spelling.cuh makes of a type that is no array: an enum's underlying type, or a
@@ -74,7 +74,7 @@ static void visit(const walk *w, gp_layout *layout, const char *type);
 
 static void visit_class(const walk *w, gp_layout *layout, const char *type) {
     const gp_survey *s = w->survey;
-    if (!layout->size && w->shared)
+    if (!layout->size)
         names(s, type, layout);
     if (layout->dynamic && !layout->virtuals) {
         const gboolean right = names(s, type, layout);
@@ -86,18 +86,30 @@ static void visit_class(const walk *w, gp_layout *layout, const char *type) {
     }
     walk inner = *w;
     inner.vtable = NULL;
+    for (guint i = 0; layout->virtuals && i < layout->virtuals->len; i++) {
+        const gp_virtual *function = &g_array_index(layout->virtuals, gp_virtual, i);
+        if (function->type)
+            visit(&inner, function->type, function->expression);
+    }
     GP_EACH(const gp_member, member, layout->members) {
         g_autofree char *its_type = member_type(type, member);
         visit(&inner, member->type, its_type);
     }
 }
 
+// Part 0 of a function is its result, and the rest are its arguments.
+static void visit_function(const walk *w, const gp_layout *layout, const char *type) {
+    for (guint i = 0; i <= layout->members->len; i++) {
+        g_autofree char *part =
+            type ? g_strdup_printf("::gpuplug::probe::part<%u, %s>", i, type) : NULL;
+        visit(w, i ? g_array_index(layout->members, gp_member, i - 1).type : layout->target, part);
+    }
+}
+
 // `type` is an expression for the layout's type, or NULL to guess one.
 static void visit(const walk *w, gp_layout *layout, const char *type) {
     if (layout->kind == GP_LAYOUT_FUNCTION) {
-        visit(w, layout->target, NULL);
-        GP_EACH(const gp_member, argument, layout->members)
-            visit(w, argument->type, NULL);
+        visit_function(w, layout, type);
     } else if (layout->target) {
         g_autofree char *target =
             type ? g_strdup_printf("%s<%s>", layout->kind == GP_LAYOUT_REFERENCE ? PLAIN : TARGET,
@@ -107,37 +119,34 @@ static void visit(const walk *w, gp_layout *layout, const char *type) {
     } else if (layout->kind != GP_LAYOUT_SCALAR && g_hash_table_add(w->visited, layout)) {
         g_autofree char *guess = type ? NULL : guess_name(w->context, layout);
         g_autofree char *plain = g_strdup_printf(PLAIN "<%s>", type ? type : guess);
-        if (w->shared && layout->kind == GP_LAYOUT_ENUM)
+        if (layout->kind == GP_LAYOUT_ENUM)
             layout->underlying = spelling_of(w->survey, layout, plain);
-        else if (w->shared && strchr(layout->name, '<'))
+        else if (strchr(layout->name, '<'))
             layout->instance = spelling_of(w->survey, layout, plain);
         if (layout->kind == GP_LAYOUT_CLASS)
             visit_class(w, layout, type ? type : guess);
     }
 }
 
-// Whether no part of a const value is mutable. A part that cannot be asked about may be.
-static gboolean stays_const(const gp_survey *s, const gp_layout *layout, const char *type) {
+// Whether some part of a value is known to be mutable.
+static gboolean has_mutable(const gp_survey *s, const gp_layout *layout, const char *type) {
     if (layout->kind == GP_LAYOUT_ARRAY) {
-        g_autofree char *element = type ? g_strdup_printf(TARGET "<%s>", type) : NULL;
-        return stays_const(s, layout->target, element);
+        g_autofree char *element = g_strdup_printf(TARGET "<%s>", type);
+        return has_mutable(s, layout->target, element);
     }
-    if (layout->kind != GP_LAYOUT_CLASS)
-        return TRUE;
-    gboolean all = type || names(s, layout->name, layout);
-    type = type ? type : layout->name;
+    gboolean any = FALSE;
     GP_EACH(const gp_member, member, layout->members) {
         if (member->type->kind == GP_LAYOUT_REFERENCE || g_str_equal(member->name, "__vptr"))
             continue;
         if (!member->base && *member->name) {
             const gp_probe *probe = gp_probes_ask(s->probes, "CONST %s, %s", member->name, type);
             const gp_symbol *flag = gp_answer_symbol(s->info, probe, "flag");
-            all &= flag && flag->data && flag->size && *flag->data;
+            any |= flag && flag->size && !(flag->data && *flag->data);
         }
         g_autofree char *its_type = member_type(type, member);
-        all &= stays_const(s, member->type, its_type);
+        any |= has_mutable(s, member->type, its_type);
     }
-    return all;
+    return any;
 }
 
 static gp_symbol_type *add_symbol(const gp_survey *s, const char *symbol, const gp_layout *layout) {
@@ -171,23 +180,16 @@ static const char *debug_name(const gp_debug_info *info, const char *symbol, con
     return found ? found : symbol;
 }
 
-static const gp_debug_symbol *look_up(const gp_debug_info *info, const char *symbol) {
+static gp_layout *look_up(const gp_debug_info *info, const char *symbol) {
     return info ? g_hash_table_lookup(info->symbols, symbol) : NULL;
 }
 
 // The type of a record's first member is a pointer to that of the static.
-static gp_debug_symbol read_local(const gp_debug_info *info, const gp_symbol *record) {
-    const gp_debug_symbol *described = record ? look_up(info, record->name) : NULL;
-    if (!described || described->layout->members->len < 3)
-        return (gp_debug_symbol){0};
-    const gp_layout *pointer = g_array_index(described->layout->members, gp_member, 0).type;
-    const gp_member *flag = &g_array_index(described->layout->members, gp_member, 1);
-    return (gp_debug_symbol){pointer->target, record->data && record->data[flag->offset]};
-}
-
-static char *declared_type(const char *name, gboolean managed) {
-    return g_strdup_printf(managed ? "::gpuplug::probe::managed<decltype((%s))>" : "decltype(%s)",
-                           name);
+static gp_layout *read_local(const gp_debug_info *info, const gp_symbol *record) {
+    const gp_layout *described = record ? look_up(info, record->name) : NULL;
+    return described && described->members->len
+               ? g_array_index(described->members, gp_member, 0).type->target
+               : NULL;
 }
 
 // `elements` is "12 float", or NULL.
@@ -197,42 +199,23 @@ static gp_shape read_shape(size_t size, const char *elements) {
     return (gp_shape){size, count, rest ? rest + (*rest == ' ') : NULL};
 }
 
-void gp_survey_shapes(const gp_survey *survey, const gp_object *object) {
-    GP_EACH(const gp_variable, variable, object->variables) {
-        g_autofree char *type = declared_type(variable->name, variable->managed);
-        const char *elements = variable->nameable ? elements_of(survey, type) : NULL;
-        if (!elements)
-            continue;
-        g_autofree char *bare = gp_without_suffix(variable->symbol);
-        gp_symbol_type *added = add_symbol(survey, bare, NULL);
-        added->shape = read_shape(variable->shape.size, elements);
-        const char *element = added->shape.element;
-        added->immutable = g_str_has_suffix(element, "* const") ||
-                           (g_str_has_prefix(element, "const ") && !strpbrk(element, "{*&"));
-    }
-}
-
 static void survey_variable(walk w, const gp_symbol *symbol, const char *bare) {
     const gp_survey *s = w.survey;
     const char *there = debug_name(s->info, bare, w.context);
     g_autofree char *type = NULL;
     const char *elements = NULL;
-    gp_debug_symbol found = {0};
+    gp_layout *layout = look_up(s->info, there);
     if (can_be_named(bare, w.context)) {
-        type = declared_type(w.context, symbol->managed);
+        type = g_strdup_printf("GPUPLUG_TYPE_OF(%s)", w.context);
         elements = elements_of(s, type);
     } else {
-        const gp_symbol *record = gp_answer_local(s->info, there);
-        elements = gp_answer_text(record, sizeof(guint64) + 1);
-        found = read_local(s->info, record);
+        layout = layout ? layout : read_local(s->info, gp_answer_local(s->info, there));
     }
-    const gp_debug_symbol *described = look_up(s->info, there);
-    found = described ? *described : found;
-    if (!found.layout)
+    if (!layout)
         return;
-    visit(&w, found.layout, type);
-    gp_symbol_type *added = add_symbol(s, bare, found.layout);
-    added->immutable = found.is_const && stays_const(s, found.layout, type);
+    visit(&w, layout, type);
+    gp_symbol_type *added = add_symbol(s, bare, layout);
+    added->has_mutable = elements && strstr(elements, " const ") && has_mutable(s, layout, type);
     added->shape = read_shape(symbol->size, elements);
 }
 
@@ -258,33 +241,58 @@ static void survey_vtable(walk w, const char *bare) {
 // The names that the compiler and the device runtime supply.
 static gboolean is_built_in(const char *symbol) {
     return !*symbol || strchr(".$", *symbol) || g_str_has_prefix(symbol, "__") ||
-           g_str_has_prefix(symbol, "cuda") || g_str_has_prefix(symbol, "gpuplug_") ||
+           (g_str_has_prefix(symbol, "cuda") && g_ascii_isupper(symbol[strlen("cuda")])) ||
+           g_str_has_prefix(symbol, "gpuplug_") ||
            g_strv_contains((const char *[]){"vprintf", "malloc", "free", NULL}, symbol);
 }
 
-static gp_layout *declared_function(const gp_survey *s, const char *name) {
-    const char *arguments = gp_arguments_in(name);
-    const gp_probe *probe = *arguments ? gp_probes_ask(s->probes, "OVERLOAD (&%.*s), %s",
-                                                       (int)(arguments - name), name, arguments)
-                                       : gp_probes_ask(s->probes, "FUNCTION (&%s)", name);
-    return gp_answer_function(s->info, probe);
+gboolean gp_is_imported(const gp_symbol *symbol) {
+    return !symbol->defined && symbol->kind != GP_SYMBOL_OTHER &&
+           symbol->kind != GP_SYMBOL_SHARED && !is_built_in(symbol->name);
 }
 
-static void survey_function(walk w, const gp_symbol *symbol, const char *bare) {
+// The length of "ns::Shape" in the name of a constructor or destructor of it; otherwise 0.
+static int owner_of_special(const char *symbol, const char *name) {
+    const char *colons = g_strrstr(name, "::");
+    if (!colons)
+        return 0;
+    g_autofree char *owner = g_strndup(name, (size_t)(colons - name));
+    g_autofree char *word = gp_last_identifier(owner);
+    const gboolean constructor =
+        g_str_equal(colons + 2, word) && (strstr(symbol, "C1E") || strstr(symbol, "C2E"));
+    return constructor || colons[2] == '~' ? (int)(colons - name) : 0;
+}
+
+// Asks for the type of a function by its name. NULL for one that no expression reaches.
+static const gp_probe *ask_for_function(const gp_survey *s, const char *symbol, const char *full) {
+    const char *arguments = gp_arguments_in(full);
+    g_autofree char *name = g_strndup(full, (size_t)(arguments - full));
+    if (is_built_in(symbol) || gp_is_library_name(name) || g_str_has_prefix(symbol, "_ZZ") ||
+        g_str_has_prefix(symbol, "_ZT") || strchr(name, '$') ||
+        (g_str_has_suffix(name, ">") && !strstr(name, "operator")))
+        return NULL;
+    if (!*arguments)
+        return gp_probes_ask(s->probes, "FUNCTION (&%s)", name);
+    const int owner = owner_of_special(symbol, name);
+    if (owner)
+        return gp_probes_ask(s->probes, "FUNCTION ((void (*)(%.*s *%s%s)0)", owner, name,
+                             arguments[1] == ')' ? "" : ", ", arguments + 1);
+    return gp_probes_ask(s->probes, "%s (&%s), %s",
+                         g_str_has_suffix(arguments, ")") ? "OVERLOAD" : "MEMBER", name, arguments);
+}
+
+// A probe is preferred to the function's own description, since it also serves where the function
+// is only declared, and gives an expression for each type in it.
+static void survey_function(walk w, const char *bare) {
     const gp_survey *s = w.survey;
-    const gp_debug_symbol *described = look_up(s->info, debug_name(s->info, bare, w.context));
-    gp_layout *layout = described ? described->layout : NULL;
-    const char *destructor = g_strrstr(w.context, "::~");
-    if (!layout && destructor) // the forms that the compiler writes itself are not described
-        layout =
-            gp_answer_function(s->info, gp_probes_ask(s->probes, "FUNCTION ((void (*)(%.*s *))0)",
-                                                      (int)(destructor - w.context), w.context));
-    else if (!layout && !symbol->defined && !is_built_in(bare))
-        layout = declared_function(s, w.context);
+    const gp_probe *probe = ask_for_function(s, bare, w.context);
+    gp_layout *layout = probe ? gp_answer_function(s->info, probe) : NULL;
+    g_autofree char *type = layout ? gp_answer_function_type(probe) : NULL;
+    layout = layout ? layout : look_up(s->info, debug_name(s->info, bare, w.context));
     if (!layout)
         return;
-    w.shared = !symbol->defined;
-    visit(&w, layout, NULL);
+    if (!strstr(bare, "7gpuplug6detail")) // whose types are those of the interfaces
+        visit(&w, layout, type);
     add_symbol(s, bare, layout);
 }
 
@@ -293,7 +301,7 @@ static gboolean holds_state(const gp_object *object, const gp_symbol *symbol) {
         if (variable->symbol == symbol->name)
             return TRUE;
     }
-    return !symbol->defined && !is_built_in(symbol->name);
+    return gp_is_imported(symbol);
 }
 
 static void survey_symbols(walk w, const gp_object *object, gboolean functions) {
@@ -305,27 +313,12 @@ static void survey_symbols(walk w, const gp_object *object, gboolean functions) 
         g_autofree char *name = gp_demangle(bare);
         w.context = name;
         if (functions)
-            survey_function(w, symbol, bare);
+            survey_function(w, bare);
         else if (g_str_has_prefix(bare, "_ZTV"))
             survey_vtable(w, bare);
         else if (holds_state(object, symbol))
             survey_variable(w, symbol, bare);
     }
-}
-
-GPtrArray *gp_signature_types(const char *spelling) {
-    GPtrArray *types = gp_strings_new();
-    for (const char *end = strchr(spelling, '{'); end; end = strchr(end + 1, '{')) {
-        const char *start = end;
-        for (int depth = 0; start > spelling && (depth > 0 || !strchr("(,}", start[-1])); start--)
-            depth += !!strchr(">)", start[-1]) - !!strchr("<(", start[-1]);
-        start += strspn(start, " ");
-        start += g_str_has_prefix(start, "const ") ? strlen("const ") : 0;
-        g_autoptr(GString) type = g_string_new_len(start, MAX(end - start, 0));
-        g_string_replace(type, "<unnamed>::", "", 0);
-        gp_strings_add(types, "%s", type->str);
-    }
-    return types;
 }
 
 static void survey_signature(walk w, const char *spelling) {
@@ -345,7 +338,7 @@ static void survey_signature(walk w, const char *spelling) {
 // A class is asked about under the first expression that reaches it, so guesses come last.
 void gp_survey_run(const gp_survey *survey, const gp_object *object) {
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-    const walk w = {survey, visited, .shared = TRUE};
+    const walk w = {.survey = survey, .visited = visited};
     GP_EACH(const gp_export, export, object->exports)
         survey_signature(w, export->interface);
     GP_EACH(const gp_declaration, slot, object->slots)

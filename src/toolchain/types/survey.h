@@ -17,10 +17,7 @@ typedef struct gp_survey {
 // Both tables own their keys, and `symbols` its values too.
 void gp_survey_run(const gp_survey *survey, const gp_object *object);
 
-// The pass for gp_shapes_of(), which needs no debug information.
-void gp_survey_shapes(const gp_survey *survey, const gp_object *object);
-
-// The classes and enums that an interface's spelling names and that were complete, in its order.
-GPtrArray *gp_signature_types(const char *spelling);
+// Whether the symbol is a function or a variable that another unit of the user's must define.
+gboolean gp_is_imported(const gp_symbol *symbol);
 
 #endif

@@ -2,11 +2,10 @@
 
 #include "base/error.h"
 #include "toolchain/compile.h"
-#include "toolchain/nvrtc.h"
 #include "toolchain/object/names.h"
-#include "toolchain/source/generate.h"
 #include "toolchain/types/debug_compile.h"
 #include "toolchain/types/locals.h"
+#include "toolchain/types/spellings.h"
 #include "toolchain/types/survey.h"
 
 #include <string.h>
@@ -24,7 +23,6 @@ typedef struct inquiry {
     const gp_toolchain *toolchain;
     const gp_source *source;
     const gp_object *object;
-    gboolean shapes_only;
 } inquiry;
 
 // `cubin` may be NULL. Adds the probes that it leaves wanting.
@@ -36,10 +34,7 @@ static gp_types *read_types(const inquiry *q, GBytes *cubin, gp_probes *probes, 
     if (cubin && !types->info)
         return NULL;
     const gp_survey survey = {probes, types->info, types->symbols, types->named};
-    if (q->shapes_only)
-        gp_survey_shapes(&survey, q->object);
-    else
-        gp_survey_run(&survey, q->object);
+    gp_survey_run(&survey, q->object);
     return g_steal_pointer(&types);
 }
 
@@ -55,28 +50,6 @@ static char *with_local_probes(const char *body, const gp_object *object) {
     return gp_probe_locals(body, gp_strings_vector(names));
 }
 
-// Shapes need no exports, whose code is most of a small plugin's.
-static void write_body(GString *unit, const inquiry *q) {
-    if (!q->shapes_only) {
-        gp_regenerate_body(unit, q->source, q->object, FALSE);
-        return;
-    }
-    const char *text = gp_get_text(q->object->entry, "text");
-    g_string_append(unit, GP_PROBES_HEADER);
-    gp_generate_body(unit, q->source, text ? text : q->source->text, &(plugin_pair){0});
-}
-
-static GVariant *compile(const inquiry *q, const char *unit, GError **error) {
-    if (!q->shapes_only)
-        return gp_compile_for_debug_info(q->toolchain, q->source, q->object, unit, error);
-    g_autofree char *prefix = gp_generate_prefix(q->source);
-    g_autofree const char **blanks = gp_get_texts(q->object->entry, "blanks");
-    const gp_nvrtc_run run = {
-        q->source, prefix,           unit,
-        .tag = "", .blanks = blanks, .lenient = gp_get_number(q->object->entry, "lenient") != 0};
-    return gp_nvrtc(q->toolchain, &run, error);
-}
-
 // Compiles without each probe that the compiler refuses. If it objects to something else, `*body`
 // goes back to `plain`, which has no probes for statics.
 static GBytes *compile_accepted(const inquiry *q, gp_probes *probes, const char **body,
@@ -84,7 +57,8 @@ static GBytes *compile_accepted(const inquiry *q, gp_probes *probes, const char 
     for (;;) {
         g_autoptr(GString) unit = g_string_new(*body);
         gp_probes_write(probes, unit);
-        g_autoptr(GVariant) reply = compile(q, unit->str, error);
+        g_autoptr(GVariant) reply =
+            gp_compile_for_debug_info(q->toolchain, q->source, q->object, unit->str, error);
         if (!reply || !gp_same_headers(q->toolchain, q->source, q->object, "its types", error))
             return NULL;
         GBytes *cubin = gp_get_bytes(reply, "output");
@@ -95,10 +69,8 @@ static GBytes *compile_accepted(const inquiry *q, gp_probes *probes, const char 
             continue;
         if (g_str_equal(*body, plain)) {
             const char *said = strstr(log, "error") ? strstr(log, "error") : log;
-            gp_fail(error, PLUGIN_ERROR_SOURCE,
-                    "%s: error: it does not compile in the form from which its types are read "
-                    "(%.*s)",
-                    gp_source_label(q->source), (int)strcspn(said, "\n"), said);
+            gp_fail(error, PLUGIN_ERROR_SOURCE, "it does not compile with debug information (%.*s)",
+                    (int)strcspn(said, "\n"), said);
             return NULL;
         }
         *body = plain;
@@ -108,9 +80,9 @@ static GBytes *compile_accepted(const inquiry *q, gp_probes *probes, const char 
 static GVariant *make_entry(void *data, GError **error) {
     const inquiry *q = data;
     g_autoptr(GString) plain = g_string_new(NULL);
-    write_body(plain, q);
-    g_autofree char *probed = q->shapes_only ? NULL : with_local_probes(plain->str, q->object);
-    const char *body = probed ? probed : plain->str;
+    gp_regenerate_body(plain, q->source, q->object, FALSE);
+    g_autofree char *probed = with_local_probes(plain->str, q->object);
+    const char *body = probed;
     g_autoptr(gp_probes) probes = gp_probes_new();
     g_autoptr(GBytes) cubin = NULL;
     for (int compiles = 0; compiles < MOST_COMPILES; compiles++) {
@@ -132,29 +104,16 @@ static GVariant *make_entry(void *data, GError **error) {
     return gp_message_end(&entry);
 }
 
-static gp_types *through_cache(inquiry *q, GError **error) {
-    g_autoptr(gp_probes) wanted = gp_probes_new();
-    g_autoptr(gp_types) empty = read_types(q, NULL, wanted, error);
-    if (q->source->code || (q->shapes_only && !wanted->list->len))
-        return g_steal_pointer(&empty);
-    const gp_digest key =
-        gp_derived_key(q->toolchain, q->source, q->object, q->shapes_only ? "shapes" : "types");
-    g_autoptr(GVariant) entry = gp_cache_get(q->toolchain->cache, &key, make_entry, q, NULL, error);
+gp_types *gp_types_of(const gp_toolchain *toolchain, const gp_source *source,
+                      const gp_object *object, GError **error) {
+    inquiry q = {toolchain, source, object};
+    const gp_digest key = gp_derived_key(toolchain, source, object, "types");
+    g_autoptr(GVariant) entry = gp_cache_get(toolchain->cache, &key, make_entry, &q, NULL, error);
     if (!entry)
         return NULL;
     g_autoptr(GBytes) cubin = gp_get_bytes(entry, "output");
     g_autoptr(gp_probes) probes = gp_probes_load(entry);
-    return read_types(q, cubin, probes, error);
-}
-
-gp_types *gp_types_of(const gp_toolchain *toolchain, const gp_source *source,
-                      const gp_object *object, GError **error) {
-    return through_cache(&(inquiry){toolchain, source, object, .shapes_only = FALSE}, error);
-}
-
-gp_types *gp_shapes_of(const gp_toolchain *toolchain, const gp_source *source,
-                       const gp_object *object, GError **error) {
-    return through_cache(&(inquiry){toolchain, source, object, .shapes_only = TRUE}, error);
+    return read_types(&q, cubin, probes, error);
 }
 
 gp_types *gp_types_ref(gp_types *types) {
@@ -173,6 +132,8 @@ void gp_types_unref(gp_types *types) {
 }
 
 const gp_symbol_type *gp_types_symbol(const gp_types *types, const char *symbol) {
+    if (!types)
+        return NULL;
     g_autofree char *bare = gp_without_suffix(symbol);
     return g_hash_table_lookup(types->symbols, bare);
 }
@@ -180,7 +141,7 @@ const gp_symbol_type *gp_types_symbol(const gp_types *types, const char *symbol)
 GArray *gp_types_in_signature(const gp_types *types, const char *spelling) {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(gp_named_layout));
     g_autoptr(GPtrArray) names = gp_signature_types(spelling);
-    for (guint i = 0; i < names->len; i++) {
+    for (guint i = 0; types && i < names->len; i++) {
         g_autofree char *name = gp_canonical_type_name(names->pdata[i]);
         void *key = NULL;
         void *layout = NULL;
@@ -188,4 +149,17 @@ GArray *gp_types_in_signature(const gp_types *types, const char *spelling) {
             g_array_append_vals(found, &(gp_named_layout){key, layout}, 1);
     }
     return found;
+}
+
+void gp_mark_mutable_variables(const gp_source *source, gp_object *object, const gp_types *types) {
+    GP_EACH(gp_variable, variable, object->variables) {
+        const char *element = variable->shape.element;
+        if (!element || !g_str_has_prefix(element, "const ") || !g_str_has_suffix(element, "}"))
+            continue;
+        const gp_symbol_type *type = gp_types_symbol(types, variable->symbol);
+        if (source->code ? gp_spelling_is_class(element) : type && type->has_mutable) {
+            g_autofree char *respelt = g_strconcat(GP_MUTABLE, element + strlen("const "), NULL);
+            variable->shape.element = g_string_chunk_insert(object->strings, respelt);
+        }
+    }
 }

@@ -53,7 +53,7 @@ static char *write_signature(const char *name, const char *pointer) {
 // FALSE if the answer is still to come.
 static gboolean describe(gp_probes *probes, const gp_debug_info *info, const char *function,
                          gp_virtual *described) {
-    *described = (gp_virtual){GP_UNKNOWN_SLOT, "the destructor"};
+    *described = (gp_virtual){.slot = GP_UNKNOWN_SLOT, .signature = "the destructor"};
     if (strstr(function, "::~"))
         return TRUE;
     g_autoptr(GString) whole = g_string_new(function);
@@ -64,7 +64,7 @@ static gboolean describe(gp_probes *probes, const gp_debug_info *info, const cha
         *arguments ? gp_probes_ask(probes, "METHOD_OVERLOAD (&%s), %s", name, arguments)
                    : gp_probes_ask(probes, "METHOD (&%s)", name);
     const gp_symbol *pointer = gp_answer_symbol(info, probe, "method");
-    const char *type = gp_answer_text(gp_answer_symbol(info, probe, "text"), 0);
+    const char *type = gp_answer_text(gp_answer_symbol(info, probe, "text"));
     if (!pointer || !pointer->data || pointer->size < sizeof(guint64) || !type) {
         g_autofree char *known = g_strconcat(unqualified(name), arguments, NULL);
         described->signature = gp_debug_info_keep(info, gp_canonical_type_name(known));
@@ -74,6 +74,8 @@ static gboolean describe(gp_probes *probes, const gp_debug_info *info, const cha
     memcpy(&offset, pointer->data, sizeof offset);
     described->slot = (unsigned)(offset / sizeof(guint64));
     described->signature = gp_debug_info_keep(info, write_signature(unqualified(name), type));
+    described->type = gp_answer_function(info, probe);
+    described->expression = gp_debug_info_keep(info, gp_answer_function_type(probe));
     return TRUE;
 }
 

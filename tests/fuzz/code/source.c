@@ -5,7 +5,6 @@
 #include "toolchain/object/names.h"
 #include "toolchain/source/host_code.h"
 #include "toolchain/source/lexer.h"
-#include "toolchain/source/members.h"
 
 #include <string.h>
 
@@ -20,8 +19,6 @@ static void read_tokens(const char *text) {
         g_autofree char *header = gp_included_by(token);
         g_assert_true(!header || strchr(">\"", header[strlen(header) - 1]));
     }
-    g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    gp_collect_members("/a.cu", text, members);
 }
 
 static void blank(const char *text) {

@@ -3,7 +3,8 @@
 
 #include "toolchain/types/debug_compile.h"
 #include "toolchain/types/locals.h"
-#include "toolchain/types/survey.h"
+#include "toolchain/types/probes.h"
+#include "toolchain/types/spellings.h"
 #include "toolchain/types/virtuals.h"
 
 #include <string.h>

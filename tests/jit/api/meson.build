@@ -7,7 +7,7 @@ api_test_dep = declare_dependency(
 # Topics, with the further suites that they belong to on the twin and on a device.
 api_topics = {
   'bad_input': {}, 'bad_slots': {}, 'binding': {}, 'guest': {}, 'host_calls': {}, 'interfaces': {},
-  'isolation': {}, 'known_limits': {},
+  'isolation': {}, 'known_limits': {}, 'layouts': {},
   'loading': {}, 'model': {}, 'operations': {}, 'option_structs': {},
   'parameters': {}, 'rollback': {}, 'state': {}, 'trials': {}, 'values': {}, 'variable_names': {},
   'threads': {'cpu': ['threads']},
@@ -30,6 +30,8 @@ if nvcc.found()
     'standalone.o': ['-arch=sm_90', '-c'],
     'standalone.fatbin': ['-arch=sm_90', '-fatbin'],
     'standalone.cubin': ['-arch=sm_90', '-cubin'],
+    'variables.o': ['-arch=sm_90', '-dc'],
+    'variables.ptx': ['-arch=sm_90', '-rdc=true', '-ptx'],
   }
     nvcc_inputs += custom_target(output,
       input: 'inputs' / output.split('.')[0].split('_')[0] + '.cu',
@@ -39,6 +41,8 @@ if nvcc.found()
       command: [nvcc, '-std=c++17', flags, '-I', meson.project_source_root() / 'include',
                 '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
   endforeach
+  test('api-records', executable('api-records', 'records.c', dependencies: api_test_dep),
+    suite: 'jit', env: cpu_environment, depends: [helper_programs, nvcc_inputs], timeout: 300)
 endif
 
 foreach topic, suites : api_topics

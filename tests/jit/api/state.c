@@ -136,6 +136,54 @@ static void a_byte_named_after_a_slot_is_state_too(void **state) {
     ASSERT_EQUAL(test_number(runtime, "use_rule"), 1);
 }
 
+static void a_pointer_to_const_is_state(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(plugin_load_source(runtime, "sum",
+                                 "__device__ const float *__restrict__ a, *volatile b;\n"
+                                 "__device__ float sum(float x) { return (long)a + (long)b; }",
+                                 NULL, ERROR));
+    ASSERT_OK(plugin_write(runtime, "a", &(guint64){16}, sizeof(guint64), NULL, ERROR));
+    ASSERT_OK(plugin_write(runtime, "b", &(guint64){4}, sizeof(guint64), NULL, ERROR));
+    change_something_else(runtime);
+    ASSERT_EQUAL(test_apply(runtime, "sum", 0), 20);
+}
+
+static void a_mutable_member_is_state(void **state) {
+#define TALLY(step)                                                                                \
+    "struct Tally { int step; mutable int sum; };\n"                                               \
+    "__device__ const Tally tally = {" step ", 0}; PLUGIN_KEEP(tally);\n"                          \
+    "__device__ float count(float x) { return tally.sum += tally.step; }"
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(plugin_load_source(runtime, "count", TALLY("1"), NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "count", 0), 1);
+    change_something_else(runtime);
+    ASSERT_OK(plugin_load_source(runtime, "count", "\n" TALLY("1"), NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "count", 0), 2);
+    ASSERT_OK(plugin_load_source(runtime, "count", TALLY("5"), NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "count", 0), 5);
+    ASSERT_OK(plugin_write(runtime, "tally", (int[]){5, 100}, 2 * sizeof(int), NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "count", 0), 105);
+}
+
+static void managed_variables_are_set_read_and_kept(void **state) {
+#define MANAGED                                                                                    \
+    "__managed__ float gain = 1; __managed__ int calls;\n"                                         \
+    "namespace inner { static __managed__ int calls[2]; PLUGIN_KEEP(inner::calls); }\n"            \
+    "__device__ float f(float x) { return gain * x + 10 * ++inner::calls[1] + ++calls; }\n"
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(plugin_load_source(runtime, "f", MANAGED, NULL, ERROR));
+    ASSERT_OK(plugin_set(runtime, "gain", "100", NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "f", 1), 111);
+    ASSERT_EQUAL(test_number(runtime, "calls"), 1);
+    ASSERT_OK(plugin_load_source(runtime, "f", "\n" MANAGED, NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "f", 1), 121);
+    ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
+                 plugin_load_source(runtime, "f", MANAGED "PLUGIN_KEEP(calls);", NULL, ERROR),
+                 "'calls'", "full name");
+    ASSERT_OK(plugin_load_source(runtime, "f", MANAGED "PLUGIN_KEEP(::calls);", NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "f", 1), 132);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(other_changes_leave_variables_alone),
@@ -148,6 +196,9 @@ int main(void) {
         TEST(load_options_set_variables_before_the_first_call),
         TEST(an_unloaded_plugin_starts_afresh),
         TEST(a_byte_named_after_a_slot_is_state_too),
+        TEST(a_pointer_to_const_is_state),
+        TEST(a_mutable_member_is_state),
+        TEST(managed_variables_are_set_read_and_kept),
     };
     return RUN_TESTS(tests);
 }

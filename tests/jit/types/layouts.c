@@ -2,6 +2,8 @@
 #include "support.h"
 
 #include "base/sized.h"
+#include "model/convert.h"
+#include "model/unit.h"
 #include "toolchain/compile.h"
 #include "toolchain/object/names.h"
 #include "toolchain/types/types.h"
@@ -98,6 +100,8 @@ static void a_change_at_the_same_size_is_worded(G_GNUC_UNUSED void **state) {
         {"differs_result", "'float a(int)' in A, but 'int a(int)' in B"},
         {"differs_template", "'float a(int)' in A, but 'float a(float)' in B"},
         {"model::Square::~Square()", "virtual function 1 of Square is 'int a()'"},
+        {"differs_pack", "'void a(int, int)' in A"},
+        {"differs_argument", "member 1 of R is 'int i'"},
         {"differs_second_base", "'void b(int)' in A"},
         {"differs_extern", "member 1 of Cell"},
         {"differs_managed", "member 1 of Cell"},
@@ -122,7 +126,7 @@ static void other_changes_do_not_matter(G_GNUC_UNUSED void **state) {
         char *difference = NULL;
         if (!gp_layout_agrees(a, "A", b, "B", &difference))
             fail_msg("%s: %s", variable->name, difference);
-        if (!g_str_equal(variable->name, "same_incomplete"))
+        if (!g_strv_contains(PLUGIN_STRINGS("same_incomplete", "same_unnamed"), variable->name))
             assert_string_equal(gp_layout_digest(a).text, gp_layout_digest(b).text);
         count++;
     }
@@ -148,12 +152,12 @@ static void a_signature_gives_classes_that_no_code_uses(G_GNUC_UNUSED void **sta
     expect_difference(a[1].layout, b[1].layout, "virtual function 1 of Shape");
 }
 
-static void only_what_cannot_change_is_immutable(G_GNUC_UNUSED void **state) {
-    assert_int_equal(variables.object->variables->len, 15);
+static void only_what_cannot_change_is_const(G_GNUC_UNUSED void **state) {
+    gp_mark_mutable_variables(variables.source, variables.object, variables.types);
+    assert_int_equal(variables.object->variables->len, 23);
     GP_EACH(const gp_variable, variable, variables.object->variables) {
-        if (type_of(&variables, variable->name)->immutable !=
-            !!strstr(variable->name, "immutable_"))
-            fail_msg("%s", variable->name);
+        if (gp_shape_is_const(&variable->shape) != g_str_has_prefix(variable->name, "immutable_"))
+            fail_msg("%s is %s", variable->name, variable->shape.element);
     }
 }
 
@@ -166,24 +170,80 @@ static void expect_shape(const gp_symbol_type *type, const char *element, size_t
     assert_int_equal(type->shape.size, size);
 }
 
-static void variables_have_shapes_with_or_without_layouts(G_GNUC_UNUSED void **state) {
-    expect_shape(type_of(&variables, "use(int)::count"), "int", 1, 4);
-    g_autoptr(gp_types) shapes = gp_shapes_of(toolchain, variables.source, variables.object, NULL);
-    assert_non_null(shapes);
-    const unit both[] = {variables, {variables.source, variables.object, shapes}};
-    for (const unit *u = both; u < both + 2; u++) {
-        expect_shape(type_of(u, "managed"), "long", 12, 96);
-        expect_shape(type_of(u, "immutable_rows"), "const float", 6, 24);
-        expect_shape(type_of(u, "mode"), "short", 1, 2);
-        expect_shape(type_of(u, "vector"), "float3{12,4}", 1, 12);
-        expect_shape(type_of(u, "file_static"), "int", 1, 4);
-        expect_shape(type_of(u, "anonymous"), "Plain{12,4}", 1, 12);
-        assert_true(type_of(u, "immutable_rows")->immutable);
-        assert_true(type_of(u, "immutable_pointer")->immutable);
-        assert_false(type_of(u, "restricted")->immutable);
-        assert_false(type_of(u, "changing")->immutable);
-        assert_false(type_of(u, "counting")->immutable);
+static void variables_have_shapes(G_GNUC_UNUSED void **state) {
+    expect_shape(type_of(&variables, "managed"), "long", 12, 96);
+    expect_shape(type_of(&variables, "immutable_rows"), "const float", 6, 24);
+    expect_shape(type_of(&variables, "mode"), "short", 1, 2);
+    expect_shape(type_of(&variables, "vector"), "float3{12,4}", 1, 12);
+    expect_shape(type_of(&variables, "file_static"), "int", 1, 4);
+    expect_shape(type_of(&variables, "anonymous"), "Plain{12,4}", 1, 12);
+}
+
+static const char *const stable_symbols[] = {
+    "vtable for scene::Sphere",
+    "vtable for Hidden",
+    "vtable for scene::Box<float>",
+    "scene::Sphere::hit(scene::Ray const&) const",
+    "scene::Sphere::~Sphere()",
+    "Hidden::hit(scene::Ray const&) const",
+    "passes_on(scene::Ray*)",
+    "returns_pointer()",
+    "by_value(scene::Ray, scene::Side)",
+    "with_callback(scene::Hook*)",
+    "plain_c",
+    "generic<scene::Ray>(scene::Ray*)",
+};
+
+static gp_digest digest_of(const unit *u, const char *name) {
+    g_autofree char *with_result = g_strconcat("float ", name, NULL);
+    return gp_layout_digest(type_of(u, strstr(name, "generic") ? with_result : name)->layout);
+}
+
+static void digests_follow_types_and_nothing_else(void **state) {
+    const char *text = test_read(*state, test_source_path("tests/jit/types", "digests.cu"));
+    g_autofree char *moved = g_strconcat("\n\n#define UNRELATED\n", text, NULL);
+    unit first = compile_input("digests.cu", NULL);
+    unit unrelated = compile(GP_CHANGE_DISPATCHER, test_write(*state, "b.cu", moved), NULL, NULL);
+    unit swapped = compile_input("digests.cu", PLUGIN_PAIRS({"SWAPPED", "1"}));
+    for (size_t i = 0; i < G_N_ELEMENTS(stable_symbols); i++) {
+        const gp_digest digest = digest_of(&first, stable_symbols[i]);
+        if (!g_str_equal(digest.text, digest_of(&unrelated, stable_symbols[i]).text))
+            fail_msg("%s has changed with an unrelated edit", stable_symbols[i]);
+        if (g_str_equal(digest.text, digest_of(&swapped, stable_symbols[i]).text))
+            fail_msg("%s has not changed with its types", stable_symbols[i]);
     }
+    clear_unit(&first);
+    clear_unit(&unrelated);
+    clear_unit(&swapped);
+}
+
+static gboolean pays_for_types(gp_change_kind kind, const char *declarations) {
+    g_autofree char *text = g_strconcat(
+        declarations,
+        kind == GP_CHANGE_LOAD ? "\n__device__ float gain(float x) { return x; }" : "", NULL);
+    g_autoptr(gp_change) change =
+        gp_change_new_load(kind, NULL, "gain", text, LOAD_OPTIONS(.name = NULL), NULL);
+    g_autoptr(gp_source) source = gp_source_new(change, NULL, &toolchain->limits, NULL);
+    g_autoptr(gp_unit) made = gp_unit_compile(toolchain, source, NULL, NULL);
+    assert_non_null(made);
+    return made->types != NULL;
+}
+
+static void only_shared_and_kept_layouts_are_read(G_GNUC_UNUSED void **state) {
+    assert_false(pays_for_types(GP_CHANGE_LOAD, ""));
+    assert_false(pays_for_types(
+        GP_CHANGE_LOAD,
+        "__device__ float a[4]; __constant__ float4 b; __managed__ volatile unsigned c;\n"
+        "__device__ const float *__restrict__ d; __device__ plugin_ref<float(float)> e;\n"
+        "struct Local { int i; }; extern __shared__ float shared[];\n"
+        "__device__ int f(float2 v) { static int n; printf(\"%p\", malloc(n++)); assert(v.x);\n"
+        "    return Local{1}.i / (double)v.y + sin(shared[0]) + __shfl_sync(~0u, v.x, 0) + e(1); "
+        "}\n"
+        "PLUGIN_EXPORT(int(float2), f);"));
+    assert_false(pays_for_types(GP_CHANGE_DISPATCHER,
+                                "PLUGIN_SLOT(rule, float(float)); __device__ int steps;\n"
+                                "__global__ void step(double *x) { *x = rule(*x) / x[1]; }"));
+    assert_true(pays_for_types(GP_CHANGE_LOAD, "struct S { int i; }; __device__ S *s;"));
 }
 
 static void a_plugin_in_memory_does_not_see_the_debug_option(G_GNUC_UNUSED void **state) {
@@ -221,28 +281,18 @@ static void the_cache_outlasts_an_edit_of_a_header(void **state) {
     clear_unit(&first);
 }
 
-static void compiled_code_has_no_types(void **state) {
-    const char *path = test_path(*state, "variables.cubin");
-    size_t size = 0;
-    const char *cubin = g_bytes_get_data(variables.object->cubin->bytes, &size);
-    assert_true(g_file_set_contents(path, cubin, (gssize)size, NULL));
-    unit compiled = compile(GP_CHANGE_DISPATCHER, path, NULL, NULL);
-    assert_non_null(gp_object_variable(compiled.object, "mode"));
-    assert_null(gp_types_symbol(compiled.types, "mode"));
-    clear_unit(&compiled);
-}
-
 int main(int argc, char **argv) {
     architecture = argc > 1 ? argv[1] : "sm_90";
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_at_the_same_size_is_worded),
         cmocka_unit_test(other_changes_do_not_matter),
         cmocka_unit_test(a_signature_gives_classes_that_no_code_uses),
-        cmocka_unit_test(only_what_cannot_change_is_immutable),
-        cmocka_unit_test(variables_have_shapes_with_or_without_layouts),
+        cmocka_unit_test(only_what_cannot_change_is_const),
+        cmocka_unit_test(variables_have_shapes),
+        TEST_WITHOUT_RUNTIME(digests_follow_types_and_nothing_else),
+        cmocka_unit_test(only_shared_and_kept_layouts_are_read),
         cmocka_unit_test(a_plugin_in_memory_does_not_see_the_debug_option),
         TEST_WITHOUT_RUNTIME(the_cache_outlasts_an_edit_of_a_header),
-        TEST_WITHOUT_RUNTIME(compiled_code_has_no_types),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

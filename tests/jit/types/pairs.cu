@@ -32,6 +32,10 @@ CASE(differs_overloads, struct S { EITHER(VIRTUAL int a() = 0; VIRTUAL int a() c
 CASE(differs_result, struct S { VIRTUAL EITHER(float, int) a(int) = 0; });
 CASE(differs_template, template <class T> struct V { VIRTUAL T a(EITHER(int, T)) = 0; };
      typedef V<float> Alias; struct S { Alias *v; });
+CASE(differs_pack, template <class... A> struct V { VIRTUAL void a(A...) = 0;
+     VIRTUAL void a(int, EITHER(int, float)) = 0; }; struct S : V<char, short> {});
+CASE(differs_argument, struct R { EITHER(int, float) i; };
+     struct S { VIRTUAL void a(const R &) const = 0; });
 CASE(differs_second_base, struct A { VIRTUAL void a() {} };
      struct B { VIRTUAL void b(EITHER(int, float)) = 0; }; struct S : A, B {});
 

@@ -3,7 +3,6 @@
 
 #include "toolchain/source/host_code.h"
 #include "toolchain/source/lexer.h"
-#include "toolchain/source/members.h"
 
 UNIT_TEST(comments_and_literals_hide_their_words) {
     g_autoptr(GArray) tokens = gp_lex("// x \\\r\nx\r\n/* x */ \"\\\" x\" R\"a()\" x\n)a\"\n1'0 x");
@@ -20,28 +19,6 @@ UNIT_TEST(an_include_gives_its_header) {
     ASSERT_GIVES(gp_included_by(&lines[1]), "\"d.h\"");
     assert_null(gp_included_by(&lines[2]));
     assert_null(gp_included_by(&lines[3]));
-}
-
-static char *members_of_s(const char *text) {
-    g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    gp_collect_members("a.h", text, members);
-    return g_strdup(g_hash_table_lookup(members, "a.h\nS"));
-}
-
-UNIT_TEST(only_data_members_count) {
-    static const char *const alike[] = {
-        "struct S { float v, u; };",
-        "typedef struct { float v; /* volts */ float u; } S;",
-        "struct __align__(8) S final : Base { float v = f(1, 2), u{3}; };",
-        "class S { public: float v; static int n; int f() const { return 1; } float u; };",
-        "struct S { S() : v{1}, u{2} {} float v; float u; };",
-        "struct S { enum { A, B }; using T = int; float v; float u; };",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(alike); i++)
-        ASSERT_GIVES(members_of_s(alike[i]), "float v; float u;");
-    ASSERT_GIVES(members_of_s("struct S { float u, v; };"), "float u; float v;");
-    ASSERT_GIVES(members_of_s("struct S { alignas(8) int i; };"), "alignas ( 8 ) int i;");
-    assert_null(members_of_s("struct S; struct S *f() { return 0; }"));
 }
 
 static char *blanked(const char *text, const char *place) {
@@ -74,7 +51,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(comments_and_literals_hide_their_words),
         cmocka_unit_test(an_include_gives_its_header),
-        cmocka_unit_test(only_data_members_count),
         cmocka_unit_test(only_the_blamed_declaration_is_blanked),
         cmocka_unit_test(what_the_device_may_need_is_never_blanked),
     };

@@ -3,7 +3,8 @@
 
 #include "toolchain/types/debug_compile.h"
 #include "toolchain/types/locals.h"
-#include "toolchain/types/survey.h"
+#include "toolchain/types/probes.h"
+#include "toolchain/types/spellings.h"
 
 UNIT_TEST(a_signature_names_its_complete_classes) {
     g_autoptr(GPtrArray) types =
