@@ -74,7 +74,7 @@ gboolean gp_imports_agree(const gp_unit *importer, const gp_unit *definer, const
         g_autofree char *name = gp_demangle(s->name);
         g_autofree char *place = gp_source_place(blamed->source, name);
         return gp_fail(
-            error, PLUGIN_ERROR_CONFLICT,
+            error, PLUGIN_ERROR_SOURCE,
             "%s: error: in '%s', %s\nnote: use the same declaration everywhere, and load "
             "the files that share it together to change it",
             place, name, difference);

@@ -94,10 +94,10 @@ static void a_declaration_must_match_the_dispatcher(void **state) {
         g_autofree char *right = g_strconcat(CELL, user, NULL);
         g_autofree char *wrong = g_strconcat(RETYPED, user, NULL);
         ASSERT_OK(load_kernels(state, kernels));
-        ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, load(state, "f", wrong), "f:2: error", "shared",
+        ASSERT_FAILS(PLUGIN_ERROR_SOURCE, load(state, "f", wrong), "f:2: error", "shared",
                      "member 2 of Cell is 'int u' at offset 4 in this file");
         ASSERT_OK(load(state, "f", right));
-        ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, load_kernels(state, edited), "kernels:2: error",
+        ASSERT_FAILS(PLUGIN_ERROR_SOURCE, load_kernels(state, edited), "kernels:2: error",
                      "'float u' at offset 4 in f");
         plugin_transaction *both = plugin_transaction_new(test_runtime(state));
         ASSERT_OK(plugin_transaction_load_dispatcher(both, "kernels", edited, NULL, ERROR));
@@ -112,7 +112,7 @@ static void a_declared_number_must_match_too(void **state) {
     start_linking_only(state);
     ASSERT_OK(load_kernels(state, "__constant__ float gain; __device__ unsigned table[4];"));
     ASSERT_FAILS(
-        PLUGIN_ERROR_CONFLICT,
+        PLUGIN_ERROR_SOURCE,
         load(state, "f", "extern __constant__ int gain; extern __device__ unsigned table[4];" USE),
         "f:1: error", "'int' in this file, but 'float' in kernels");
     ASSERT_OK(load(state, "f",

@@ -34,7 +34,7 @@ static void variables_get_their_types(void **state) {
 static void a_declaration_is_held_to_a_record(void **state) {
     plugin_runtime *runtime = linking_only(state);
     ASSERT_OK(plugin_load_dispatcher(runtime, test_built_input("variables.o"), NULL, ERROR));
-    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+    ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
                  plugin_load_source(runtime, "f",
                                     "extern __device__ const int *restricted;\n"
                                     "__device__ float f(float x) { return *restricted; }",
