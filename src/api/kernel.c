@@ -1,8 +1,13 @@
-// Kernel handles and their attributes.
-#include "api/kernels.h"
-
+// Kernel handles, their attributes, and launches.
 #include "base/error.h"
+#include "base/sized.h"
+#include "device/gpu/persistent.h"
 #include "live/kernel_lookup.h"
+
+struct plugin_kernel {
+    plugin_runtime *runtime;
+    gp_kernel *kernel; // NULL without a GPU, where a handle only shows that the kernel compiles
+};
 
 static plugin_kernel *handle_for(plugin_runtime *runtime, const char *name, plugin_slot slot) {
     GP_LOCK_SCOPE(&runtime->kernel_lock);
@@ -79,4 +84,92 @@ plugin_status plugin_kernel_occupancy(plugin_kernel *kernel, unsigned block_thre
         gp_kernel_occupancy(kernel->kernel, block_threads, shared_bytes, per_multiprocessor,
                             per_device, &failure);
     return leave(kernel, failure, error);
+}
+
+struct plugin_persistent {
+    plugin_runtime *runtime;
+    gp_persistent *persistent;
+};
+
+static gp_gpu *begin_launch(const plugin_kernel *kernel, const plugin_launch_config *given,
+                            plugin_launch_config *config, GError **error) {
+    gp_gpu *gpu = gp_require_gpu(kernel->runtime, "launching a kernel", error);
+    return gpu && gp_sized_read(config, sizeof *config, given, "plugin_launch_config", error) &&
+                   gp_check_bad_calls(kernel->runtime, error)
+               ? gpu
+               : NULL;
+}
+
+typedef struct kernel_launch {
+    gp_kernel *kernel;
+    const plugin_launch_config *config;
+    void *const *arguments;
+    const gp_passed *passed;
+} kernel_launch;
+
+static gboolean enqueue_kernel(const void *data, GError **error) {
+    const kernel_launch *work = data;
+    return gp_kernel_launch(work->kernel, work->config, work->arguments, work->passed, error);
+}
+
+static plugin_status launch(plugin_kernel *kernel, const plugin_launch_config *given,
+                            void *const *arguments, const gp_passed *passed, plugin_error **error) {
+    GError *failure = NULL;
+    plugin_launch_config config;
+    gp_gpu *gpu = begin_launch(kernel, given, &config, &failure);
+    const kernel_launch work = {kernel->kernel, &config, arguments, passed};
+    if (gpu)
+        gp_device_submit(&gpu->device, enqueue_kernel, &work, &failure);
+    return gp_finish_call(kernel->runtime, failure, error);
+}
+
+plugin_status plugin_launch(plugin_kernel *kernel, const plugin_launch_config *config,
+                            void *const *arguments, plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && config != NULL, error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
+    return launch(kernel, config, arguments, NULL, error);
+}
+
+plugin_status plugin_launch_checked(plugin_kernel *kernel, const plugin_launch_config *config,
+                                    void *const *arguments, const size_t *sizes, size_t count,
+                                    plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && config != NULL && (!count || (arguments && sizes)), error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
+    return launch(kernel, config, arguments, &(gp_passed){sizes, NULL, count}, error);
+}
+
+plugin_status plugin_launch_converted(plugin_kernel *kernel, const plugin_launch_config *config,
+                                      void *const *arguments, const size_t *sizes,
+                                      const plugin_argument_kind *kinds, size_t count,
+                                      plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && config != NULL && (!count || (arguments && sizes && kinds)),
+               error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
+    return launch(kernel, config, arguments, &(gp_passed){sizes, kinds, count}, error);
+}
+
+plugin_status plugin_persistent_launch(plugin_kernel *kernel, const plugin_launch_config *config,
+                                       void *const *arguments, plugin_persistent **persistent,
+                                       plugin_error **error) {
+    GP_REQUIRE(kernel != NULL && config != NULL && persistent != NULL, error);
+    GP_REQUIRE_OWN(kernel->runtime, error);
+    GError *failure = NULL;
+    plugin_launch_config own;
+    gp_gpu *gpu = begin_launch(kernel, config, &own, &failure);
+    const plugin_persistent made = {
+        kernel->runtime,
+        gpu ? gp_persistent_launch(gpu, kernel->kernel, &own, arguments, &failure) : NULL};
+    *persistent = made.persistent ? g_memdup2(&made, sizeof made) : NULL;
+    return gp_finish_call(kernel->runtime, failure, error);
+}
+
+plugin_status plugin_persistent_stop(plugin_persistent *persistent, plugin_error **error) {
+    if (!persistent)
+        return PLUGIN_OK;
+    GP_REQUIRE_OWN(persistent->runtime, error);
+    plugin_runtime *runtime = persistent->runtime;
+    GError *failure = NULL;
+    gp_persistent_stop((gp_gpu *)runtime->device, persistent->persistent, &failure);
+    g_free(persistent);
+    return gp_finish_call(runtime, failure, error);
 }

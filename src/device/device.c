@@ -10,13 +10,13 @@ void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device k
     pthread_rwlock_init(&device->gate, &attributes);
     pthread_rwlock_init(&device->values, &attributes);
     pthread_rwlockattr_destroy(&attributes);
-    g_mutex_init(&device->changes_lock);
+    gp_mutex_init(&device->changes_lock, GP_RANK_LEAF);
 }
 
 void gp_device_clear(gp_device *device) {
     pthread_rwlock_destroy(&device->gate);
     pthread_rwlock_destroy(&device->values);
-    g_mutex_clear(&device->changes_lock);
+    gp_mutex_clear(&device->changes_lock);
     g_free(device->fault);
     g_free(device->name);
     g_free(device->architecture);
@@ -56,14 +56,17 @@ void gp_values_unlock(gp_device *device) {
 }
 
 void gp_gate_lock_shared(gp_device *device) {
+    gp_rank_acquire(GP_RANK_GATE);
     pthread_rwlock_rdlock(&device->gate);
 }
 
 void gp_gate_lock(gp_device *device) {
+    gp_rank_acquire(GP_RANK_GATE);
     pthread_rwlock_wrlock(&device->gate);
 }
 
 void gp_gate_unlock(gp_device *device) {
+    gp_rank_release(GP_RANK_GATE);
     pthread_rwlock_unlock(&device->gate);
 }
 

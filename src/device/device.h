@@ -148,7 +148,7 @@ struct gp_device {
     _Atomic(char *) fault;
     _Atomic(const char *) launches[GP_RECENT];
     atomic_uint launch_count;
-    GMutex changes_lock;
+    gp_mutex changes_lock;
     char changes[GP_RECENT][GP_CHANGE_LENGTH];
     unsigned change_count;
 };

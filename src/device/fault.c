@@ -13,14 +13,14 @@ void gp_device_note_launch(gp_device *device, const char *name) {
 }
 
 void gp_device_note_change(gp_device *device, const char *text) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->changes_lock);
+    GP_LOCK_SCOPE(&device->changes_lock);
     g_strlcpy(device->changes[++device->change_count % GP_RECENT], text, GP_CHANGE_LENGTH);
 }
 
 // This is on the path of every rebind, where printf() would show.
 void gp_device_note_bind(gp_device *device, const char *slot, const char *target) {
     const char *const parts[] = {"bound ", slot, " to ", target ? target : "nothing"};
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->changes_lock);
+    GP_LOCK_SCOPE(&device->changes_lock);
     char *const text = device->changes[++device->change_count % GP_RECENT];
     char *end = text;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -42,11 +42,11 @@ gboolean gp_device_fault(gp_device *device, const char *cause, GError **error) {
     }
     g_string_append(message, count ? "" : " none");
     g_string_append(message, "\nnote: the latest changes, newest first:");
-    g_mutex_lock(&device->changes_lock);
+    gp_mutex_lock(&device->changes_lock);
     for (unsigned age = 0; age < MIN(device->change_count, GP_RECENT); age++)
         g_string_append_printf(message, "%s %s", age ? ";" : "",
                                device->changes[(device->change_count - age) % GP_RECENT]);
-    g_mutex_unlock(&device->changes_lock);
+    gp_mutex_unlock(&device->changes_lock);
 
     g_autofree char *text = g_string_free(message, FALSE);
     return gp_device_fail_for_good(device, text, error);

@@ -1,6 +1,6 @@
 #include "live/function_pointer.h"
 
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 #include <pointers.h>
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "live/values.h"
 #include "model/settings.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "live/list.h"
 
 #include "base/snapshot.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 #include "toolchain/probe.h"
 
 static guint64 known_type(const gp_model *model, const char *interface) {

@@ -1,6 +1,6 @@
 #include "live/operation.h"
 
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 // An empty named slot passes, since a rebind may fill it before the operation runs.
 static gboolean check_slot(plugin_runtime *runtime, const gp_operation *op, GError **error) {

@@ -6,7 +6,7 @@ gp_image *gp_plan_parts(const gp_model *model) {
     gp_image *image = gp_image_new();
     for (guint i = 0; i < model->order->len; i++) {
         const gp_unit *unit = model->order->pdata[i];
-        gp_image_add_part(image, unit->source, unit->object, NULL);
+        gp_image_add_part(image, unit->source, unit->object, unit->types);
     }
     return image;
 }

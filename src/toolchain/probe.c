@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "toolchain/compile.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 #include "toolchain/source/generate.h"
 
 #define WANTED "gpuplug_wanted"

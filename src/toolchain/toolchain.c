@@ -1,8 +1,8 @@
 #include "toolchain/toolchain.h"
 
 #include "base/error.h"
+#include "toolchain/names.h"
 #include "toolchain/object/arithmetic.h"
-#include "toolchain/object/names.h"
 
 #include <string.h>
 

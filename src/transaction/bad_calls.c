@@ -1,7 +1,7 @@
 // Reports and explains the calls that reach no function.
 #include "base/error.h"
 #include "base/thread.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 #include "transaction/runtime.h"
 
 #include <pointers.h>

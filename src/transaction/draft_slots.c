@@ -1,7 +1,7 @@
 #include "transaction/draft_slots.h"
 
 #include "base/error.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 #include "transaction/draft.h"
 
 #include <string.h>

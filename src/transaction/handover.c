@@ -1,6 +1,7 @@
 #include "transaction/handover.h"
 
 #include "model/settings.h"
+#include "model/variable_type.h"
 
 typedef struct planner {
     const gp_model *live, *draft;
@@ -23,12 +24,19 @@ static const gp_variable *find_predecessor(const planner *p, const gp_unit *unit
     const gboolean written = value && !value->numbers;
     const gboolean kept = (gp_is_kept(unit, variable) || gp_value_is_on_device(value)) &&
                           !gp_shape_is_const(&variable->shape);
-    if ((!kept && !written) || gp_shapes_equal(&old->shape, &variable->shape))
+    g_autofree char *difference = NULL;
+    if ((!kept && !written) || !gp_variable_type_changed(before, old, unit, variable, &difference))
         return kept ? old : NULL;
-    if (!kept)
-        return NULL; // gp_remembered() warns
-    gp_strings_add(p->warnings, "warning: '%s/%s' starts afresh, since its type has changed",
-                   unit->source->name, variable->name);
+    if (kept)
+        gp_strings_add(p->warnings,
+                       "warning: '%s/%s' starts afresh, since its type has changed: %s",
+                       unit->source->name, variable->name, difference);
+    else
+        gp_strings_add(
+            p->warnings,
+            "warning: '%s/%s' is back at its initial value, since it now has another type "
+            "than the bytes that were written: %s",
+            unit->source->name, variable->name, difference);
     if (written)
         g_hash_table_remove(p->draft->values, key);
     return NULL;

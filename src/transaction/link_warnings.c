@@ -1,7 +1,7 @@
 #include "transaction/link_warnings.h"
 
 #include "model/plan.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 // A kernel that now has this many registers and needs fewer by itself: the user's, if there is one.
 static const char *raised_kernel(const gp_image *image, unsigned registers, unsigned *own) {

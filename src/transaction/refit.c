@@ -1,6 +1,6 @@
 #include "transaction/refit.h"
 
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 #include <string.h>
 

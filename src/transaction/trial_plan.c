@@ -1,7 +1,7 @@
 #include "transaction/trial_plan.h"
 
 #include "base/error.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 #include "toolchain/probe.h"
 #include "transaction/trial_manifest.h"
 

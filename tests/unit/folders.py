@@ -10,18 +10,10 @@ ROOT = Path(sys.argv.pop(1))
 SOURCE = ROOT / "src"
 Graph = dict[str, set[str]]
 
-# The only groups of files that may call one another, each as prefixes of its paths.
-ALLOWED_CYCLES = [("device/gpu/",), ("toolchain/object/object.c", "toolchain/object/records.c")]
-
-# The only use of a row further down in the table: source/ needs object/names.h.
-ALLOWED_BACKWARD_USES = {"toolchain/source": {"toolchain/object"}}
-
 # The public headers whose functions are not all in the like-named file of api/.
 ELSEWHERE = {
     "control.h": "control/control.c",
     "error.h": "base/error.c",
-    "graph.h": "api/launch.c",
-    "kernel.h": "api/launch.c",
 }
 
 
@@ -99,7 +91,7 @@ class Folders(unittest.TestCase):
     def test_dependencies_run_one_way(self) -> None:
         above: set[str] = set()
         for folder, uses in documented().items():
-            self.assertLessEqual(uses - ALLOWED_BACKWARD_USES.get(folder, set()), above, folder)
+            self.assertLessEqual(uses, above, folder)
             above.add(folder)
 
     def test_a_cycle_would_be_found(self) -> None:
@@ -110,10 +102,7 @@ class Folders(unittest.TestCase):
         self.assertEqual(cycles({file: includes(file) for file in CODE}), [])
 
     def test_no_files_call_one_another(self) -> None:
-        for group in cycles({file: callees(file) for file in CODE if file.endswith(".c")}):
-            allowed = any(all(file.startswith(p) for file in group) for p in ALLOWED_CYCLES)
-            with self.subTest(group=group):
-                self.assertTrue(allowed)
+        self.assertEqual(cycles({file: callees(file) for file in CODE if file.endswith(".c")}), [])
 
     def test_each_public_function_is_in_its_headers_file(self) -> None:
         public = ROOT / "include" / "gpuplug"

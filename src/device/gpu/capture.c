@@ -19,7 +19,7 @@ static void CUDA_CB on_graph_gone(void *data) {
 }
 
 static gp_capture *find(gp_gpu *gpu, const gp_module *module, cuuint64_t id) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     for (guint i = module->captures->len; i > 0; i--) {
         gp_capture *capture = module->captures->pdata[i - 1];
         if (capture->id == id)
@@ -57,9 +57,9 @@ gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GEr
         unref_capture(capture);
         return NULL;
     }
-    g_mutex_lock(&gpu->lock);
+    gp_mutex_lock(&gpu->lock);
     g_ptr_array_add(module->captures, g_atomic_rc_box_acquire(capture));
-    g_mutex_unlock(&gpu->lock);
+    gp_mutex_unlock(&gpu->lock);
     if (GP_CU(gpu, error, GraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE))
         return capture;
     gpu->cu.UserObjectRelease(object, 1);
@@ -77,7 +77,7 @@ gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream,
         return FALSE;
     node.node = count == 1 ? latest[0] : NULL;
     g_array_ref(node.arguments);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     g_array_append_val(capture->nodes, node);
     return TRUE;
 }
@@ -86,13 +86,13 @@ gboolean gp_capture_allocate(gp_gpu *gpu, gp_capture *capture, size_t bytes, CUd
                              GError **error) {
     if (!GP_CU(gpu, error, MemAlloc, memory, bytes))
         return FALSE;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     g_array_append_val(capture->scratch, *memory);
     return TRUE;
 }
 
 guint gp_captures_alive(gp_gpu *gpu, const gp_module *module, gboolean unadopted) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     guint count = 0;
     for (guint i = 0; i < module->captures->len; i++) {
         const gp_capture *capture = module->captures->pdata[i];
@@ -103,12 +103,12 @@ guint gp_captures_alive(gp_gpu *gpu, const gp_module *module, gboolean unadopted
 
 void gp_captures_sweep(gp_gpu *gpu, gp_module *module, gboolean all) {
     g_autoptr(GPtrArray) gone = g_ptr_array_new_with_free_func(unref_capture);
-    g_mutex_lock(&gpu->lock);
+    gp_mutex_lock(&gpu->lock);
     for (guint i = module->captures->len; i > 0; i--) {
         if (all || ((gp_capture *)module->captures->pdata[i - 1])->released)
             g_ptr_array_add(gone, g_ptr_array_steal_index(module->captures, i - 1));
     }
-    g_mutex_unlock(&gpu->lock);
+    gp_mutex_unlock(&gpu->lock);
     for (guint i = 0; i < gone->len; i++) {
         const gp_capture *capture = gone->pdata[i];
         GP_EACH(const CUdeviceptr, memory, capture->scratch) {

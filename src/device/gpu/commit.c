@@ -162,7 +162,7 @@ static gboolean publish_module(gp_gpu *gpu, gp_module *module, const gp_handover
     gp_streams_untrack(gpu);
     module->generation.number = old ? old->generation.number + 1 : 1;
     *left_behind = old ? gp_captures_alive(gpu, old, TRUE) : 0;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     if (old)
         g_ptr_array_add(gpu->retired, old);
     gpu->device.live = &module->generation;

@@ -82,3 +82,41 @@ gboolean gp_context_check(gp_gpu *gpu, CUcontext current, GError **error) {
         "cuCtxDestroy(), with its code and buffers; destroy the runtime, and create another",
         error);
 }
+
+gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error) {
+    if (!scope->relaxed) {
+        scope->mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        scope->relaxed = GP_CU(scope->gpu, error, ThreadExchangeStreamCaptureMode, &scope->mode);
+    }
+    return scope->relaxed;
+}
+
+gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error) {
+    *scope = (gp_context_scope){.gpu = gpu};
+    CUcontext current = NULL;
+    if (!GP_CU(gpu, error, CtxGetCurrent, &current) ||
+        (relaxed && !gp_context_check(gpu, current, error)))
+        return FALSE;
+    if (current != gpu->context) {
+        scope->pushed = GP_CU(gpu, error, CtxPushCurrent, gpu->context);
+        if (!scope->pushed)
+            return FALSE;
+    }
+    return !relaxed || gp_relax_capture_mode(scope, error);
+}
+
+void gp_context_exit(gp_context_scope *scope) {
+    CUcontext ours = NULL;
+    if (scope->relaxed)
+        scope->gpu->cu.ThreadExchangeStreamCaptureMode(&scope->mode);
+    if (scope->pushed)
+        scope->gpu->cu.CtxPopCurrent(&ours);
+    *scope = (gp_context_scope){0};
+}
+
+gboolean gp_context_require_parked(const gp_gpu *gpu, GError **error) {
+    if (gpu->shared->parker == g_thread_self())
+        return TRUE;
+    g_set_error_literal(error, GP_NEEDS_PARKING, 0, "persistent kernels must be parked first");
+    return FALSE;
+}

@@ -27,6 +27,25 @@ void gp_context_leave(gp_gpu *gpu);
 // be used after that. `current` is the calling thread's context.
 gboolean gp_context_check(gp_gpu *gpu, CUcontext current, GError **error);
 
+// While in scope, the GPU's context is current on this thread.
+typedef struct gp_context_scope {
+    gp_gpu *gpu;
+    gboolean pushed, relaxed;
+    CUstreamCaptureMode mode;
+} gp_context_scope;
+
+// Anything but a launch needs `relaxed`: otherwise an allocation, an unload or a wait destroys a
+// capture that another thread has begun in global mode. A relaxed scope fails if the context has
+// been destroyed; any other must follow gp_device_check_fault().
+gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error);
+gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error);
+void gp_context_exit(gp_context_scope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_context_scope, gp_context_exit)
+
+// For work under gp_device_submit(), before a call that is allowed to wait. On FALSE it must fail
+// with `error`, and is then run again.
+gboolean gp_context_require_parked(const gp_gpu *gpu, GError **error);
+
 static inline gboolean gp_context_can_release(const gp_gpu *gpu) {
     return !gpu->abandoned && !gpu->shared->lost;
 }

@@ -25,7 +25,7 @@ void gp_function_numbers_free(gp_function_numbers *numbers) {
 
 guint gp_function_number(gp_gpu *gpu, const gp_image *image, const gp_function *function) {
     gp_function_numbers *numbers = gpu->functions;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     guint number = GPOINTER_TO_UINT(gp_identities_find(numbers->by_identity, function->identity));
     if (!number) {
         number = numbers->labels->len;
@@ -40,7 +40,7 @@ guint gp_function_number(gp_gpu *gpu, const gp_image *image, const gp_function *
 char *gp_explain_pointer(gp_device *device, guint64 pointer) {
     gp_gpu *gpu = (gp_gpu *)device;
     const guint number = (guint)pointer >> 1;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     if (!pointer)
         return g_strdup("a null function pointer");
     if (number && number < gpu->functions->labels->len &&

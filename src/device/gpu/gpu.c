@@ -15,81 +15,6 @@
 
 #include <string.h>
 
-static gboolean is_sticky(CUresult result) {
-    switch (result) {
-    case CUDA_ERROR_ECC_UNCORRECTABLE:
-    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
-    case CUDA_ERROR_CONTAINED:
-    case CUDA_ERROR_ILLEGAL_ADDRESS:
-    case CUDA_ERROR_LAUNCH_TIMEOUT:
-    case CUDA_ERROR_ASSERT:
-    case CUDA_ERROR_HARDWARE_STACK_ERROR:
-    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
-    case CUDA_ERROR_MISALIGNED_ADDRESS:
-    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
-    case CUDA_ERROR_INVALID_PC:
-    case CUDA_ERROR_LAUNCH_FAILED:
-    case CUDA_ERROR_TENSOR_MEMORY_LEAK:
-    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
-    case CUDA_ERROR_EXTERNAL_DEVICE:
-        return TRUE;
-    default:
-        return FALSE;
-    }
-}
-
-gboolean gp_gpu_check(gp_gpu *gpu, CUresult result, const char *function, GError **error) {
-    if (G_LIKELY(result == CUDA_SUCCESS))
-        return TRUE;
-    g_autofree char *why = gp_driver_describe(&gpu->cu, result);
-    if (is_sticky(result))
-        return gp_device_fault(&gpu->device, why, error);
-    return gp_fail(error, PLUGIN_ERROR_DRIVER, "%s failed: %s", function, why);
-}
-
-gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error) {
-    if (!scope->relaxed) {
-        scope->mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-        scope->relaxed = GP_CU(scope->gpu, error, ThreadExchangeStreamCaptureMode, &scope->mode);
-    }
-    return scope->relaxed;
-}
-
-gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error) {
-    *scope = (gp_context_scope){.gpu = gpu};
-    CUcontext current = NULL;
-    if (!GP_CU(gpu, error, CtxGetCurrent, &current) ||
-        (relaxed && !gp_context_check(gpu, current, error)))
-        return FALSE;
-    if (current != gpu->context) {
-        scope->pushed = GP_CU(gpu, error, CtxPushCurrent, gpu->context);
-        if (!scope->pushed)
-            return FALSE;
-    }
-    return !relaxed || gp_relax_capture_mode(scope, error);
-}
-
-void gp_context_exit(gp_context_scope *scope) {
-    CUcontext ours = NULL;
-    if (scope->relaxed)
-        scope->gpu->cu.ThreadExchangeStreamCaptureMode(&scope->mode);
-    if (scope->pushed)
-        scope->gpu->cu.CtxPopCurrent(&ours);
-    *scope = (gp_context_scope){0};
-}
-
-// The driver promises that only for copies up to this size.
-gboolean gp_upload(gp_gpu *gpu, CUdeviceptr to, const void *from, size_t size, CUstream stream,
-                   GError **error) {
-    const size_t piece = (size_t)64 * 1024;
-    for (size_t done = 0; done < size; done += piece) {
-        if (!GP_CU(gpu, error, MemcpyAsync, to + done, gp_address_of(from) + done,
-                   MIN(piece, size - done), stream))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static gboolean check(gp_device *device, GError **error) {
     gp_gpu *gpu = (gp_gpu *)device;
     CUcontext current = NULL;
@@ -170,7 +95,7 @@ static void destroy(gp_device *device) {
     g_ptr_array_unref(gpu->retired);
     g_ptr_array_unref(gpu->kernels);
     g_ptr_array_unref(gpu->scratch);
-    g_mutex_clear(&gpu->lock);
+    gp_mutex_clear(&gpu->lock);
     gp_device_clear(device);
     g_free(gpu);
 }
@@ -269,7 +194,7 @@ gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits
     gp_gpu *gpu = g_new0(gp_gpu, 1);
     gp_device_init(&gpu->device, &ops, PLUGIN_DEVICE_GPU);
     gpu->limits = *limits;
-    g_mutex_init(&gpu->lock);
+    gp_mutex_init(&gpu->lock, GP_RANK_GPU);
     gpu->streams = gp_streams_new();
     gpu->homes = gp_homes_new();
     gpu->functions = gp_function_numbers_new();

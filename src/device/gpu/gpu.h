@@ -46,7 +46,7 @@ typedef struct gp_gpu {
     atomic_bool addresses_shared; // the program has been told where a variable is
     gp_kernel *operations[GP_OPERATION_KINDS][2];
 
-    GMutex lock;        // never held across a call that can block
+    gp_mutex lock;      // never held across a call that can block
     GPtrArray *retired; // of gp_module
     GPtrArray *kernels; // of gp_kernel
     GPtrArray *scratch; // of gp_scratch
@@ -62,21 +62,6 @@ typedef struct gp_gpu {
 #define GP_CU(gpu, error, function, ...)                                                           \
     gp_gpu_check(gpu, (gpu)->cu.function(__VA_ARGS__), "cu" #function, error)
 gboolean gp_gpu_check(gp_gpu *gpu, CUresult result, const char *function, GError **error);
-
-// While in scope, the GPU's context is current on this thread.
-typedef struct gp_context_scope {
-    gp_gpu *gpu;
-    gboolean pushed, relaxed;
-    CUstreamCaptureMode mode;
-} gp_context_scope;
-
-// Anything but a launch needs `relaxed`: otherwise an allocation, an unload or a wait destroys a
-// capture that another thread has begun in global mode. A relaxed scope fails if the context has
-// been destroyed; any other must follow gp_device_check_fault().
-gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error);
-gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error);
-void gp_context_exit(gp_context_scope *scope);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_context_scope, gp_context_exit)
 
 // Copies from pageable memory, and returns without waiting for the stream's earlier work.
 gboolean gp_upload(gp_gpu *gpu, CUdeviceptr to, const void *from, size_t size, CUstream stream,

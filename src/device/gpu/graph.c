@@ -5,8 +5,8 @@
 
 struct gp_graph {
     gp_gpu *gpu;
-    CUgraph copy; // it also keeps the captures, with their scratch memory
-    GMutex lock;  // for the rest; CUDA's graph objects are not thread-safe
+    CUgraph copy;  // it also keeps the captures, with their scratch memory
+    gp_mutex lock; // for the rest; CUDA's graph objects are not thread-safe
     CUgraphExec exec;
     GArray *nodes;
     GPtrArray *held;   // the modules that the nodes or `exec` point at
@@ -93,11 +93,11 @@ static gboolean adopt(gp_graph *graph, CUgraph captured, GError **error) {
     g_autoptr(GHashTable) arguments =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     const owners known = {by_node, by_function, arguments, shared};
-    g_mutex_lock(&gpu->lock);
+    gp_mutex_lock(&gpu->lock);
     add_owners(graph, captured, gp_live_module(gpu), &known);
     for (guint i = 0; i < gpu->retired->len; i++)
         add_owners(graph, captured, gpu->retired->pdata[i], &known);
-    g_mutex_unlock(&gpu->lock);
+    gp_mutex_unlock(&gpu->lock);
     return find_nodes(graph, &known, graph->copy, error);
 }
 
@@ -106,7 +106,7 @@ gp_graph *gp_graph_new(gp_gpu *gpu, CUgraph captured, GError **error) {
     graph->gpu = gpu;
     graph->nodes = g_array_new(FALSE, FALSE, sizeof(gp_node));
     graph->held = g_ptr_array_new();
-    g_mutex_init(&graph->lock);
+    gp_mutex_init(&graph->lock, GP_RANK_GRAPH);
     g_auto(gp_context_scope) scope = {0};
     gp_persistent_try_park(&gpu->device);
     if (!gp_context_enter(&scope, gpu, TRUE, error) ||
@@ -119,7 +119,7 @@ gp_graph *gp_graph_new(gp_gpu *gpu, CUgraph captured, GError **error) {
 
 // Lets go of all held modules but the last `kept`.
 static void release_modules(gp_graph *graph, guint kept) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&graph->gpu->lock);
+    GP_LOCK_SCOPE(&graph->gpu->lock);
     while (graph->held->len > kept)
         ((gp_module *)g_ptr_array_steal_index(graph->held, 0))->holders--;
 }
@@ -136,7 +136,7 @@ void gp_graph_free(gp_graph *graph) {
     GP_EACH(const gp_node, each, graph->nodes)
         g_array_unref(each->arguments);
     g_array_unref(graph->nodes);
-    g_mutex_clear(&graph->lock);
+    gp_mutex_clear(&graph->lock);
     g_free(graph);
 }
 
@@ -145,12 +145,12 @@ static gboolean retarget(gp_graph *graph, gp_node *old, CUfunction function,
     gp_gpu *gpu = graph->gpu;
     if (!gp_kernel_takes(old->kernel, old->arguments, "the graph", error))
         return FALSE;
-    g_mutex_lock(&gpu->lock);
+    gp_mutex_lock(&gpu->lock);
     if (!g_ptr_array_find(graph->held, submission->module, NULL)) {
         g_ptr_array_add(graph->held, submission->module);
         submission->module->holders++;
     }
-    g_mutex_unlock(&gpu->lock);
+    gp_mutex_unlock(&gpu->lock);
     CUDA_KERNEL_NODE_PARAMS parameters;
     if (!gp_relax_capture_mode(&submission->scope, error) ||
         !GP_CU(gpu, error, GraphKernelNodeGetParams, old->node, &parameters))
@@ -183,7 +183,7 @@ static gboolean update(gp_graph *graph, GError **error) {
 
 gboolean gp_graph_launch(gp_graph *graph, CUstream stream, GError **error) {
     gp_gpu *gpu = graph->gpu;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&graph->lock);
+    GP_LOCK_SCOPE(&graph->lock);
     g_auto(gp_submission) submission = {0};
     if (!gp_submission_begin_uncaptured(&submission, gpu, stream, "a graph's launch", error))
         return FALSE;
@@ -194,7 +194,7 @@ gboolean gp_graph_launch(gp_graph *graph, CUstream stream, GError **error) {
             return FALSE;
         gp_device_note_launch(&gpu->device, gp_kernel_label(each->kernel));
     }
-    if ((!graph->uploaded && !gp_persistent_require_parked(gpu, error)) ||
+    if ((!graph->uploaded && !gp_context_require_parked(gpu, error)) ||
         (graph->stale &&
          !(gp_relax_capture_mode(&submission.scope, error) && update(graph, error))) ||
         !GP_CU(gpu, error, GraphLaunch, graph->exec, stream))

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "device/gpu/context.h"
 #include "device/gpu/identities.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 enum {
     RETIRED_BYTES = 16 << 20,

@@ -1,8 +1,7 @@
 #include "device/gpu/kernel.h"
 
 #include "base/error.h"
-#include "device/gpu/persistent.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 #include <string.h>
 
@@ -30,7 +29,7 @@ struct gp_kernel {
     _Atomic(guint64) generation;
     _Atomic(resolved *) latest;
 
-    GMutex lock; // for the rest
+    gp_mutex lock; // for the rest
     GArray *attributes;
     GHashTable *by_target; // the records of `generation`
     GArray *accepted;      // the arguments that the program passes; NULL for any
@@ -48,14 +47,14 @@ gp_kernel *gp_kernel_new(gp_gpu *gpu, const char *name, plugin_slot slot) {
     kernel->slot = slot;
     kernel->attributes = g_array_new(FALSE, FALSE, sizeof(attribute));
     kernel->by_target = g_hash_table_new_full(NULL, NULL, NULL, free_resolved);
-    g_mutex_init(&kernel->lock);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    gp_mutex_init(&kernel->lock, GP_RANK_KERNEL);
+    GP_LOCK_SCOPE(&gpu->lock);
     g_ptr_array_add(gpu->kernels, kernel);
     return kernel;
 }
 
 void gp_kernel_free(gp_kernel *kernel) {
-    g_mutex_clear(&kernel->lock);
+    gp_mutex_clear(&kernel->lock);
     g_array_unref(kernel->attributes);
     g_hash_table_unref(kernel->by_target);
     g_clear_pointer(&kernel->accepted, g_array_unref);
@@ -68,7 +67,7 @@ const char *gp_kernel_label(const gp_kernel *kernel) {
 }
 
 void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    GP_LOCK_SCOPE(&kernel->lock);
     GP_EACH(attribute, known, kernel->attributes) {
         if (known->name == name) {
             known->value = value;
@@ -125,17 +124,17 @@ static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, loca
 
 static gboolean preload(gp_kernel *kernel, const gp_module *module, GError **error) {
     const located place = kernel->warm ? locate(kernel, module, 0, NULL) : (located){0};
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    GP_LOCK_SCOPE(&kernel->lock);
     return !place.symbol || prepare(kernel, module, place, error);
 }
 
 gboolean gp_kernels_preload(gp_gpu *gpu, gp_module *module, GError **error) {
     module->preloaded = gpu->warmed;
-    g_mutex_lock(&gpu->lock);
+    gp_mutex_lock(&gpu->lock);
     g_autofree gp_kernel **kernels =
         g_memdup2(gpu->kernels->pdata, gpu->kernels->len * sizeof(void *));
     const guint count = gpu->kernels->len;
-    g_mutex_unlock(&gpu->lock);
+    gp_mutex_unlock(&gpu->lock);
     for (guint i = 0; i < count; i++) {
         if (!preload(kernels[i], module, error))
             return FALSE;
@@ -199,7 +198,7 @@ static resolved *add_resolved(gp_kernel *kernel, plugin_slot target, CUfunction 
 }
 
 static resolved *look_up(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    GP_LOCK_SCOPE(&kernel->lock);
     const gp_module *module = gp_live_module(kernel->gpu);
     const plugin_slot target = module->targets[kernel->slot];
     if (kernel->generation != module->generation.number)
@@ -267,7 +266,7 @@ gboolean gp_kernel_accept_arguments(gp_kernel *kernel, GError **error) {
     gp_gate_lock_shared(&kernel->gpu->device);
     resolved *found = enter_and_resolve(kernel, error);
     if (found) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+        GP_LOCK_SCOPE(&kernel->lock);
         accept_arguments(kernel, found);
     }
     gp_gate_unlock(&kernel->gpu->device);
@@ -276,7 +275,7 @@ gboolean gp_kernel_accept_arguments(gp_kernel *kernel, GError **error) {
 
 // A caller whose values had the new sizes knows of the edit, unless those are the old sizes too.
 static void accept_if_resized(gp_kernel *kernel, resolved *found) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    GP_LOCK_SCOPE(&kernel->lock);
     if (!gp_arguments_have_same_sizes(kernel->accepted, found->arguments))
         accept_arguments(kernel, found);
 }
@@ -284,7 +283,7 @@ static void accept_if_resized(gp_kernel *kernel, resolved *found) {
 static gboolean check_accepted(gp_kernel *kernel, const resolved *found, GError **error) {
     if (G_LIKELY(found->accepted))
         return TRUE;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
+    GP_LOCK_SCOPE(&kernel->lock);
     g_autofree char *difference = gp_arguments_difference(kernel->accepted, found->arguments);
     return !difference ||
            gp_fail(
@@ -378,7 +377,7 @@ static gboolean launch_can_wait(gp_gpu *gpu, resolved *found) {
     GHashTable *launched = gp_live_module(gpu)->launched;
     if (!launched || found->launched)
         return FALSE;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     found->launched = g_hash_table_contains(launched, found->function);
     return !found->launched;
 }
@@ -389,7 +388,7 @@ gboolean gp_kernel_launch_can_wait(gp_kernel *kernel) {
 }
 
 static void note_first_launch(gp_gpu *gpu, CUfunction function) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     g_hash_table_add(gp_live_module(gpu)->launched, function);
 }
 
@@ -401,7 +400,7 @@ static gboolean enqueue(gp_kernel *kernel, resolved *found, const gp_submission 
     if (!config->grid[0])
         return TRUE;
     const gboolean first = !submission->capture && launch_can_wait(gpu, found);
-    if (first && !gp_persistent_require_parked(gpu, error))
+    if (first && !gp_context_require_parked(gpu, error))
         return FALSE;
     unsigned count = 0;
     g_autofree CUlaunchAttribute *attributes = gather_attributes(config, &count);

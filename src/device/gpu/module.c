@@ -30,7 +30,7 @@ void gp_module_discard(gp_device *device, gp_generation *generation) {
     gp_gpu *gpu = (gp_gpu *)device;
     gp_streams_untrack(gpu);
     // An unload would wait for persistent kernels, so it is left to the next load.
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     g_ptr_array_add(gpu->retired, generation);
 }
 
@@ -42,11 +42,11 @@ static void unload_unused(gp_gpu *gpu) {
         gp_module *module = gpu->retired->pdata[i - 1];
         gp_captures_sweep(gpu, module, FALSE);
         const gboolean idle = gpu->cu.EventQuery(module->drained) == CUDA_SUCCESS;
-        g_mutex_lock(&gpu->lock);
+        gp_mutex_lock(&gpu->lock);
         const gboolean unused = idle && !module->holders && !module->captures->len;
         if (unused)
             g_ptr_array_remove_index(gpu->retired, i - 1);
-        g_mutex_unlock(&gpu->lock);
+        gp_mutex_unlock(&gpu->lock);
         if (unused) {
             free_module(gpu, module, TRUE);
             gp_streams_note_free(gpu);
@@ -116,7 +116,8 @@ static gboolean load(gp_gpu *gpu, gp_module *module, GError **error) {
     if (!GP_CU(gpu, error, ModuleLoadData, &module->module,
                g_bytes_get_data(image->linked->bytes, NULL)) ||
         !GP_CU(gpu, error, EventCreate, &module->drained, CU_EVENT_DISABLE_TIMING) ||
-        !gp_kernels_preload(gpu, module, error) || !gp_persistent_can_resume(gpu, module, NULL, error))
+        !gp_kernels_preload(gpu, module, error) ||
+        !gp_persistent_can_resume(gpu, module, NULL, error))
         return FALSE;
     // The load has just waited for the running kernels, so this is when an unload costs least.
     unload_unused(gpu);

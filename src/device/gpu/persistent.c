@@ -1,6 +1,7 @@
 #include "device/gpu/persistent.h"
 
 #include "base/error.h"
+#include "base/lock.h"
 #include "base/thread.h"
 
 enum { SPIN_MS = 2, NAP_US = 100 };
@@ -48,6 +49,7 @@ static void free_persistent(gp_persistent *persistent) {
 }
 
 static void lock(gp_context *context) {
+    gp_rank_acquire(GP_RANK_PARK);
     g_rec_mutex_lock(&context->park_lock);
     context->park_depth++;
     context->parker = g_thread_self();
@@ -56,14 +58,8 @@ static void lock(gp_context *context) {
 static void unlock(gp_context *context) {
     if (!--context->park_depth)
         context->parker = NULL;
+    gp_rank_release(GP_RANK_PARK);
     g_rec_mutex_unlock(&context->park_lock);
-}
-
-gboolean gp_persistent_require_parked(const gp_gpu *gpu, GError **error) {
-    if (gpu->shared->parker == g_thread_self())
-        return TRUE;
-    g_set_error_literal(error, GP_NEEDS_PARKING, 0, "persistent kernels must be parked first");
-    return FALSE;
 }
 
 // A runtime has one signal, so all of its kernels park.

@@ -34,10 +34,6 @@ gboolean gp_persistent_park(gp_device *device, GError **error);
 void gp_persistent_try_park(gp_device *device);
 double gp_persistent_resume(gp_device *device);
 
-// For work under gp_device_submit(), before a call that is allowed to wait. On FALSE it must fail
-// with `error`, and is then run again.
-gboolean gp_persistent_require_parked(const gp_gpu *gpu, GError **error);
-
 // Frees `memory` with the kernels parked: now, or if one will not park, the next time that all do.
 void gp_persistent_free_beside(gp_gpu *gpu, CUdeviceptr memory);
 

@@ -1,7 +1,5 @@
 #include "device/gpu/scratch.h"
 
-#include "device/gpu/persistent.h"
-
 enum { SMALLEST_BYTES = 64 * 1024 };
 
 typedef struct gp_scratch {
@@ -15,7 +13,7 @@ typedef struct gp_scratch {
 // Never one that would make this stream wait for another.
 static CUdeviceptr reuse(const gp_submission *submission, size_t bytes) {
     gp_gpu *gpu = submission->scope.gpu;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     for (guint i = 0; i < gpu->scratch->len; i++) {
         gp_scratch *each = gpu->scratch->pdata[i];
         if (!each->taken && each->bytes >= bytes &&
@@ -38,7 +36,7 @@ static CUdeviceptr allocate(gp_gpu *gpu, size_t bytes, GError **error) {
         GP_RELEASE(gpu, EventDestroy, made.finished);
         return 0;
     }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     g_ptr_array_add(gpu->scratch, g_memdup2(&made, sizeof made));
     return made.memory;
 }
@@ -50,7 +48,7 @@ CUdeviceptr gp_scratch_take(gp_submission *submission, size_t bytes, GError **er
     if (!submission->capture && !gp_submission_identify(submission, error))
         return 0;
     CUdeviceptr memory = submission->capture ? 0 : reuse(submission, bytes);
-    if (memory || !gp_persistent_require_parked(gpu, error))
+    if (memory || !gp_context_require_parked(gpu, error))
         return memory;
     // A graph can be replayed at any time, so it has memory of its own.
     if (submission->capture)
@@ -62,15 +60,15 @@ CUdeviceptr gp_scratch_take(gp_submission *submission, size_t bytes, GError **er
 void gp_scratch_return(gp_submission *submission, CUdeviceptr memory) {
     gp_gpu *gpu = submission->scope.gpu;
     gp_scratch *used = NULL;
-    g_mutex_lock(&gpu->lock);
+    gp_mutex_lock(&gpu->lock);
     for (guint i = 0; !used && i < gpu->scratch->len; i++) {
         if (((gp_scratch *)gpu->scratch->pdata[i])->memory == memory)
             used = gpu->scratch->pdata[i];
     }
-    g_mutex_unlock(&gpu->lock);
+    gp_mutex_unlock(&gpu->lock);
     if (!used || !GP_CU(gpu, NULL, EventRecord, used->finished, submission->stream))
         return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     used->stream_id = submission->stream_id;
     used->taken = FALSE;
 }

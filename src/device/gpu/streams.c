@@ -120,7 +120,7 @@ static gboolean track_if_wanted(gp_submission *submission, GError **error) {
     }
     if (!gp_submission_identify(submission, error))
         return FALSE;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     submission->state = g_hash_table_lookup(streams->states, &submission->stream_id);
     if (!submission->state)
         submission->state = add_state(submission, error);
@@ -199,7 +199,7 @@ static void prune_writes(gp_gpu *gpu) {
 static gboolean record_write(const gp_submission *submission, CUdeviceptr object, GError **error) {
     gp_gpu *gpu = submission->scope.gpu;
     gp_streams *streams = gpu->streams;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     pending_write wanted = {object, submission->stream_id, NULL};
     const pending_write *known = g_hash_table_lookup(streams->writes, &wanted);
     if (known)
@@ -275,13 +275,13 @@ static gboolean find_persistent(const gp_streams *streams, unsigned long long id
 
 void gp_streams_add_persistent(gp_gpu *gpu, unsigned long long stream_id) {
     gpu->streams->trackers++;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     g_array_append_val(gpu->streams->persistent, stream_id);
 }
 
 void gp_streams_remove_persistent(gp_gpu *gpu, unsigned long long stream_id) {
     gpu->streams->trackers--;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     guint index = 0;
     if (find_persistent(gpu->streams, stream_id, &index))
         g_array_remove_index_fast(gpu->streams->persistent, index);
@@ -295,7 +295,7 @@ static gboolean await(gp_gpu *gpu, CUevent event, unsigned long long stream_id, 
 }
 
 gboolean gp_streams_drain(gp_gpu *gpu, gboolean parked, GError **error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     prune_writes(gpu);
     GP_EACH_VALUE(const pending_write, write, gpu->streams->writes) {
         if (!await(gpu, write->done, write->stream_id, parked, error))
@@ -309,7 +309,7 @@ gboolean gp_streams_drain(gp_gpu *gpu, gboolean parked, GError **error) {
 }
 
 gboolean gp_streams_await_write(gp_gpu *gpu, CUdeviceptr object, GError **error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+    GP_LOCK_SCOPE(&gpu->lock);
     GP_EACH_VALUE(const pending_write, write, gpu->streams->writes) {
         if (write->object == object && !await(gpu, write->done, write->stream_id, FALSE, error))
             return FALSE;

@@ -45,7 +45,7 @@ gboolean gp_values_write(gp_device *device, gp_place place, size_t offset, const
               : GP_CU(gpu, error, MemcpyAsync, start + offset, gp_address_of(bytes), size, stream)))
         return FALSE;
     if (!placed) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+        GP_LOCK_SCOPE(&gpu->lock);
         gp_table_note_write(module->table, start + offset, bytes, size);
     }
     return gp_submission_note_write(&submission, start, error);

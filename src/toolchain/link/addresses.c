@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "toolchain/link/definitions.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 #include <string.h>
 

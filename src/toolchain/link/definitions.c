@@ -1,6 +1,6 @@
 #include "toolchain/link/definitions.h"
 
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 static gboolean is_definition(const gp_symbol *symbol) {
     return symbol->defined && symbol->kind != GP_SYMBOL_OTHER;

@@ -1,7 +1,7 @@
 #include "toolchain/link/image.h"
 
 #include "base/error.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 static void clear_part(void *data) {
     const gp_part *part = data;

@@ -1,7 +1,7 @@
 #include "toolchain/link/image_symbols.h"
 
 #include "base/error.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 #include <gpuplug/detail/abi.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/names.h"
 #include "toolchain/object/arithmetic.h"
-#include "toolchain/object/names.h"
 
 #include <string.h>
 

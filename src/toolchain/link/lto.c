@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "toolchain/compile.h"
 #include "toolchain/foreign.h"
+#include "toolchain/names.h"
 #include "toolchain/nvrtc.h"
-#include "toolchain/object/names.h"
 #include "toolchain/source/generate.h"
 #include "toolchain/source/lexer.h"
 

@@ -1,6 +1,7 @@
 #include "toolchain/object/fatbin_format.h"
 
 #include "base/error.h"
+#include "toolchain/object/cubin.h"
 
 #include <gelf.h>
 #include <lz4.h>
@@ -72,15 +73,6 @@ static void *unusable(GError **error, const char *reason) {
     return NULL;
 }
 
-static Elf *open_elf(GBytes *file) {
-    static gsize started;
-    if (g_once_init_enter(&started)) {
-        elf_version(EV_CURRENT);
-        g_once_init_leave(&started, 1);
-    }
-    return elf_memory((char *)g_bytes_get_data(file, NULL), g_bytes_get_size(file));
-}
-
 static GBytes *section_bytes(GBytes *file, Elf_Scn *section) {
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header) ||
@@ -91,7 +83,7 @@ static GBytes *section_bytes(GBytes *file, Elf_Scn *section) {
 
 // Counts the sections called `name`, and stores the first. Returns -1 if the file is damaged.
 static int find_sections(GBytes *file, const char *name, GBytes **first) {
-    g_autoptr(Elf) elf = open_elf(file);
+    g_autoptr(Elf) elf = gp_elf_open(file);
     size_t index = 0;
     g_autoptr(GBytes) table =
         elf && !elf_getshdrstrndx(elf, &index) ? section_bytes(file, elf_getscn(elf, index)) : NULL;
@@ -139,7 +131,7 @@ static size_t read_entry(const guint8 *data, size_t size, gp_fatbin_entry *entry
         !fits(header.header_size, header.payload_size, size) ||
         header.packed_size > header.payload_size)
         return 0;
-    extent options = {0};
+    extent options = {0, header.kind == GP_FATBIN_LTO_IR ? header.header_size : 0};
     if (header.kind == GP_FATBIN_PTX && header.options_at &&
         !(read_at(data, header.header_size, header.options_at, &options, sizeof options) &&
           fits(options.offset, options.size, header.header_size)))
@@ -194,6 +186,31 @@ GArray *gp_fatbin_entries(GBytes *fatbin, GError **error) {
         offset += length;
     }
     return g_steal_pointer(&entries);
+}
+
+GArray *gp_fatbin_lto_entries(GBytes *code, gboolean host_object) {
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(gp_fatbin_entry));
+    g_autoptr(GBytes) fatbins = host_object ? NULL : g_bytes_ref(code);
+    if (host_object && find_sections(code, "__nv_relfatbin", &fatbins) <= 0)
+        return entries;
+    size_t size = 0;
+    const guint8 *data = g_bytes_get_data(fatbins, &size);
+    fatbin_header header;
+    for (size_t offset = 0; read_at(data, size, offset, &header, sizeof header) &&
+                            header.magic == FATBIN_MAGIC && header.header_size >= sizeof header &&
+                            fits(offset + header.header_size, header.size, size);) {
+        const size_t end = offset + header.header_size + header.size;
+        for (offset += header.header_size; offset < end;) {
+            gp_fatbin_entry entry;
+            const size_t length = read_entry(data + offset, end - offset, &entry);
+            if (!length)
+                return entries;
+            if (entry.kind == GP_FATBIN_LTO_IR)
+                g_array_append_val(entries, entry);
+            offset += length;
+        }
+    }
+    return entries;
 }
 
 // Whether the payload could come to the size that its header claims.

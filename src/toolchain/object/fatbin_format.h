@@ -7,7 +7,11 @@
 
 #define GP_FATBIN_MAX_UNPACKED_MIB 256
 
-typedef enum gp_fatbin_kind { GP_FATBIN_PTX = 1, GP_FATBIN_CUBIN = 2 } gp_fatbin_kind;
+typedef enum gp_fatbin_kind {
+    GP_FATBIN_PTX = 1,
+    GP_FATBIN_CUBIN = 2,
+    GP_FATBIN_LTO_IR = 8
+} gp_fatbin_kind;
 
 // In the order of the features that they offer.
 typedef enum gp_architecture_variant {
@@ -25,7 +29,7 @@ typedef struct gp_architecture {
 typedef struct gp_fatbin_entry {
     gp_fatbin_kind kind;
     gp_architecture architecture;
-    const char *options; // the command line stored with PTX, without a NUL
+    const char *options; // PTX's command line, without a NUL; or a header that has LTO-IR's
     size_t options_size;
     const guint8 *payload;
     size_t payload_size;
@@ -39,6 +43,10 @@ GBytes *gp_fatbin_of_object(GBytes *object, GError **error);
 
 // The PTX and cubins of one fatbin, as an array of gp_fatbin_entry.
 GArray *gp_fatbin_entries(GBytes *fatbin, GError **error);
+
+// The LTO-IR in a fatbin or a host object, also in one with several fatbins, up to any damage. The
+// entries point into `code`.
+GArray *gp_fatbin_lto_entries(GBytes *code, gboolean host_object);
 
 // A decompressed copy of an entry's payload, with any padding.
 GBytes *gp_fatbin_unpack(const gp_fatbin_entry *entry, GError **error);

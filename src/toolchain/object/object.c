@@ -1,7 +1,7 @@
 #include "toolchain/object/object.h"
 
 #include "process/wire.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 #include "toolchain/object/records.h"
 #include "toolchain/object/resources.h"
 #include "toolchain/ptx/rewrite.h"
@@ -192,14 +192,6 @@ static void clear_object(void *data) {
 
 void gp_object_unref(gp_object *object) {
     g_atomic_rc_box_release_full(object, clear_object);
-}
-
-const gp_export *gp_object_export(const gp_object *object, const char *name) {
-    GP_EACH(const gp_export, candidate, object->exports) {
-        if (g_str_equal(candidate->name, name))
-            return candidate;
-    }
-    return NULL;
 }
 
 const gp_variable *gp_object_variable(const gp_object *object, const char *name) {

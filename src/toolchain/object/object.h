@@ -89,7 +89,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_object, gp_object_unref)
 gboolean gp_is_literal(const gp_symbol *symbol);
 gboolean gp_is_vtable(const gp_symbol *symbol);
 
-const gp_export *gp_object_export(const gp_object *object, const char *name);
+static inline const gp_export *gp_object_export(const gp_object *object, const char *name) {
+    GP_EACH(const gp_export, candidate, object->exports) {
+        if (g_str_equal(candidate->name, name))
+            return candidate;
+    }
+    return NULL;
+}
+
 const gp_variable *gp_object_variable(const gp_object *object, const char *name);
 
 #endif

@@ -1,6 +1,7 @@
 #include "toolchain/ptx/indirect_call.h"
 
 #include "base/containers.h"
+#include "toolchain/names.h"
 #include "toolchain/ptx/variable.h"
 
 #include <string.h>
@@ -21,11 +22,6 @@ const gp_ptx_token *gp_ptx_callee(const gp_ptx_statement *statement) {
     take_list(&rest);
     gp_ptx_skip(&rest, ",");
     return rest.first < rest.end ? rest.first : NULL;
-}
-
-gboolean gp_is_slot_stand_in(const gp_ptx_symbol *symbol) {
-    return symbol && g_str_has_prefix(symbol->name, "_ZN7gpuplug6detail8resolvedI") &&
-           strstr(symbol->name, "7missingE");
 }
 
 // What an instruction may write: its first operand, unless that is an address.
@@ -66,7 +62,7 @@ static gboolean holds_slot(GHashTable *definitions, const gp_ptx_token *t, gbool
     g_autofree char *name = gp_ptx_text(t);
     const GPtrArray *writers = g_hash_table_lookup(definitions, name);
     if (t->symbol || !writers || --*budget < 0)
-        return gp_is_slot_stand_in(t->symbol);
+        return t->symbol && gp_is_slot_stand_in(t->symbol->name);
     for (guint i = 0; i < writers->len; i++) {
         const gp_ptx_statement *writer = writers->pdata[i];
         const gp_ptx_range operands = gp_ptx_operands(writer);

@@ -20,9 +20,6 @@ typedef struct gp_indirect_call {
 // from the module's own table.
 GArray *gp_find_indirect_calls(const GArray *statements, GError **error);
 
-// Whether the function is what device.cuh calls in place of a bad slot.
-gboolean gp_is_slot_stand_in(const gp_ptx_symbol *symbol);
-
 // The function or register that a call instruction calls; NULL for any other statement.
 const gp_ptx_token *gp_ptx_callee(const gp_ptx_statement *statement);
 

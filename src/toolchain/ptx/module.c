@@ -1,7 +1,7 @@
 #include "toolchain/ptx/module.h"
 
 #include "base/containers.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 static gp_ptx_symbol *declare(const gp_ptx_module *m, const gp_ptx_token *name) {
     g_autofree char *text = gp_ptx_text(name);

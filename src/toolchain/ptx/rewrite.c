@@ -1,6 +1,7 @@
 #include "toolchain/ptx/rewrite.h"
 
 #include "base/containers.h"
+#include "toolchain/names.h"
 #include "toolchain/ptx/checked_call.h"
 #include "toolchain/ptx/variable.h"
 
@@ -46,7 +47,7 @@ static gboolean gets_home(const gp_ptx_symbol *s) {
 static gboolean needs_word(const rewriter *r, const gp_ptx_symbol *s) {
     if (s->kind == GP_PTX_ITEM_FUNCTION)
         list_symbol(&r->addresses, s);
-    return s->kind == GP_PTX_ITEM_FUNCTION ? !gp_is_slot_stand_in(s) : gets_home(s);
+    return s->kind == GP_PTX_ITEM_FUNCTION ? !gp_is_slot_stand_in(s->name) : gets_home(s);
 }
 
 // Appends an instruction that has each such operand in a register, loaded just before it.

@@ -1,7 +1,7 @@
 #include "toolchain/source/source.h"
 
 #include "base/error.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 #include "toolchain/source/lexer.h"
 
 #include <string.h>

@@ -32,7 +32,7 @@ static char *write_unit(const twin_build *b) {
     // Only a variable whose type could be declared is known to have a name that reaches it.
     unsigned count = 0;
     GP_EACH(const gp_variable, variable, b->object->variables) {
-        if (variable->nameable && (variable->shape.element || variable->managed))
+        if (variable->nameable && variable->shape.element)
             g_string_append_printf(unit, "GPUPLUG_TWIN_STORAGE(%u, %s);\n", count++,
                                    variable->name);
     }
@@ -120,6 +120,13 @@ static GVariant *make_twin(void *data, GError **error) {
 
 GBytes *gp_build_twin(const gp_toolchain *toolchain, const gp_source *source,
                       const gp_object *object, GError **error) {
+    if (source->options->share && *source->options->share) {
+        gp_fail(
+            error, PLUGIN_ERROR_UNSUPPORTED,
+            "%s: error: this plugin runs only on a GPU, since it shares '%s' with the dispatcher",
+            gp_source_label(source), *source->options->share);
+        return NULL;
+    }
     g_autofree char *compiler = gp_host_compiler(error);
     if (!compiler)
         return NULL;

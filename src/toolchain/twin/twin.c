@@ -1,7 +1,7 @@
 #include "toolchain/twin/twin.h"
 
 #include "base/error.h"
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "toolchain/object/names.h"
+#include "toolchain/names.h"
 
 #include "base/words.h"
 
@@ -74,6 +74,10 @@ static void *compile_compilers_names(G_GNUC_UNUSED void *nothing) {
 gboolean gp_is_compilers_name(const char *symbol) {
     static GOnce compilers_names = G_ONCE_INIT;
     return g_regex_match(g_once(&compilers_names, compile_compilers_names, NULL), symbol, 0, NULL);
+}
+
+gboolean gp_is_slot_stand_in(const char *symbol) {
+    return g_str_has_prefix(symbol, "_ZN7gpuplug6detail8resolvedI") && strstr(symbol, "7missingE");
 }
 
 // Where the bracketed part that ends at `end` starts; `end` itself if there is none.

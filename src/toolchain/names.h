@@ -1,6 +1,6 @@
 // From what compilers call things to what users call them.
-#ifndef GP_TOOLCHAIN_OBJECT_NAMES_H
-#define GP_TOOLCHAIN_OBJECT_NAMES_H
+#ifndef GP_TOOLCHAIN_NAMES_H
+#define GP_TOOLCHAIN_NAMES_H
 
 #include <glib.h>
 
@@ -24,6 +24,9 @@ gboolean gp_is_library_name(const char *demangled);
 
 // Whether the compiler names a literal, or a table of the maths library, like this.
 gboolean gp_is_compilers_name(const char *symbol);
+
+// Whether this is a function that device.cuh calls in place of a bad slot.
+gboolean gp_is_slot_stand_in(const char *symbol);
 
 // "physics::step<double>" for "void physics::step<double>(double*)".
 char *gp_without_signature(const char *demangled);
