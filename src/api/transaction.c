@@ -1,4 +1,6 @@
 // Transactions and their items.
+#include "api/transaction.h"
+
 #include "base/error.h"
 #include "transaction/pipeline.h"
 
@@ -76,6 +78,14 @@ plugin_status plugin_transaction_load_manifest(plugin_transaction *transaction, 
     GError *failure = NULL;
     gp_catalog_read_manifest(text, directory, &transaction->runtime->toolchain->limits,
                              transaction->changes, &failure);
+    return gp_finish(failure, error);
+}
+
+plugin_status gp_transaction_load_generated(plugin_transaction *transaction, const char *text,
+                                            plugin_error **error) {
+    GError *failure = NULL;
+    gp_catalog_read_generated(text, &transaction->runtime->toolchain->limits, transaction->changes,
+                              &failure);
     return gp_finish(failure, error);
 }
 

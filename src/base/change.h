@@ -2,6 +2,7 @@
 #ifndef GP_BASE_CHANGE_H
 #define GP_BASE_CHANGE_H
 
+#include "base/diagnostic.h"
 #include "base/options.h"
 
 // In the order in which a transaction applies them. Loads, unloads and rollbacks are one step, and
@@ -33,9 +34,9 @@ typedef struct gp_change {
     gboolean wanted;
     struct gp_inlined_form *form;
     GDestroyNotify free_form;
-    const void *watch; // the watch that it came from, or NULL; only to be compared
-    char *origin;      // "file:line:column" of the manifest entry that asked for it, or NULL
-    gboolean optional; // if it fails, the transaction goes on without it
+    const void *watch;   // the watch that it came from, or NULL; only to be compared
+    gp_location *origin; // the manifest entry that asked for it, or NULL
+    gboolean optional;   // if it fails, the transaction goes on without it
     // A load's variables, or a SET, that were applied before. They go only to a plugin that starts
     // with no values, since anywhere else they would undo what an operator has set.
     gboolean repeated;

@@ -1,6 +1,9 @@
 #include "base/error.h"
 
+#include "base/containers.h"
+
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 
 struct plugin_error {
@@ -10,8 +13,86 @@ struct plugin_error {
     gboolean permanent;
 };
 
+// The private part of a GError in the domain GP_ERROR.
+typedef struct extension {
+    // Never changed once it is here, so copies share it. NULL if the message is all there is.
+    GArray *diagnostics;
+    // The length of their rendering, with which the message ends. g_prefix_error() put the rest.
+    size_t rendered;
+} extension;
+
+static GQuark domain;
+
+// GLib keeps the private part in front of the GError, as G_DEFINE_EXTENDED_ERROR relies on too.
+static extension *extension_of(const GError *error) {
+    G_STATIC_ASSERT(sizeof(extension) == 2 * sizeof(gsize)); // so GLib adds no padding
+    return (extension *)(void *)error - 1;
+}
+
+static void init_extension(GError *error) {
+    *extension_of(error) = (extension){0};
+}
+
+static void copy_extension(const GError *from, GError *to) {
+    *extension_of(to) = *extension_of(from);
+    if (extension_of(to)->diagnostics)
+        g_array_ref(extension_of(to)->diagnostics);
+}
+
+static void clear_extension(GError *error) {
+    g_clear_pointer(&extension_of(error)->diagnostics, g_array_unref);
+}
+
+// GLib lets a name be registered once, and a process may hold two copies of this library. So the
+// name has an address in it, which G_DEFINE_EXTENDED_ERROR does not allow.
+static void register_domain(void) {
+    g_autofree char *name = g_strdup_printf("gpuplug-error-%p", (void *)&domain);
+    domain = g_error_domain_register(name, sizeof(extension), init_extension, copy_extension,
+                                     clear_extension);
+}
+
 GQuark gp_error_quark(void) {
-    return g_quark_from_static_string("gpuplug-error");
+    static pthread_once_t registered = PTHREAD_ONCE_INIT;
+    pthread_once(&registered, register_domain);
+    return domain;
+}
+
+// The diagnostics that `error` was made from, or NULL if it has only a message.
+static const GArray *list_of(const GError *error) {
+    return error->domain == GP_ERROR ? extension_of(error)->diagnostics : NULL;
+}
+
+// How much of the message has been put in front of the diagnostics.
+static size_t prefix_length(const GError *error) {
+    return list_of(error) ? strlen(error->message) - extension_of(error)->rendered : 0;
+}
+
+// A new list of the diagnostics, without any prefix.
+static GArray *copy_list(const GError *error) {
+    GArray *copy = gp_diagnostics_new();
+    const GArray *list = list_of(error);
+    if (!list)
+        gp_diagnostics_add(copy, PLUGIN_SEVERITY_ERROR, NULL, "%s", error->message);
+    for (guint i = 0; list && i < list->len; i++)
+        gp_diagnostics_append(copy, &g_array_index(list, plugin_diagnostic, i));
+    return copy;
+}
+
+// Replaces the diagnostics of an error that is set, and keeps its status and its prefix.
+static void replace_list(GError **error, GArray *list) {
+    g_autoptr(GError) old = g_steal_pointer(error);
+    g_autofree char *prefix = g_strndup(old->message, prefix_length(old));
+    gp_fail_with(error, gp_error_status(old), list);
+    g_prefix_error(error, "%s", prefix);
+}
+
+gboolean gp_fail_with(GError **error, plugin_status status, GArray *diagnostics) {
+    g_autofree char *message = gp_diagnostics_render(diagnostics);
+    GError *made = g_error_new_literal(GP_ERROR, (int)status, message);
+    if (diagnostics->len)
+        *extension_of(made) = (extension){g_array_ref(diagnostics), strlen(message)};
+    g_propagate_error(error, made);
+    return FALSE;
 }
 
 gboolean gp_fail(GError **error, plugin_status status, const char *format, ...) {
@@ -22,25 +103,91 @@ gboolean gp_fail(GError **error, plugin_status status, const char *format, ...) 
     return FALSE;
 }
 
+gboolean gp_fail_at(GError **error, plugin_status status, const gp_location *location,
+                    const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autoptr(GArray) list = gp_diagnostics_new();
+    gp_diagnostics_add(list, PLUGIN_SEVERITY_ERROR, location, "%s", text);
+    return gp_fail_with(error, status, list);
+}
+
+gboolean gp_fail_errno_in(GError **error, int number, const char *path, const char *text) {
+    const gboolean absent = number == ENOENT || number == ENOTDIR;
+    return gp_fail_at(error, absent ? PLUGIN_ERROR_NOT_FOUND : PLUGIN_ERROR_SYSTEM,
+                      GP_IN_FILE(path), "%s: %s", text, g_strerror(number));
+}
+
 gboolean gp_fail_errno(GError **error, int number, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    const gboolean absent = number == ENOENT || number == ENOTDIR;
-    return gp_fail(error, absent ? PLUGIN_ERROR_NOT_FOUND : PLUGIN_ERROR_SYSTEM, "%s: %s", text,
-                   g_strerror(number));
+    return gp_fail_errno_in(error, number, NULL, text);
 }
 
-void gp_error_append(GError **error, const char *format, ...) {
+void gp_error_note(GError **error, const gp_location *location, const char *format, ...) {
     if (!error || !*error)
         return;
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *before = (*error)->message;
-    (*error)->message = g_strconcat(before, "\n", line, NULL);
+    g_autoptr(GArray) list = copy_list(*error);
+    gp_diagnostics_add(list, PLUGIN_SEVERITY_NOTE, location, "%s", text);
+    replace_list(error, list);
+}
+
+void gp_error_join(GError **error, const GError *other) {
+    if (!error || !*error)
+        return;
+    g_autoptr(GArray) list = copy_list(*error);
+    g_autoptr(GArray) others = gp_error_diagnostics(other);
+    GP_EACH(const plugin_diagnostic, diagnostic, others)
+        gp_diagnostics_append(list, diagnostic);
+    replace_list(error, list);
+}
+
+char *gp_error_headline(const GError *error) {
+    const GArray *list = list_of(error);
+    if (!list)
+        return g_strdup(error->message);
+    GString *headline = g_string_new_len(error->message, (gssize)prefix_length(error));
+    gp_diagnostic_render(headline, &g_array_index(list, plugin_diagnostic, 0));
+    return g_string_free(headline, FALSE);
+}
+
+void gp_error_locate(GError **error, const gp_location *location) {
+    if (!error || !*error)
+        return;
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    g_autofree char *headline = gp_error_headline(cause);
+    g_autoptr(GArray) list = gp_diagnostics_new();
+    gp_diagnostics_add(list, PLUGIN_SEVERITY_ERROR, location, "%s", headline);
+    const GArray *rest = list_of(cause);
+    for (guint i = 1; rest && i < rest->len; i++)
+        gp_diagnostics_append(list, &g_array_index(rest, plugin_diagnostic, i));
+    gp_fail_with(error, gp_error_status(cause), list);
+}
+
+gboolean gp_error_is_located(const GError *error) {
+    const GArray *list = list_of(error);
+    for (guint i = 0; list && i < list->len; i++) {
+        const plugin_diagnostic *diagnostic = &g_array_index(list, plugin_diagnostic, i);
+        if (diagnostic->file && diagnostic->severity == PLUGIN_SEVERITY_ERROR)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+GArray *gp_error_diagnostics(const GError *error) {
+    GArray *list = copy_list(error);
+    plugin_diagnostic *first = &g_array_index(list, plugin_diagnostic, 0);
+    g_autofree char *text = (char *)first->message;
+    first->message = g_strdup_printf("%.*s%s", (int)prefix_length(error), error->message, text);
+    return list;
 }
 
 plugin_status gp_error_status(const GError *error) {
@@ -49,52 +196,17 @@ plugin_status gp_error_status(const GError *error) {
     return error->domain == GP_ERROR ? (plugin_status)error->code : PLUGIN_ERROR_SYSTEM;
 }
 
-static char *fetch_or_null(const GMatchInfo *match, int group) {
-    g_autofree char *text = g_match_info_fetch(match, group);
-    return text && *text ? g_steal_pointer(&text) : NULL;
-}
-
-static unsigned fetch_number(const GMatchInfo *match, int group) {
-    g_autofree char *text = fetch_or_null(match, group);
-    return text ? (unsigned)g_ascii_strtoull(text, NULL, 10) : 0;
-}
-
-static void clear_diagnostic(void *data) {
-    const plugin_diagnostic *diagnostic = data;
-    g_free((char *)diagnostic->file);
-    g_free((char *)diagnostic->message);
-}
-
-static GArray *split_diagnostics(const char *message) {
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(plugin_diagnostic));
-    g_array_set_clear_func(list, clear_diagnostic);
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^(?:(?:(\\S.*?)(?::(\\d+)(?::(\\d+))?)?: )?(error|warning|note): )?"
-                    "(.+(?:\\n[ \\t].*)*)",
-                    G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(pattern, message, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *severity = g_match_info_fetch(match, 4);
-        const plugin_diagnostic diagnostic = {
-            .severity = g_str_equal(severity, "warning") ? PLUGIN_SEVERITY_WARNING
-                        : g_str_equal(severity, "note")  ? PLUGIN_SEVERITY_NOTE
-                                                         : PLUGIN_SEVERITY_ERROR,
-            .file = fetch_or_null(match, 1),
-            .line = fetch_number(match, 2),
-            .column = fetch_number(match, 3),
-            .message = g_match_info_fetch(match, 5),
-        };
-        g_array_append_val(list, diagnostic);
-    }
-    return list;
-}
-
 plugin_error *gp_error_export(const GError *error) {
     plugin_error *made = g_new0(plugin_error, 1);
     made->status = gp_error_status(error);
     made->message = g_strchomp(g_utf8_make_valid(error->message, -1));
-    made->diagnostics = split_diagnostics(made->message);
+    made->diagnostics = gp_error_diagnostics(error);
+    GP_EACH(plugin_diagnostic, diagnostic, made->diagnostics) {
+        g_autofree char *file = (char *)diagnostic->file;
+        g_autofree char *text = (char *)diagnostic->message;
+        diagnostic->file = file ? g_utf8_make_valid(file, -1) : NULL;
+        diagnostic->message = g_strchomp(g_utf8_make_valid(text, -1));
+    }
     return made;
 }
 

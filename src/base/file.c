@@ -33,15 +33,14 @@ char *gp_absolute_path(const char *path, const char *directory) {
 }
 
 gboolean gp_check_size(const char *label, size_t size, size_t limit, GError **error) {
-    return size <= limit ||
-           gp_fail(error, PLUGIN_ERROR_LIMIT, "%s: error: it has %zu bytes, and the limit is %zu",
-                   label, size, limit);
+    return size <= limit || gp_fail_at(error, PLUGIN_ERROR_LIMIT, GP_IN_FILE(label),
+                                       "it has %zu bytes, and the limit is %zu", size, limit);
 }
 
 static GBytes *read_descriptor(int fd, const char *path, size_t limit, GError **error) {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
-        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s: error: this is not a regular file", path);
+        gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(path), "this is not a regular file");
         return NULL;
     }
     const size_t size = (size_t)status.st_size;
@@ -54,7 +53,7 @@ static GBytes *read_descriptor(int fd, const char *path, size_t limit, GError **
         // move.
         const ssize_t got = TEMP_FAILURE_RETRY(pread(fd, data + done, size - done, (off_t)done));
         if (got < 0) {
-            gp_fail_errno(error, errno, "%s: error: cannot read it", path);
+            gp_fail_errno_in(error, errno, path, "cannot read it");
             return NULL;
         }
         if (got == 0)
@@ -68,7 +67,7 @@ static GBytes *read_descriptor(int fd, const char *path, size_t limit, GError **
 GBytes *gp_read_file(const char *path, size_t limit, GError **error) {
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
     if (fd < 0) {
-        gp_fail_errno(error, errno, "%s: error: cannot open it", path);
+        gp_fail_errno_in(error, errno, path, "cannot open it");
         return NULL;
     }
     GBytes *bytes = read_descriptor(fd, path, limit, error);
@@ -95,8 +94,8 @@ char *gp_read_text(const char *path, size_t limit, GError **error) {
         return NULL;
     const char *text = g_bytes_get_data(bytes, NULL);
     if (strlen(text) != g_bytes_get_size(bytes)) {
-        gp_fail(error, PLUGIN_ERROR_SOURCE,
-                "%s: error: it contains NUL bytes; save it as UTF-8 text", path);
+        gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(path),
+                   "it contains NUL bytes; save it as UTF-8 text");
         return NULL;
     }
     return gp_clean_text(text);

@@ -84,7 +84,7 @@ static gboolean set_up(gp_catalog *catalog, const plugin_watch_options *given, u
     if (!gp_sized_read(&options, sizeof options, given, "plugin_watch_options", error))
         return FALSE;
     if (access(catalog->path, F_OK) != 0)
-        return gp_fail_errno(error, errno, "%s: error: cannot watch it", catalog->path);
+        return gp_fail_errno_in(error, errno, catalog->path, "cannot watch it");
     catalog->kind = gp_path_kind_of(catalog->path);
     catalog->keep_removed = options.keep_removed;
     catalog->options = gp_options_copy(&gp_load_options, options.load, NULL, error);
@@ -171,7 +171,8 @@ static void read_manifest(gp_catalog *catalog, const gp_file *file) {
     else if (file->error)
         e->problem = g_error_copy(file->error);
     else
-        gp_fail(&e->problem, PLUGIN_ERROR_SOURCE, "%s: error: this is a directory", catalog->path);
+        gp_fail_at(&e->problem, PLUGIN_ERROR_SOURCE, GP_IN_FILE(catalog->path),
+                   "this is a directory");
 }
 
 static gp_comparison *compare_plan(gp_catalog *catalog, gp_plan *plan, gboolean retrying) {

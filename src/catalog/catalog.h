@@ -16,6 +16,10 @@ gboolean gp_catalog_read_path(const char *path, const plugin_load_options *optio
 gboolean gp_catalog_read_manifest(const char *text, const char *directory,
                                   const plugin_limits *limits, GPtrArray *changes, GError **error);
 
+// The same for a manifest that no user has seen, so that neither errors nor changes point into it.
+gboolean gp_catalog_read_generated(const char *text, const plugin_limits *limits,
+                                   GPtrArray *changes, GError **error);
+
 // One watched path, and all that it leads to. For one thread at a time.
 typedef struct gp_catalog gp_catalog;
 

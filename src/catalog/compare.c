@@ -56,15 +56,15 @@ static gp_freshness look_at_headers(gp_comparison *c, const gp_source *source) {
 
 // Stops an edit that needs `file`, which is not the `kind` of thing that it should be.
 static void obstruct(gp_comparison *c, const char *path, const gp_file *file, const char *kind,
-                     const char *origin) {
+                     const gp_location *origin) {
     if (c->obstacle)
         return;
     if (file->error)
         c->obstacle = g_error_copy(file->error);
     else
-        gp_fail(&c->obstacle, PLUGIN_ERROR_SOURCE, "%s: error: this is not a %s", path, kind);
+        gp_fail_at(&c->obstacle, PLUGIN_ERROR_SOURCE, GP_IN_FILE(path), "this is not a %s", kind);
     if (origin)
-        gp_error_append(&c->obstacle, "%s: note: it is named here", origin);
+        gp_error_note(&c->obstacle, origin, "it is named here");
 }
 
 static gp_offer *add_offer(gp_comparison *c, gp_change *change, const char *key) {
@@ -77,9 +77,9 @@ static gp_offer *add_offer(gp_comparison *c, gp_change *change, const char *key)
 }
 
 static gp_change *add_change(gp_comparison *c, gp_change_kind kind, const char *name,
-                             const char *text, const char *origin) {
+                             const char *text, const gp_location *origin) {
     gp_change *change = gp_change_new(kind, name, text);
-    change->origin = g_strdup(origin);
+    change->origin = gp_location_copy(origin);
     g_ptr_array_add(c->changes, change);
     return change;
 }
@@ -149,7 +149,7 @@ static gboolean follows_entry(const gp_change *entry) {
     return entry->kind == GP_CHANGE_DISPATCHER || entry->text;
 }
 
-static const char *origin_of(const candidate *w) {
+static const gp_location *origin_of(const candidate *w) {
     return w->entry ? w->entry->origin : w->directory->origin;
 }
 
@@ -176,6 +176,16 @@ static void compare_variables(gp_comparison *c, const candidate *w) {
     }
 }
 
+// Whether `name` occurs in what a failure says, as opposed to the paths of its files.
+static gboolean mentions(const GError *failure, const char *name) {
+    g_autoptr(GArray) diagnostics = gp_error_diagnostics(failure);
+    GP_EACH(const plugin_diagnostic, diagnostic, diagnostics) {
+        if (strstr(diagnostic->message, name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 // Whether an edit of the manifest may have removed the cause of a failure.
 static gboolean edit_may_mend(const gp_comparison *c, const GError *failure) {
     if (!c->previous || !failure)
@@ -185,7 +195,7 @@ static gboolean edit_may_mend(const gp_comparison *c, const GError *failure) {
     for (guint i = 0; i < c->changes->len; i++) {
         const gp_change *change = c->changes->pdata[i];
         if (change->kind == GP_CHANGE_DISPATCHER ||
-            (change->kind == GP_CHANGE_INTERFACE && strstr(failure->message, change->name)))
+            (change->kind == GP_CHANGE_INTERFACE && mentions(failure, change->name)))
             return TRUE;
     }
     return FALSE;
@@ -208,7 +218,7 @@ static void offer_load(gp_comparison *c, const candidate *w, const char *text, g
         return;
     }
     if (w->entry)
-        change->origin = g_strdup(w->entry->origin);
+        change->origin = gp_location_copy(w->entry->origin);
     change->optional = kind != LOAD_REQUIRED;
     change->repeated = w->source && w->source->live;
 

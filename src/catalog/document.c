@@ -21,8 +21,9 @@ typedef struct builder {
     size_t nodes, bytes; // so far, with aliases expanded
 } builder;
 
-char *gp_node_place(const gp_node *node) {
-    return g_strdup_printf("%s:%zu:%zu", node->file, node->line, node->column);
+gp_location *gp_node_location(const gp_node *node) {
+    return gp_location_copy(
+        &(gp_location){node->file, (unsigned)node->line, (unsigned)node->column});
 }
 
 static gboolean is_merge_key(const gp_node *key) {
@@ -42,15 +43,15 @@ gboolean gp_node_fail(const gp_node *node, GError **error, const char *format, .
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    // It quotes the user's text, which must not begin a diagnostic of its own.
+    // The message quotes the user's text, in which a reader must not see another diagnostic.
     for (char *c = message; *c; c++) {
         if (g_ascii_iscntrl(*c))
             *c = '?';
     }
-    g_autofree char *place = gp_node_place(node);
-    return gp_fail(error, PLUGIN_ERROR_SOURCE, "%s: error: %.2000s%s", place, message,
-                   is_cut_short(node) ? "; inside {...} or [...], quote text that has a comma"
-                                      : "");
+    g_autofree gp_location *place = gp_node_location(node);
+    return gp_fail_at(error, PLUGIN_ERROR_SOURCE, place, "%.2000s%s", message,
+                      is_cut_short(node) ? "; inside {...} or [...], quote text that has a comma"
+                                         : "");
 }
 
 gboolean gp_node_refuse(const gp_node *node, const char *expected, GError **error) {
@@ -103,21 +104,21 @@ static yaml_mark_t mark_of_offset(const char *text, size_t offset) {
 
 // Points out the last blank up to `last_line` that looks like a space and is not one to YAML.
 static void explain_blanks(const builder *b, size_t last_line, GError **error) {
-    g_autofree char *note = NULL;
+    gp_location found = {.file = b->file};
+    const char *blank = NULL;
     size_t line = 1;
     gboolean indent = TRUE;
     for (const char *c = b->text; *c && line <= last_line; c++) {
         const gboolean tab = *c == '\t' && indent && line == last_line;
         if (tab || (c[0] == '\xC2' && c[1] == '\xA0')) {
-            g_free(note);
-            note = g_strdup_printf("%s:%zu: note: this line has a %s; use plain spaces", b->file,
-                                   line, tab ? "tab in its indentation" : "no-break space");
+            found.line = (unsigned)line;
+            blank = tab ? "tab in its indentation" : "no-break space";
         }
         line += *c == '\n';
         indent = *c == '\n' || (indent && *c == ' ');
     }
-    if (note)
-        gp_error_append(error, "%s", note);
+    if (blank && found.file)
+        gp_error_note(error, &found, "this line has a %s; use plain spaces", blank);
 }
 
 static gboolean advance(builder *b, GError **error) {
@@ -151,10 +152,10 @@ static gboolean spend(builder *b, const gp_node *node, size_t depth, GError **er
     for (size_t i = 0; i < G_N_ELEMENTS(budgets); i++) {
         if (budgets[i].used > budgets[i].limit) {
             const gp_node at = node_at(b, b->event.start_mark);
-            g_autofree char *place = gp_node_place(&at);
-            return gp_fail(error, PLUGIN_ERROR_LIMIT,
-                           "%s: error: the manifest passes the limit of %zu %s", place,
-                           budgets[i].limit, budgets[i].what);
+            g_autofree gp_location *place = gp_node_location(&at);
+            return gp_fail_at(error, PLUGIN_ERROR_LIMIT, place,
+                              "the manifest passes the limit of %zu %s", budgets[i].limit,
+                              budgets[i].what);
         }
     }
     return TRUE;
@@ -342,7 +343,7 @@ static char *json_as_yaml(const char *text) {
 gp_document *gp_document_parse(const char *text, const char *file, const plugin_limits *limits,
                                GError **error) {
     text = gp_skip_byte_order_mark(text);
-    if (!gp_check_size(file, strlen(text), limits->manifest_bytes, error))
+    if (!gp_check_size(file ? file : GP_MANIFEST_TEXT, strlen(text), limits->manifest_bytes, error))
         return NULL;
     g_autofree char *respelt = json_as_yaml(text);
     g_autoptr(gp_document) document = g_new0(gp_document, 1);
@@ -354,7 +355,7 @@ gp_document *gp_document_parse(const char *text, const char *file, const plugin_
                  .owned = document->nodes,
                  .anchors = anchors};
     if (!yaml_parser_initialize(&b.parser)) {
-        gp_fail(error, PLUGIN_ERROR_SYSTEM, "%s: error: out of memory", file);
+        gp_fail_at(error, PLUGIN_ERROR_SYSTEM, GP_IN_FILE(file), "out of memory");
         return NULL;
     }
     yaml_parser_set_encoding(&b.parser, YAML_UTF8_ENCODING);

@@ -2,8 +2,13 @@
 #ifndef GP_CATALOG_DOCUMENT_H
 #define GP_CATALOG_DOCUMENT_H
 
+#include "base/diagnostic.h"
+
 #include <glib.h>
 #include <gpuplug/runtime.h>
+
+// What messages call a manifest that is not in a file.
+#define GP_MANIFEST_TEXT "<manifest>"
 
 typedef enum gp_node_kind { GP_NODE_NULL, GP_NODE_TEXT, GP_NODE_LIST, GP_NODE_MAP } gp_node_kind;
 
@@ -25,7 +30,7 @@ typedef struct gp_document {
     GPtrArray *nodes;
 } gp_document;
 
-// `file` names the text in messages, and must outlive the document.
+// `file` names the text in messages, and must outlive the document. With NULL, they give no places.
 gp_document *gp_document_parse(const char *text, const char *file, const plugin_limits *limits,
                                GError **error);
 void gp_document_free(gp_document *document);
@@ -39,8 +44,8 @@ static inline gboolean gp_node_given(const gp_node *node) {
     return node && node->kind != GP_NODE_NULL;
 }
 
-// "file:line:column", for the caller to free.
-char *gp_node_place(const gp_node *node);
+// Where the node starts, for the caller to free; NULL if the text has no name.
+gp_location *gp_node_location(const gp_node *node);
 
 // Sets PLUGIN_ERROR_SOURCE at the node's place, and returns FALSE.
 gboolean gp_node_fail(const gp_node *node, GError **error, const char *format, ...)

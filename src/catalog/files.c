@@ -124,7 +124,7 @@ static void read_again(record *r, const char *path, gboolean directory, size_t l
     clear_file(file);
     file->exists = r->read.failure != ENOENT && r->read.failure != ENOTDIR;
     if (r->read.failure)
-        gp_fail_errno(&file->error, (int)r->read.failure, "%s: error: cannot open it", path);
+        gp_fail_errno_in(&file->error, (int)r->read.failure, path, "cannot open it");
     else if (directory)
         file->plugins = gp_list_plugins(path, &file->error);
     else

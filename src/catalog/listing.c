@@ -26,7 +26,7 @@ GPtrArray *gp_list_plugins(const char *directory, GError **error) {
     if (stream)
         closedir(stream);
     if (failure) {
-        gp_fail_errno(error, failure, "%s: error: cannot list it", directory);
+        gp_fail_errno_in(error, failure, directory, "cannot list it");
         return NULL;
     }
     gp_strings_sort(paths);

@@ -19,7 +19,7 @@ typedef struct reader {
 static gboolean add(reader *r, const gp_node *node, gp_change *change, GError **error) {
     if (!change)
         return gp_node_blame(node, error);
-    change->origin = gp_node_place(node);
+    change->origin = gp_node_location(node);
     gp_plan_add(r->plan, change);
     return TRUE;
 }
@@ -93,7 +93,8 @@ static gboolean read_source(reader *r, gp_change_kind kind, const gp_node *node,
     const gp_change *first = change ? gp_plan_find(r->plan, kind, change->name) : NULL;
     if (first) {
         gp_node_fail(node, error, "duplicate name '%s'; give one another 'name'", change->name);
-        gp_error_append(error, "%s: note: the first is here", first->origin);
+        if (first->origin)
+            gp_error_note(error, first->origin, "the first is here");
         return FALSE;
     }
     return add(r, node, g_steal_pointer(&change), error);
@@ -122,7 +123,7 @@ static gboolean read_directory(reader *r, const gp_node *node, GError **error) {
     if (!directory)
         return gp_node_blame(node, error);
     directory->keep_removed = keep_removed;
-    directory->origin = gp_node_place(node);
+    directory->origin = gp_node_location(node);
     return TRUE;
 }
 

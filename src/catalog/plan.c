@@ -113,8 +113,10 @@ gp_change *gp_directory_load(const gp_directory *directory, const char *path, co
     gp_change *change =
         gp_change_new_load(GP_CHANGE_LOAD, path, NULL, text, directory->options, error);
     if (change)
-        change->origin = g_strdup(directory->origin);
-    else
-        g_prefix_error(error, "%s: error: a file here needs another name: ", directory->path);
+        change->origin = gp_location_copy(directory->origin);
+    else {
+        g_prefix_error(error, "a file here needs another name: ");
+        gp_error_locate(error, GP_IN_FILE(directory->path));
+    }
     return change;
 }

@@ -10,7 +10,7 @@ typedef struct gp_directory {
     char *path; // absolute
     plugin_load_options *options;
     gboolean keep_removed;
-    char *origin; // as in gp_change
+    gp_location *origin; // as in gp_change
 } gp_directory;
 
 typedef struct gp_plan {

@@ -2,13 +2,14 @@
 #include "catalog/catalog.h"
 
 #include "base/error.h"
+#include "catalog/document.h"
 #include "catalog/listing.h"
 #include "catalog/manifest.h"
 
 static gboolean add_directory(gp_plan *plan, const gp_directory *directory, GError **error) {
     g_autoptr(GPtrArray) paths = gp_list_plugins(directory->path, error);
     if (!paths && directory->origin)
-        gp_error_append(error, "%s: note: it is named here", directory->origin);
+        gp_error_note(error, directory->origin, "it is named here");
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (gp_plan_lists(plan, path) || !g_file_test(path, G_FILE_TEST_EXISTS) ||
@@ -56,8 +57,13 @@ gboolean gp_catalog_read_path(const char *path, const plugin_load_options *optio
     return append_plan(plan, changes, error);
 }
 
+gboolean gp_catalog_read_generated(const char *text, const plugin_limits *limits,
+                                   GPtrArray *changes, GError **error) {
+    return append_plan(gp_manifest_parse(text, NULL, NULL, NULL, limits, error), changes, error);
+}
+
 gboolean gp_catalog_read_manifest(const char *text, const char *directory,
                                   const plugin_limits *limits, GPtrArray *changes, GError **error) {
-    return append_plan(gp_manifest_parse(text, "<manifest>", directory, NULL, limits, error),
+    return append_plan(gp_manifest_parse(text, GP_MANIFEST_TEXT, directory, NULL, limits, error),
                        changes, error);
 }

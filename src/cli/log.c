@@ -61,15 +61,23 @@ static void show_progress(const plugin_event *event) {
     write_text("", event->done < event->total ? text : "", TRUE);
 }
 
+// What goes in front of an event's message. A warning has its word already, and so has an error in
+// a file, after its place.
+static const char *label_for(const plugin_event *event) {
+    if (event->kind != PLUGIN_EVENT_ERROR)
+        return event->kind == PLUGIN_EVENT_FAULT ? "fault: " : "";
+    for (size_t i = 0; plugin_error_diagnostic(event->error, i); i++) {
+        const plugin_diagnostic *diagnostic = plugin_error_diagnostic(event->error, i);
+        if (diagnostic->file && diagnostic->severity == PLUGIN_SEVERITY_ERROR)
+            return "";
+    }
+    return "error: ";
+}
+
 void cli_log_event(const plugin_event *event) {
     if (event->kind == PLUGIN_EVENT_PROGRESS) {
         show_progress(event);
         return;
     }
-    const char *label = event->kind == PLUGIN_EVENT_WARNING ? "warning: "
-                        : event->kind == PLUGIN_EVENT_ERROR ? "error: "
-                        : event->kind == PLUGIN_EVENT_FAULT ? "fault: "
-                                                            : "";
-    // A compiler's message has the word already, after its place.
-    cli_log("%s%s", strstr(event->message, label) ? "" : label, event->message);
+    cli_log("%s%s", label_for(event), event->message);
 }

@@ -75,8 +75,7 @@ int main(int argc, char **argv) {
             load(runtime, request, &reply, &error);
         else
             call(runtime, buffer, request, &reply, &error);
-        gp_put_number(&reply, "status", plugin_error_status(error));
-        gp_put_text(&reply, "message", plugin_error_message(error));
+        gp_put_error(&reply, "error", error);
         plugin_error_free(error);
         g_autoptr(GVariant) answer = gp_message_end(&reply);
         gp_helper_reply(answer);

@@ -1,20 +1,7 @@
 #include "control/describe.h"
 
-char *gp_describe_error(const char *message) {
-    if (!message)
-        return NULL;
-    g_autoptr(GRegex) places = g_regex_new(
-        "\\n<manifest>:1:\\d+: note: [^\\n]*|^<manifest>:1:\\d+: (error: )?", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(places, message, -1, 0, "", 0, NULL);
-}
-
 static void put_text(json_t *object, const char *key, const char *text) {
     json_object_set_new(object, key, gp_json_text(text));
-}
-
-static void put_error(json_t *object, const char *key, const char *message) {
-    g_autofree char *text = gp_describe_error(message);
-    put_text(object, key, text);
 }
 
 static void put_count(json_t *object, const char *key, uint64_t count) {
@@ -96,7 +83,7 @@ static json_t *describe_plugin(const plugin_info *info) {
     json_object_set_new(plugin, "compile_ms", gp_json_number(info->compile_ms));
     put_flag(plugin, "cached", info->cached);
     put_flag(plugin, "missing", info->missing);
-    put_error(plugin, "error", info->error);
+    put_text(plugin, "error", info->error);
     put_pairs(plugin, "variables", info->variables);
     return plugin;
 }
@@ -120,7 +107,7 @@ json_t *gp_describe_runtime(plugin_runtime *runtime) {
     put_text(state, "hash", report->hash);
     put_count(state, "generations_loaded", report->generations_loaded);
     put_flag(state, "pending", report->pending);
-    put_error(state, "last_error", report->last_error);
+    put_text(state, "last_error", report->last_error);
     put_text(state, "fault", report->fault);
     json_object_set_new(state, "timings_ms", describe_timings(report));
 

@@ -4,10 +4,6 @@
 
 #include "control/reply.h"
 
-// An error's message without the places in the one-line manifest that a load request becomes, which
-// no client has seen. NULL stays NULL. The caller frees it.
-char *gp_describe_error(const char *message);
-
 // The live slots: all, or those of `interface`.
 json_t *gp_describe_slots(plugin_runtime *runtime, const char *interface, json_t **failure);
 

@@ -1,5 +1,6 @@
 #include "control/request.h"
 
+#include "api/transaction.h"
 #include "base/error.h"
 #include "control/describe.h"
 #include "control/evaluate.h"
@@ -136,7 +137,7 @@ static plugin_status add_load(plugin_transaction *transaction, const json_t *req
     g_autoptr(json_t) manifest =
         json_pack("{si sO* sO*}", "version", 1, "plugins", plugins, "directories", directories);
     char *text = json_dumps(manifest, 0);
-    status = plugin_transaction_load_manifest(transaction, text, NULL, error);
+    status = gp_transaction_load_generated(transaction, text, error);
     free(text);
     return status;
 }
@@ -260,17 +261,6 @@ static const command *find_command(const json_t *request, json_t **failure) {
     return NULL;
 }
 
-// Takes `error`.
-static plugin_error *without_manifest_places(plugin_error *error) {
-    if (!error)
-        return NULL;
-    g_autofree char *message = gp_describe_error(plugin_error_message(error));
-    g_autoptr(GError) plain =
-        g_error_new_literal(GP_ERROR, (int)plugin_error_status(error), message);
-    plugin_error_free(error);
-    return gp_error_export(plain);
-}
-
 static json_t *change(plugin_runtime *runtime, const command *chosen, const json_t *request,
                       json_t **failure) {
     plugin_error *error = NULL;
@@ -278,7 +268,7 @@ static json_t *change(plugin_runtime *runtime, const command *chosen, const json
     g_autoptr(plugin_transaction) transaction = plugin_transaction_new(runtime);
     if (chosen->add(transaction, request, &error) == PLUGIN_OK)
         plugin_transaction_submit(g_steal_pointer(&transaction), &pending, &error);
-    if (!gp_relay(without_manifest_places(error), failure))
+    if (!gp_relay(error, failure))
         return NULL;
     return gp_reply(json_pack("{sb}", "pending", pending));
 }

@@ -17,7 +17,8 @@ void gp_device_clear(gp_device *device) {
     pthread_rwlock_destroy(&device->gate);
     pthread_rwlock_destroy(&device->values);
     gp_mutex_clear(&device->changes_lock);
-    g_free(device->fault);
+    if (device->fault)
+        g_error_free(device->fault);
     g_free(device->name);
     g_free(device->architecture);
 }

@@ -144,8 +144,8 @@ struct gp_device {
     volatile gpuplug_signals *signals; // NULL without a GPU; it goes with the CUDA context
     atomic_ullong host_bad_call;       // as the signals' `bad_call`, for twins
 
-    // For the message after a fault, which is set once.
-    _Atomic(char *) fault;
+    // The error that every call gives after a fault, which is set once; and what its notes tell.
+    _Atomic(GError *) fault;
     _Atomic(const char *) launches[GP_RECENT];
     atomic_uint launch_count;
     gp_mutex changes_lock;

@@ -29,40 +29,44 @@ void gp_device_note_bind(gp_device *device, const char *slot, const char *target
     *end = '\0';
 }
 
-gboolean gp_device_fault(gp_device *device, const char *cause, GError **error) {
-    GString *message = g_string_new(NULL);
-    g_string_printf(message,
-                    "the device faulted, and the process must restart: %s\n"
-                    "note: the latest launches, newest first:",
-                    cause);
-    const unsigned count = device->launch_count;
-    for (unsigned age = 0; age < MIN(count, GP_RECENT); age++) {
-        const char *name = device->launches[(count - age) % GP_RECENT];
-        g_string_append_printf(message, "%s %s", age ? "," : "", name ? name : "?");
-    }
-    g_string_append(message, count ? "" : " none");
-    g_string_append(message, "\nnote: the latest changes, newest first:");
-    gp_mutex_lock(&device->changes_lock);
-    for (unsigned age = 0; age < MIN(device->change_count, GP_RECENT); age++)
-        g_string_append_printf(message, "%s %s", age ? ";" : "",
-                               device->changes[(device->change_count - age) % GP_RECENT]);
-    gp_mutex_unlock(&device->changes_lock);
-
-    g_autofree char *text = g_string_free(message, FALSE);
-    return gp_device_fail_for_good(device, text, error);
-}
-
-gboolean gp_device_fail_for_good(gp_device *device, const char *message, GError **error) {
-    char *text = g_strdup(message);
-    char *none = NULL;
-    if (!atomic_compare_exchange_strong(&device->fault, &none, text))
-        g_free(text);
+// Takes `fault`, and keeps it unless the device has one already.
+static gboolean record_fault(gp_device *device, GError *fault, GError **error) {
+    GError *none = NULL;
+    if (!atomic_compare_exchange_strong(&device->fault, &none, fault))
+        g_error_free(fault);
     return gp_device_check_fault(device, error);
 }
 
+gboolean gp_device_fault(gp_device *device, const char *cause, GError **error) {
+    GError *fault = NULL;
+    gp_fail(&fault, PLUGIN_ERROR_FAULT, "the device faulted, and the process must restart: %s",
+            cause);
+    g_autoptr(GString) launches = g_string_new(NULL);
+    const unsigned count = device->launch_count;
+    for (unsigned age = 0; age < MIN(count, GP_RECENT); age++) {
+        const char *name = device->launches[(count - age) % GP_RECENT];
+        g_string_append_printf(launches, "%s %s", age ? "," : "", name ? name : "?");
+    }
+    gp_error_note(&fault, NULL, "the latest launches, newest first:%s",
+                  count ? launches->str : " none");
+    g_autoptr(GString) changes = g_string_new(NULL);
+    gp_mutex_lock(&device->changes_lock);
+    for (unsigned age = 0; age < MIN(device->change_count, GP_RECENT); age++)
+        g_string_append_printf(changes, "%s %s", age ? ";" : "",
+                               device->changes[(device->change_count - age) % GP_RECENT]);
+    gp_mutex_unlock(&device->changes_lock);
+    gp_error_note(&fault, NULL, "the latest changes, newest first:%s", changes->str);
+    return record_fault(device, fault, error);
+}
+
+gboolean gp_device_fail_for_good(gp_device *device, const char *message, GError **error) {
+    return record_fault(device, g_error_new_literal(GP_ERROR, PLUGIN_ERROR_FAULT, message), error);
+}
+
 gboolean gp_device_check_fault(gp_device *device, GError **error) {
-    const char *fault = device->fault;
-    if (fault)
-        return gp_fail(error, PLUGIN_ERROR_FAULT, "%s", fault);
-    return !device->ops->check || device->ops->check(device, error);
+    const GError *fault = device->fault;
+    if (!fault)
+        return !device->ops->check || device->ops->check(device, error);
+    g_propagate_error(error, g_error_copy(fault));
+    return FALSE;
 }

@@ -82,6 +82,7 @@ plugin_report *gp_report_runtime(plugin_runtime *runtime) {
         return describe_inherited(report, runtime);
     GP_LOCK_SCOPE(&runtime->lock);
     const gp_device *device = runtime->device;
+    const GError *fault = device->fault;
     *report = (plugin_report){
         .device = device->kind,
         .device_name = gp_snapshot_text(report, device->name),
@@ -91,7 +92,7 @@ plugin_report *gp_report_runtime(plugin_runtime *runtime) {
         .generations_loaded = device->generations_loaded,
         .pending = gp_queue_pending(runtime) != NULL,
         .last_error = gp_snapshot_text(report, runtime->last_error),
-        .fault = gp_snapshot_text(report, device->fault),
+        .fault = gp_snapshot_text(report, fault ? fault->message : NULL),
         .compile_ms = runtime->timings.compile,
         .link_ms = runtime->timings.link,
         .trial_ms = runtime->timings.trial,

@@ -72,12 +72,12 @@ gboolean gp_imports_agree(const gp_unit *importer, const gp_unit *definer, const
         if (!difference)
             continue;
         g_autofree char *name = gp_demangle(s->name);
-        g_autofree char *place = gp_source_place(blamed->source, name);
-        return gp_fail(
-            error, PLUGIN_ERROR_SOURCE,
-            "%s: error: in '%s', %s\nnote: use the same declaration everywhere, and load "
-            "the files that share it together to change it",
-            place, name, difference);
+        const gp_location place = gp_source_locate(blamed->source, name);
+        gp_fail_at(error, PLUGIN_ERROR_SOURCE, &place, "in '%s', %s", name, difference);
+        gp_error_note(error, NULL,
+                      "use the same declaration everywhere, and load the files that share it "
+                      "together to change it");
+        return FALSE;
     }
     return TRUE;
 }

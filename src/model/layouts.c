@@ -54,15 +54,15 @@ static char *origin_of(const admission *a, const gp_known_layout *known) {
 
 // `named` may be NULL.
 static gboolean refuse(const admission *a, const gp_named_layout *named, const char *difference) {
-    g_autofree char *place =
-        gp_source_place(a->unit->source, *a->name || !named ? a->name : named->name);
-    gp_fail(a->error, PLUGIN_ERROR_CONFLICT, "%s: error: in %s, %s", place, a->type, difference);
+    const gp_location place =
+        gp_source_locate(a->unit->source, *a->name || !named ? a->name : named->name);
+    gp_fail_at(a->error, PLUGIN_ERROR_CONFLICT, &place, "in %s, %s", a->type, difference);
     if (named && named->layout->file)
-        gp_error_append(a->error, "%s:%u: note: %s is defined here", named->layout->file,
-                        named->layout->line, named->name);
-    gp_error_append(a->error,
-                    "note: the layout of an interface's types cannot change while the program "
-                    "runs; use the same definition everywhere, and restart it to change one");
+        gp_error_note(a->error, &(gp_location){named->layout->file, named->layout->line, 0},
+                      "%s is defined here", named->name);
+    gp_error_note(a->error, NULL,
+                  "the layout of an interface's types cannot change while the program "
+                  "runs; use the same definition everywhere, and restart it to change one");
     return FALSE;
 }
 

@@ -209,7 +209,7 @@ gboolean gp_unit_open_twin(gp_unit *copy, const gp_toolchain *toolchain, const g
     GP_RESERVE_STANDARD_DESCRIPTORS();
     copy->twin = gp_twin_open(copy->twin_code, copy->object, calls, error);
     if (!copy->twin)
-        g_prefix_error(error, "%s: error: ", gp_source_label(copy->source));
+        gp_error_locate(error, GP_IN_FILE(gp_source_label(copy->source)));
     return copy->twin != NULL;
 }
 

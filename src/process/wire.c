@@ -1,10 +1,15 @@
 #include "process/wire.h"
 
+#include "base/error.h"
 #include "base/file.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+// The fields of a plugin_diagnostic; and a status with a list of those.
+#define DIAGNOSTIC_TYPE "(umsuus)"
+#define ERROR_TYPE "(ua" DIAGNOSTIC_TYPE ")"
 
 static gboolean send_all(int fd, const char *data, size_t size) {
     while (size) {
@@ -76,6 +81,25 @@ void gp_put_inputs(GVariantDict *message, const GArray *inputs) {
     gp_put_texts(message, "inputs", flat);
 }
 
+void gp_put_error(GVariantDict *message, const char *key, const plugin_error *error) {
+    if (!error)
+        return;
+    GVariantBuilder list;
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a" DIAGNOSTIC_TYPE));
+    for (size_t i = 0; plugin_error_diagnostic(error, i); i++) {
+        const plugin_diagnostic *d = plugin_error_diagnostic(error, i);
+        g_variant_builder_add(&list, DIAGNOSTIC_TYPE, (guint32)d->severity, d->file, d->line,
+                              d->column, d->message);
+    }
+    g_variant_dict_insert(message, key, ERROR_TYPE, (guint32)plugin_error_status(error), &list);
+}
+
+void gp_put_failure(GVariantDict *message, const char *key, const GError *failure) {
+    plugin_error *exported = failure ? gp_error_export(failure) : NULL;
+    gp_put_error(message, key, exported);
+    plugin_error_free(exported);
+}
+
 GVariant *gp_message_end(GVariantDict *message) {
     GVariant *ended = g_variant_ref_sink(g_variant_dict_end(message));
     g_variant_get_data(ended); // serialises it now, so that texts taken from it never move
@@ -113,4 +137,20 @@ GArray *gp_get_inputs(GVariant *message) {
         gp_inputs_add(inputs, pair[0], digest);
     }
     return inputs;
+}
+
+gboolean gp_get_error(GVariant *message, const char *key, GError **error) {
+    guint32 status = 0;
+    g_autoptr(GVariantIter) each = NULL;
+    if (!g_variant_lookup(message, key, ERROR_TYPE, &status, &each))
+        return FALSE;
+    g_autoptr(GArray) list = gp_diagnostics_new();
+    guint32 severity = 0;
+    gp_location at = {0};
+    const char *text = NULL;
+    while (
+        g_variant_iter_loop(each, "(um&suu&s)", &severity, &at.file, &at.line, &at.column, &text))
+        gp_diagnostics_add(list, (plugin_severity)severity, &at, "%s", text);
+    gp_fail_with(error, (plugin_status)status, list);
+    return TRUE;
 }

@@ -5,6 +5,7 @@
 #define GP_PROCESS_WIRE_H
 
 #include <glib.h>
+#include <gpuplug/error.h>
 
 // Where a helper program finds its end of the socket.
 #define GP_WIRE_FD 3
@@ -29,6 +30,8 @@ void gp_put_texts(GVariantDict *message, const char *key, const char *const *tex
 void gp_put_bytes(GVariantDict *message, const char *key, GBytes *bytes);
 void gp_put_number(GVariantDict *message, const char *key, guint64 number);
 void gp_put_inputs(GVariantDict *message, const GArray *inputs);
+void gp_put_error(GVariantDict *message, const char *key, const plugin_error *error);
+void gp_put_failure(GVariantDict *message, const char *key, const GError *failure);
 
 // Ends the dictionary, and returns a full reference.
 GVariant *gp_message_end(GVariantDict *message);
@@ -40,5 +43,9 @@ const char **gp_get_texts(GVariant *message, const char *key);
 GBytes *gp_get_bytes(GVariant *message, const char *key);
 guint64 gp_get_number(GVariant *message, const char *key);
 GArray *gp_get_inputs(GVariant *message);
+
+// Whether gp_put_error() or gp_put_failure() has filled `key`. If so it sets `error`, with the
+// status and the diagnostics.
+gboolean gp_get_error(GVariant *message, const char *key, GError **error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/foreign.h"
+#include "toolchain/nvidia_log.h"
 #include "toolchain/nvrtc.h"
 #include "toolchain/object/arithmetic.h"
 #include "toolchain/source/generate.h"
@@ -23,7 +24,7 @@ typedef struct build {
     gboolean by_name;  // the records of variables hold no addresses
     GPtrArray *blanks; // in headers
     GString *probes;
-    GString *warnings;
+    GArray *warnings; // of plugin_diagnostic
     GArray *inputs;
 } build;
 
@@ -31,7 +32,7 @@ static void clear_build(build *b) {
     g_free(b->text);
     g_ptr_array_unref(b->blanks);
     g_string_free(b->probes, TRUE);
-    g_string_free(b->warnings, TRUE);
+    g_array_unref(b->warnings);
     g_clear_pointer(&b->inputs, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(build, clear_build)
@@ -70,10 +71,10 @@ gboolean gp_same_headers(const gp_toolchain *toolchain, const gp_source *source,
                          const gp_object *object, const char *what, GError **error) {
     const char *changed = gp_inputs_changed(object->inputs, toolchain->limits.source_bytes);
     return !changed ||
-           gp_fail(error, PLUGIN_ERROR_CONFLICT,
-                   "%s: error: cannot build %s, since %s has changed since it was loaded; load it "
-                   "again first",
-                   gp_source_label(source), what, changed);
+           gp_fail_at(error, PLUGIN_ERROR_CONFLICT, GP_IN_FILE(gp_source_label(source)),
+                      "cannot build %s, since %s has changed since it was loaded; load it "
+                      "again first",
+                      what, changed);
 }
 
 // NULL for a refusal that no other attempt can mend.
@@ -92,15 +93,13 @@ static GVariant *attempt(build *b, GError **error) {
         return NULL;
     g_clear_pointer(&b->inputs, g_array_unref);
     b->inputs = gp_get_inputs(reply);
-    if (gp_get_text(reply, "refusal")) {
-        gp_fail(error, (plugin_status)gp_get_number(reply, "status"),
-                "%s\n%s: note: while compiling this", gp_get_text(reply, "refusal"),
-                gp_source_label(b->source));
+    if (gp_get_error(reply, "refusal", error)) {
+        gp_error_note(error, GP_IN_FILE(gp_source_label(b->source)), "while compiling this");
         return NULL;
     }
     // PLUGIN_KEEP gets this error for the address of a __managed__ variable.
     if (!b->by_name && !b->probes->len && !gp_get_text(reply, "output") &&
-        strstr(gp_get_text(reply, "log"), "must have a constant value")) {
+        gp_nvrtc_is_about(gp_get_text(reply, "log"), GP_NVRTC_NOT_CONSTANT)) {
         b->by_name = TRUE;
         return attempt(b, error);
     }
@@ -111,10 +110,10 @@ static gboolean succeeded(GVariant *reply) {
     return gp_get_text(reply, "output") != NULL;
 }
 
-static char *read_log(const build *b, GVariant *reply, gboolean warnings, GPtrArray *places) {
+static GArray *read_log(const build *b, GVariant *reply, gboolean warnings, GPtrArray *places) {
     plugin_pair *exports = gp_exports_of(b->source, b->by_default);
-    char *messages =
-        gp_rewrite_compile_log(gp_get_text(reply, "log"), b->source, exports, warnings, places);
+    GArray *messages =
+        gp_read_compile_log(gp_get_text(reply, "log"), b->source, exports, warnings, places);
     gp_pairs_free(exports);
     return messages;
 }
@@ -122,12 +121,12 @@ static char *read_log(const build *b, GVariant *reply, gboolean warnings, GPtrAr
 // Leaves out the host code that NVRTC objects to, then the host code that needed it, and so on. If
 // that does not help, the errors are those of the file as it was written.
 static GVariant *attempt_without_host_code(build *b, GVariant *failed, GError **error) {
-    g_autofree char *first_errors = NULL;
+    g_autoptr(GArray) first_errors = NULL;
     g_autoptr(GVariant) reply = g_variant_ref(failed);
     g_autoptr(GArray) blanked = g_array_new(FALSE, FALSE, sizeof(guint));
     for (int round = 0; round < HOST_CODE_ROUNDS && !succeeded(reply); round++) {
         g_autoptr(GPtrArray) places = gp_strings_new();
-        g_autofree char *errors = read_log(b, reply, FALSE, places);
+        g_autoptr(GArray) errors = read_log(b, reply, FALSE, places);
         if (!first_errors)
             first_errors = g_steal_pointer(&errors);
         const guint before = blanked->len + b->blanks->len;
@@ -146,14 +145,13 @@ static GVariant *attempt_without_host_code(build *b, GVariant *failed, GError **
             return NULL;
     }
     if (!succeeded(reply)) {
-        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s", first_errors);
+        gp_fail_with(error, PLUGIN_ERROR_SOURCE, first_errors);
         return NULL;
     }
     GP_EACH(const guint, line, blanked)
-        g_string_append_printf(b->warnings,
-                               "%s:%u: warning: this host code does not compile for the device, "
-                               "and is left out\n",
-                               gp_source_label(b->source), *line);
+        gp_diagnostics_add(b->warnings, PLUGIN_SEVERITY_WARNING,
+                           &(gp_location){gp_source_label(b->source), *line, 0},
+                           "this host code does not compile for the device, and is left out");
     return g_steal_pointer(&reply);
 }
 
@@ -172,7 +170,7 @@ static GVariant *attempt_each_way(build *b, GError **error) {
 static gp_object *describe(const gp_source *source, GVariant *entry, GError **error) {
     gp_object *object = gp_object_new(entry, source->options->kernels, error);
     if (!object)
-        g_prefix_error(error, "%s: error: ", gp_source_label(source));
+        gp_error_locate(error, GP_IN_FILE(gp_source_label(source)));
     return object;
 }
 
@@ -213,8 +211,7 @@ static GVariant *compile_with_types(build *b, const gp_object *object) {
         if (reply && succeeded(reply))
             return g_steal_pointer(&reply);
         for (guint line = probes->len; reply && line > 0; line--) {
-            g_autofree char *place = g_strdup_printf(GP_GENERATED_FILE "(%u): error", line);
-            if (strstr(gp_get_text(reply, "log"), place))
+            if (gp_nvrtc_has_error_at(gp_get_text(reply, "log"), GP_GENERATED_FILE, line))
                 g_ptr_array_remove_index(probes, line - 1);
         }
     }
@@ -230,11 +227,14 @@ static GVariant *make_entry(void *data, GError **error) {
     if (!untyped)
         return NULL;
     g_autoptr(GVariant) reply = compile_with_types(b, untyped);
-    g_autofree char *warnings = read_log(b, untyped->entry, TRUE, NULL);
+    g_autoptr(GArray) logged = read_log(b, untyped->entry, TRUE, NULL);
+    GP_EACH(const plugin_diagnostic, warning, logged)
+        gp_diagnostics_append(b->warnings, warning);
+    g_autofree char *warnings = gp_diagnostics_render(b->warnings);
     GVariantDict entry;
     g_variant_dict_init(&entry, reply);
     g_variant_dict_remove(&entry, "log");
-    gp_put_text(&entry, "warnings", g_strchomp(g_string_append(b->warnings, warnings)->str));
+    gp_put_text(&entry, "warnings", g_strchomp(warnings));
     gp_put_text(&entry, "text", g_str_equal(b->text, b->source->text) ? NULL : b->text);
     gp_put_texts(&entry, "blanks", gp_strings_vector(b->blanks));
     gp_put_text(&entry, "probes", b->probes->str);
@@ -255,7 +255,7 @@ gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gb
         .text = g_strdup(source->text),
         .blanks = gp_strings_new(),
         .probes = g_string_new(NULL),
-        .warnings = g_string_new(NULL),
+        .warnings = gp_diagnostics_new(),
     };
     g_autoptr(GVariant) entry =
         gp_cache_get(toolchain->cache, &b.key, make_entry, &b, cached, error);

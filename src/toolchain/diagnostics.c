@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "toolchain/names.h"
+#include "toolchain/nvidia_log.h"
 #include "toolchain/source/generate.h"
 #include "toolchain/source/lexer.h"
 
@@ -9,19 +10,20 @@
 
 enum { MOST_SHOWN = 20, LONGEST_ECHO = 200 };
 
-// One diagnostic of NVRTC's front end.
+// One of NVRTC's messages, while it is being reworded for the user.
 typedef struct finding {
     char *file;
     guint line, column;
     char *message;
-    char *details; // the indented lines below it
-    char *echo;    // the line of the user's that it is about, with a caret; or NULL
+    const char *details; // the indented lines below it
+    char *echo;          // the line of the user's that it is about, with a caret; or NULL
+    const char *advice;  // a note to follow it, or NULL
 } finding;
 
 static void clear_finding(finding *f) {
     g_free(f->file);
     g_free(f->message);
-    g_free(f->details);
+
     g_free(f->echo);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(finding, clear_finding)
@@ -59,8 +61,7 @@ char *gp_rewrite_tool_log(const char *log) {
     GString *out = g_string_new(NULL);
     guint shown = 0;
     for (char **line = lines; *line && shown < MOST_SHOWN; line++) {
-        if (*g_strchomp(*line) && !g_str_has_prefix(*line, "ERROR NVJITLINK") &&
-            !strstr(*line, "cannot be statically determined") && !strstr(*line, "collect2")) {
+        if (*g_strchomp(*line) && !gp_nvjitlink_is_noise(*line) && !strstr(*line, "collect2")) {
             g_string_append_printf(out, "%s  %.500s", shown ? "\n" : "", *line);
             shown++;
         }
@@ -75,15 +76,12 @@ static gboolean is_users(const char *file, const gp_source *source) {
 
 // An error inside our headers or the toolkit's moves to the user's line that led there.
 static void relocate(finding *f, const gp_source *source) {
-    g_autoptr(GRegex) step = pattern("at line (\\d+) of \"?(.*?)\"?$");
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(step, f->details, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *line = g_match_info_fetch(match, 1);
-        g_autofree char *file = g_match_info_fetch(match, 2);
-        if (is_users(file, source) || g_str_equal(file, GP_EXPORTS_FILE)) {
-            replace(&f->file, g_steal_pointer(&file));
-            f->line = (guint)g_ascii_strtoull(line, NULL, 10);
+    g_autoptr(GPtrArray) steps = gp_nvrtc_instantiations(f->details);
+    for (guint i = 0; i < steps->len; i++) {
+        const gp_location *step = steps->pdata[i];
+        if (is_users(step->file, source) || g_str_equal(step->file, GP_EXPORTS_FILE)) {
+            replace(&f->file, g_strdup(step->file));
+            f->line = step->line;
             return;
         }
     }
@@ -96,11 +94,11 @@ static void relocate(finding *f, const gp_source *source) {
 }
 
 static char *explain_mismatch(const finding *f) {
-    g_autofree char *found = capture("argument types are: \\((.*)\\)", f->details);
-    if (!found || strstr(found, "unknown-type"))
+    g_autofree char *found = gp_nvrtc_argument_types(f->details);
+    if (!found)
         return g_strdup("none of its overloads or instances has that type");
-    g_autofree char *result = capture("\\[with R=(.*), A=<.*>\\]", f->message);
-    g_autofree char *arguments = capture("\\[with R=.*, A=<(.*)>\\]", f->message);
+    g_autofree char *arguments = NULL;
+    g_autofree char *result = gp_nvrtc_wanted_type(f->message, &arguments);
     if (!result)
         return g_strdup_printf("its type is %s", found);
     g_autofree char *after_first = capture("^[^(]*\\(const [^,]* &(?:, |(?=\\)$))(.*)\\)$", found);
@@ -117,7 +115,7 @@ static gboolean is_kernel(const gp_source *source, const char *name) {
     return found != NULL;
 }
 
-static char *explain_absence(const gp_source *source, const char *name) {
+static char *explain_absence(finding *f, const gp_source *source, const char *name) {
     g_autoptr(GArray) tokens = gp_lex(source->text);
     g_autoptr(GPtrArray) called = gp_strings_new();
     for (guint i = 0; i + 1 < tokens->len; i++) {
@@ -126,32 +124,27 @@ static char *explain_absence(const gp_source *source, const char *name) {
             gp_strings_add(called, "%.*s", (int)t->length, t->start);
     }
     g_autofree char *suggestion = gp_suggest(name, gp_strings_vector(called));
-    return g_strdup_printf("the file defines no such function%s\n"
-                           "note: name the function like the file, or choose it with "
-                           "PLUGIN_EXPORT, 'functions' or --function",
-                           suggestion);
+    f->advice = "name the function like the file, or choose it with PLUGIN_EXPORT, 'functions' or "
+                "--function";
+    return g_strdup_printf("the file defines no such function%s", suggestion);
 }
 
 static void explain_export(finding *f, const gp_source *source, const plugin_pair *export) {
-    g_autofree char *undefined = capture("identifier \"(.*)\" is undefined", f->message);
-    g_autofree char *why = strstr(f->message, "::pick") ? explain_mismatch(f)
-                           : g_strcmp0(undefined, export->name) == 0
-                               ? explain_absence(source, undefined)
-                           : g_strcmp0(undefined, export->value) == 0
-                               ? g_strdup("no interface of that name is declared")
-                               : g_strdup(f->message);
-    const gboolean misplaced = !strstr(export->value, "__global__") &&
-                               strstr(f->message, "exporter<R (") &&
-                               is_kernel(source, export->name);
-    replace(
-        &f->message,
-        g_strdup_printf(
-            "cannot export '%s' as %s: %s%s", export->name, export->value, why,
-            misplaced
-                ? "\nnote: it is a kernel: make it __device__, or load the file as dispatcher code"
-                : ""));
-    replace(&f->file, gp_source_place(source, export->name));
-    f->line = 0;
+    g_autofree char *undefined = gp_nvrtc_undefined_identifier(f->message);
+    g_autofree char *why =
+        gp_nvrtc_is_about(f->message, GP_NVRTC_EXPORT_MISMATCH) ? explain_mismatch(f)
+        : g_strcmp0(undefined, export->name) == 0 ? explain_absence(f, source, undefined)
+        : g_strcmp0(undefined, export->value) == 0
+            ? g_strdup("no interface of that name is declared")
+            : g_strdup(f->message);
+    if (!strstr(export->value, "__global__") &&
+        gp_nvrtc_is_about(f->message, GP_NVRTC_DEVICE_EXPORTER) && is_kernel(source, export->name))
+        f->advice = "it is a kernel: make it __device__, or load the file as dispatcher code";
+    replace(&f->message,
+            g_strdup_printf("cannot export '%s' as %s: %s", export->name, export->value, why));
+    const gp_location declared = gp_source_locate(source, export->name);
+    replace(&f->file, g_strdup(declared.file));
+    f->line = declared.line;
 }
 
 static void explain_end(finding *f, const gp_source *source) {
@@ -163,18 +156,17 @@ static void explain_end(finding *f, const gp_source *source) {
 
 // Keeps the source line and its caret, from which the column comes too.
 static char *take_echo(finding *f) {
-    g_autoptr(GRegex) echo = pattern("^  (.*)\\n  ([ \\t]*)\\^ *$");
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(echo, f->details, 0, &match))
+    g_autofree char *indent = NULL;
+    g_autofree char *line = gp_nvrtc_quoted_line(f->details, &indent);
+    if (!line)
         return NULL;
-    g_autofree char *indent = g_match_info_fetch(match, 2);
-    g_autofree char *line = g_strchomp(g_match_info_fetch(match, 1));
     f->column = (guint)strlen(indent) + 1;
-    return strlen(line) > LONGEST_ECHO ? NULL : g_strdup_printf("  %s\n  %s^\n", line, indent);
+    return strlen(line) > LONGEST_ECHO ? NULL : g_strdup_printf("\n  %s\n  %s^", line, indent);
 }
 
-static void write_finding(GString *out, finding *f, const char *severity, const gp_source *source,
-                          const plugin_pair *exports, GPtrArray *places) {
+// Rewords a finding that is about an export, and adds its place to `places`, which may be NULL.
+static void explain_finding(finding *f, const gp_source *source, const plugin_pair *exports,
+                            GPtrArray *places) {
     if (places && is_users(f->file, source))
         gp_strings_add(places, "%u %s", f->line, f->file);
     if (g_str_equal(f->file, GP_EXPORTS_FILE)) {
@@ -186,21 +178,26 @@ static void write_finding(GString *out, finding *f, const char *severity, const 
             replace(&f->file, g_strdup(gp_source_label(source)));
             f->line = 0;
         }
-    } else if (strstr(f->message, "::pick")) {
+    } else if (gp_nvrtc_is_about(f->message, GP_NVRTC_EXPORT_MISMATCH)) {
         g_autofree char *why = explain_mismatch(f);
         replace(&f->message, g_strdup_printf("the function does not match its interface: %s", why));
     }
-    g_string_append(out, f->file);
-    if (f->line)
-        g_string_append_printf(out, f->column ? ":%u:%u" : ":%u", f->line, f->column);
-    g_string_append_printf(out, ": %s: %s\n%s", severity, f->message, f->echo ? f->echo : "");
+}
+
+static void add_finding(GArray *list, const finding *f, plugin_severity severity) {
+    g_autofree char *text = gp_nvrtc_plain_types(f->message);
+    gp_diagnostics_add(list, severity, &(gp_location){f->file, f->line, f->column}, "%s%s", text,
+                       f->echo ? f->echo : "");
+    if (f->advice)
+        gp_diagnostics_add(list, PLUGIN_SEVERITY_NOTE, NULL, "%s", f->advice);
 }
 
 // Whether a finding in code of ours would only echo an error before it.
 static gboolean is_consequence(const finding *f, const gp_source *source) {
-    return strstr(f->message, "<error-type>") ||
-           (strstr(f->message, "gpuplug::detail") && !strstr(f->message, "::pick")) ||
-           (!is_users(f->file, source) && strstr(f->message, "expected"));
+    return gp_nvrtc_is_about(f->message, GP_NVRTC_ERROR_TYPE) ||
+           (gp_nvrtc_is_about(f->message, GP_NVRTC_OUR_DETAIL) &&
+            !gp_nvrtc_is_about(f->message, GP_NVRTC_EXPORT_MISMATCH)) ||
+           (!is_users(f->file, source) && gp_nvrtc_is_about(f->message, GP_NVRTC_EXPECTATION));
 }
 
 static gboolean is_first_on_line(GHashTable *seen, const finding *f) {
@@ -220,7 +217,7 @@ static gboolean is_new_error(GHashTable *seen, const finding *f) {
     g_autofree char *lost = g_strdup_printf("syntax %s:%u", f->file, f->line);
     if (g_hash_table_contains(seen, lost))
         return FALSE;
-    if (g_str_has_prefix(f->message, "expected")) {
+    if (gp_nvrtc_is_about(f->message, GP_NVRTC_SYNTAX)) {
         g_hash_table_add(seen, g_steal_pointer(&lost));
         if (!first)
             return FALSE;
@@ -228,40 +225,37 @@ static gboolean is_new_error(GHashTable *seen, const finding *f) {
     return g_hash_table_add(seen, g_strdup_printf("column %s:%u:%u", f->file, f->line, f->column));
 }
 
-char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
-                             gboolean warnings, GPtrArray *places) {
+GArray *gp_read_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
+                            gboolean warnings, GPtrArray *places) {
+    GArray *list = gp_diagnostics_new();
     if (!log[strspn(log, "\n")])
-        return g_strdup("");
-    g_autoptr(GRegex) diagnostic = pattern(
-        "^(?:(\\S.*?)\\((\\d+)\\)|At end of source): (?:catastrophic |internal )?(error|warning)"
-        "(?: #\\S+)?: (.*)((?:\\n(?:[ \\t].*|\\S.*\\(\\d+\\): note.*))*)");
-    GString *out = g_string_new(NULL);
+        return list;
+    const gp_location whole = {.file = gp_source_label(source)};
+    g_autoptr(GArray) messages = gp_nvrtc_messages(log, whole.file);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint count = 0;
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(diagnostic, log, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *line = g_match_info_fetch(match, 2);
-        g_autofree char *severity = g_match_info_fetch(match, 3);
+    GP_EACH(const gp_nvrtc_message, message, messages) {
         g_auto(finding) f = {
-            .file = *line ? g_match_info_fetch(match, 1) : g_strdup(GP_GENERATED_FILE),
-            .line = (guint)g_ascii_strtoull(line, NULL, 10),
-            .message = g_match_info_fetch(match, 4),
-            .details = g_match_info_fetch(match, 5),
+            .file = g_strdup(message->file ? message->file : GP_GENERATED_FILE),
+            .line = message->line,
+            .message = g_strdup(message->text),
+            .details = message->details,
         };
-        if (warnings != g_str_equal(severity, "warning") ||
-            (!is_users(f.file, source) && warnings) || (out->len && is_consequence(&f, source)))
+        if (warnings != message->warning || (!is_users(f.file, source) && warnings) ||
+            (list->len && is_consequence(&f, source)))
             continue;
-        GPtrArray *mendable = places;
+        GPtrArray *host_code_places = places;
         if (is_users(f.file, source)) {
             f.echo = take_echo(&f);
             if (!(warnings ? is_new_warning(seen, &f) : is_new_error(seen, &f)))
                 continue;
-        } else if (g_str_equal(f.file, GP_END_FILE) || strstr(f.message, "expected a \"}\"")) {
+        } else if (g_str_equal(f.file, GP_END_FILE) ||
+                   gp_nvrtc_is_about(f.message, GP_NVRTC_MISSING_BRACE)) {
             if (!is_first_on_line(seen, &f))
                 continue;
             explain_end(&f, source);
-            mendable = NULL; // a file that was cut short is not to pass as one with host code
+            host_code_places =
+                NULL; // leaving out host code must not hide that a file was cut short
         } else {
             const gboolean first = is_first_on_line(seen, &f);
             const gboolean moves = !g_str_equal(f.file, GP_EXPORTS_FILE);
@@ -270,19 +264,18 @@ char *gp_rewrite_compile_log(const char *log, const gp_source *source, const plu
             if (!(moves && f.line ? is_first_on_line(seen, &f) : first))
                 continue;
         }
-        const size_t before = out->len;
-        write_finding(out, &f, severity, source, exports, mendable);
-        if (!warnings && ++count > MOST_SHOWN)
-            g_string_truncate(out, before);
+        explain_finding(&f, source, exports, host_code_places);
+        if (warnings || ++count <= MOST_SHOWN)
+            add_finding(list, &f, warnings ? PLUGIN_SEVERITY_WARNING : PLUGIN_SEVERITY_ERROR);
     }
     if (count > MOST_SHOWN)
-        g_string_append_printf(out, "%s: note: only the first %d of %u errors are shown",
-                               gp_source_label(source), MOST_SHOWN, count);
-    if (!warnings && !out->len) {
+        gp_diagnostics_add(list, PLUGIN_SEVERITY_NOTE, &whole,
+                           "only the first %d of %u errors are shown", MOST_SHOWN, count);
+    if (!warnings && !list->len) {
         g_autofree char *said = gp_rewrite_tool_log(log);
-        g_string_printf(out, "%s: error: it cannot be compiled:\n%s", gp_source_label(source),
-                        said);
+        g_autofree char *plain = gp_nvrtc_plain_types(said);
+        gp_diagnostics_add(list, PLUGIN_SEVERITY_ERROR, &whole, "it cannot be compiled:\n%s",
+                           plain);
     }
-    g_string_replace(out, "__nv_bool", "bool", 0);
-    return g_strchomp(g_string_free(out, FALSE));
+    return list;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/nvidia_log.h"
 #include "toolchain/object/arithmetic.h"
 #include "toolchain/object/fatbin.h"
 
@@ -117,7 +118,7 @@ static GVariant *convert(const conversion *c, GError **error) {
     g_autoptr(GError) direct = NULL;
     g_autoptr(GBytes) cubin =
         gp_toolchain_link(c->toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, &direct);
-    if (!cubin && (source->code_kind == GP_CODE_LTO_IR || strstr(direct->message, "LTO")))
+    if (!cubin && (source->code_kind == GP_CODE_LTO_IR || gp_nvjitlink_wants_lto(direct->message)))
         return from_lto_alone(c, error);
     if (!cubin) {
         g_propagate_error(error, g_steal_pointer(&direct));
@@ -172,17 +173,16 @@ GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source
     g_autoptr(gp_object) object = entry ? gp_object_new(entry, NULL, &refusal) : NULL;
     if (!object) {
         g_autofree char *said = gp_rewrite_tool_log(refusal->message);
-        gp_fail(error, gp_error_status(refusal),
-                "%s: error: cannot use this as code for %s; build it with nvcc -dc -arch=%s\n%s",
-                source->path, toolchain->architecture, toolchain->architecture, said);
+        gp_fail_at(error, gp_error_status(refusal), GP_IN_FILE(source->path),
+                   "cannot use this as code for %s; build it with nvcc -dc -arch=%s\n%s",
+                   toolchain->architecture, toolchain->architecture, said);
         return NULL;
     }
     // The linker drops code that is not relocatable, without a word.
     if (!defines_anything(object->cubin)) {
-        gp_fail(error, PLUGIN_ERROR_SOURCE,
-                "%s: error: it holds no relocatable device code; build it with nvcc -dc (or "
-                "-rdc=true)",
-                source->path);
+        gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(source->path),
+                   "it holds no relocatable device code; build it with nvcc -dc (or "
+                   "-rdc=true)");
         return NULL;
     }
     return g_steal_pointer(&entry);

@@ -45,8 +45,9 @@ static worker *start_worker(GVariant **greeting, GError **error) {
     if (failure) {
         g_propagate_prefixed_error(error, failure,
                                    "cannot use the CUDA toolkit: " GP_WORKER_NAME " ");
-        gp_error_append(error, "note: install CUDA 13 with NVRTC and nvJitLink; if it has moved, "
-                               "build gpuplug again");
+        gp_error_note(error, NULL,
+                      "install CUDA 13 with NVRTC and nvJitLink; if it has moved, "
+                      "build gpuplug again");
         return NULL;
     }
     worker *started = g_new0(worker, 1);
@@ -163,19 +164,16 @@ GVariant *gp_pool_run(gp_pool *pool, GVariantDict *job, const plugin_limits *lim
         if (again)
             continue;
         if (!reply)
-            g_propagate_prefixed_error(error, g_steal_pointer(&failure),
-                                       "%s: error: the compiler's worker ", subject);
-        else if (gp_get_text(reply, "trouble"))
-            gp_fail(error, (plugin_status)gp_get_number(reply, "status"), "%s: error: %s", subject,
-                    gp_get_text(reply, "trouble"));
-        else
+            g_propagate_prefixed_error(error, g_steal_pointer(&failure), "the compiler's worker ");
+        else if (!gp_get_error(reply, "trouble", error))
             return g_steal_pointer(&reply);
+        gp_error_locate(error, GP_IN_FILE(subject));
         return NULL;
     }
-    gp_fail(error, PLUGIN_ERROR_SYSTEM,
-            "%s: error: something keeps deleting the compiler's files in %s; set TMPDIR to another "
-            "directory",
-            subject, g_get_tmp_dir());
+    gp_fail_at(error, PLUGIN_ERROR_SYSTEM, GP_IN_FILE(subject),
+               "something keeps deleting the compiler's files in %s; set TMPDIR to another "
+               "directory",
+               g_get_tmp_dir());
     return NULL;
 }
 

@@ -63,11 +63,10 @@ static gboolean declare(gp_model *draft, const gp_unit *unit, const gp_declarati
     if (slot && slot->type == gp_interface_hash(declared->interface))
         return TRUE;
     if (slot && !first) {
-        g_autofree char *place = gp_source_place(unit->source, declared->name);
+        const gp_location place = gp_source_locate(unit->source, declared->name);
         g_autofree char *type = gp_interface_type(slot->interface);
-        return gp_fail(error, PLUGIN_ERROR_CONFLICT,
-                       "%s: error: the slot '%s' is declared elsewhere as %s", place, slot->name,
-                       type);
+        return gp_fail_at(error, PLUGIN_ERROR_CONFLICT, &place,
+                          "the slot '%s' is declared elsewhere as %s", slot->name, type);
     }
     // A slot whose type changes keeps its binding, which is refused unless it changes too.
     g_autofree char *target = slot ? g_strdup(slot->refers_to) : NULL;

@@ -3,6 +3,21 @@
 #include "model/plan.h"
 #include "toolchain/names.h"
 
+// Emits a warning at the line of `source` that has `name`.
+G_GNUC_PRINTF(4, 5)
+static void warn_about(plugin_runtime *runtime, const gp_source *source, const char *name,
+                       const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const gp_location at = gp_source_locate(source, name);
+    g_autoptr(GString) message = g_string_new(NULL);
+    gp_diagnostic_render(message,
+                         &(plugin_diagnostic){PLUGIN_SEVERITY_WARNING, at.file, at.line, 0, text});
+    gp_emit(runtime, PLUGIN_EVENT_WARNING, source->name, "%s", message->str);
+}
+
 // A kernel that now has this many registers and needs fewer by itself: the user's, if there is one.
 static const char *raised_kernel(const gp_image *image, unsigned registers, unsigned *own) {
     // Up to here a multiprocessor loses little occupancy.
@@ -38,18 +53,16 @@ static void warn_of_costs(const plugin_transaction *transaction, const gp_unit *
         const char *kernel = export->kernel || source->options->max_registers
                                  ? NULL
                                  : raised_kernel(transaction->image, export->registers, &own);
-        g_autofree char *place =
-            kernel || export->recursive ? gp_source_place(source, export->name) : NULL;
         if (kernel)
-            gp_emit(runtime, PLUGIN_EVENT_WARNING, source->name,
-                    "%s: warning: '%s' uses %u registers, which raises its callers' too (%s needs "
-                    "%u by itself); 'max_registers' caps it",
-                    place, export->name, export->registers, kernel, own);
+            warn_about(runtime, source, export->name,
+                       "'%s' uses %u registers, which raises its callers' too (%s needs %u by "
+                       "itself); 'max_registers' caps it",
+                       export->name, export->registers, kernel, own);
         if (export->recursive && !source->options->stack)
-            gp_emit(runtime, PLUGIN_EVENT_WARNING, source->name,
-                    "%s: warning: '%s' is recursive, so its stack cannot be worked out; it gets %d "
-                    "bytes in each thread, which 'stack' changes",
-                    place, export->name, GP_RECURSION_STACK);
+            warn_about(runtime, source, export->name,
+                       "'%s' is recursive, so its stack cannot be worked out; it gets %d bytes in "
+                       "each thread, which 'stack' changes",
+                       export->name, GP_RECURSION_STACK);
     }
 }
 
@@ -87,12 +100,11 @@ static void warn_of_private_copies(const plugin_transaction *transaction, const 
         if (!owner || variable->definition->local || gp_shape_is_const(&variable->shape) ||
             !(gp_is_new_unit(transaction, plugin) || gp_is_new_unit(transaction, owner)))
             continue;
-        g_autofree char *place = gp_source_place(plugin->source, variable->name);
-        gp_emit(transaction->runtime, PLUGIN_EVENT_WARNING, plugin->source->name,
-                "%s: warning: this plugin has a copy of its own of '%s', which %s defines too; to "
-                "use that one, list it in the option 'share' or declare it extern, or else make it "
-                "static",
-                place, variable->name, gp_source_label(owner->source));
+        warn_about(
+            transaction->runtime, plugin->source, variable->name,
+            "this plugin has a copy of its own of '%s', which %s defines too; to use that one, "
+            "list it in the option 'share' or declare it extern, or else make it static",
+            variable->name, gp_source_label(owner->source));
     }
 }
 

@@ -49,12 +49,11 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
     const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
     if (before && (g_strcmp0(before->source->path, change->path) != 0 ||
                    before->source->dispatcher != compiled->source->dispatcher))
-        return gp_fail(
-            error, PLUGIN_ERROR_CONFLICT,
-            "%s: error: the name '%s' is taken by %s%s; unload that, or give this another name",
-            gp_source_label(compiled->source), change->name,
-            before->source->dispatcher ? "the dispatcher's " : "",
-            before->source->path ? before->source->path : "source in memory");
+        return gp_fail_at(error, PLUGIN_ERROR_CONFLICT,
+                          GP_IN_FILE(gp_source_label(compiled->source)),
+                          "the name '%s' is taken by %s%s; unload that, or give this another name",
+                          change->name, before->source->dispatcher ? "the dispatcher's " : "",
+                          before->source->path ? before->source->path : "source in memory");
     const gboolean same_code = before && g_str_equal(before->hash.text, compiled->hash.text);
     if (same_code && g_str_equal(before->settings.text, compiled->settings.text))
         return TRUE;
@@ -70,9 +69,9 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
     put_unit(transaction, change, unit);
     for (const char *const *kept = unit->source->options->keep; kept && *kept; kept++) {
         if (!gp_object_variable(unit->object, *kept))
-            return gp_fail(error, PLUGIN_ERROR_NOT_FOUND,
-                           "%s: error: it has no variable '%s' to keep",
-                           gp_source_label(unit->source), *kept);
+            return gp_fail_at(error, PLUGIN_ERROR_NOT_FOUND,
+                              GP_IN_FILE(gp_source_label(unit->source)),
+                              "it has no variable '%s' to keep", *kept);
     }
     return TRUE;
 }

@@ -24,18 +24,18 @@ static void explain_failure(const gp_change *change, const gp_source *source, GE
     const gp_path_kind kind = change->path ? gp_path_kind_of(change->path) : GP_PATH_PLUGIN;
     if (kind != GP_PATH_PLUGIN && gp_error_status(*error) == PLUGIN_ERROR_SOURCE) {
         g_clear_error(error);
-        gp_fail(error, PLUGIN_ERROR_SOURCE,
-                "%s: error: this is a %s, not a regular file of source code\n"
-                "note: plugin_watch() and plugin_transaction_load_path() take those",
-                change->path, kind == GP_PATH_MANIFEST ? "manifest" : "directory");
+        gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(change->path),
+                   "this is a %s, not a regular file of source code",
+                   kind == GP_PATH_MANIFEST ? "manifest" : "directory");
+        gp_error_note(error, NULL, "plugin_watch() and plugin_transaction_load_path() take those");
     }
     for (guint i = 0; source && i < source->interfaces->len; i++) {
         const gp_interface *interface = source->interfaces->pdata[i];
         const char *header = interface->options->header;
         if (header && !g_file_test(header, G_FILE_TEST_EXISTS))
-            gp_error_append(error, "%s%snote: the header of the interface '%s', %s, does not exist",
-                            interface->origin ? interface->origin : "",
-                            interface->origin ? ": " : "", interface->name, header);
+            gp_error_note(error, interface->origin,
+                          "the header of the interface '%s', %s, does not exist", interface->name,
+                          header);
     }
 }
 
@@ -106,9 +106,10 @@ static void apply_plugin_limit(const plugin_transaction *transaction) {
         g_autoptr(GError) failure = NULL;
         if (change->kind == GP_CHANGE_LOAD && g_hash_table_add(names, change->name) &&
             g_hash_table_size(names) > runtime->toolchain->limits.plugins)
-            gp_fail(&failure, PLUGIN_ERROR_LIMIT,
-                    "%s: error: the runtime is at its limit of %zu plugins",
-                    change->path ? change->path : change->name, runtime->toolchain->limits.plugins);
+            gp_fail_at(&failure, PLUGIN_ERROR_LIMIT,
+                       GP_IN_FILE(change->path ? change->path : change->name),
+                       "the runtime is at its limit of %zu plugins",
+                       runtime->toolchain->limits.plugins);
         gp_blame(change, &failure);
     }
 }
@@ -122,7 +123,7 @@ static gboolean none_required_failed(const plugin_transaction *transaction, GErr
         if (!change->error || change->optional)
             continue;
         if (count++)
-            gp_error_append(error, "%s", change->error->message);
+            gp_error_join(error, change->error);
         else
             g_propagate_error(error, g_error_copy(change->error));
     }

@@ -55,7 +55,7 @@ gboolean gp_stage_link(plugin_transaction *transaction, GError **error) {
     }
     if (!blame.source && blame.refused)
         blame.source = find_culprit(transaction, image->parts);
-    if (blame.source && !strstr((*error)->message, ": error: "))
-        g_prefix_error(error, "%s: error: ", gp_source_label(blame.source));
+    if (blame.source && !gp_error_is_located(*error))
+        gp_error_locate(error, GP_IN_FILE(gp_source_label(blame.source)));
     return gp_blame(blame.source ? gp_author_of(transaction, blame.source->name) : NULL, error);
 }

@@ -27,12 +27,7 @@ static GVariant *ask(const run *r, GVariantDict *request, size_t milliseconds, c
     g_autoptr(GVariant) reply = gp_process_call(r->process, message, milliseconds, 0, error);
     if (reply && output)
         *output = g_strdup(gp_get_text(reply, "output"));
-    if (reply && gp_get_number(reply, "status")) {
-        gp_fail(error, (plugin_status)gp_get_number(reply, "status"), "%s",
-                gp_get_text(reply, "message"));
-        return NULL;
-    }
-    return g_steal_pointer(&reply);
+    return reply && !gp_get_error(reply, "error", error) ? g_steal_pointer(&reply) : NULL;
 }
 
 // Whether the machine failed, and not the code.
@@ -103,19 +98,21 @@ static gboolean judge(const gp_trial *trial, GVariant *reply, GError **error) {
                    trial->label, gave, trial->expected_text);
 }
 
-// The lines are indented, so that none begins a diagnostic of its own.
+// Adds a check's output as a note. Its lines are indented, so that a reader takes none of them for
+// a diagnostic.
 static void append_output(GError **error, const char *output) {
     enum { MOST_SHOWN = 4000 };
     const size_t skipped = strlen(output) - MIN(strlen(output), MOST_SHOWN);
-    gp_error_append(error, "note: it printed%s:", skipped ? " more, which ends" : "");
+    g_autoptr(GString) shown = g_string_new(NULL);
     g_auto(GStrv) lines = g_strsplit(output + skipped, "\n", 0);
     for (char **line = lines; *line; line++) {
         for (char *c = *line; *c; c++) {
             if (g_ascii_iscntrl(*c) && *c != '\t')
                 *c = ' ';
         }
-        gp_error_append(error, "    %s", *line);
+        g_string_append_printf(shown, "\n    %s", *line);
     }
+    gp_error_note(error, NULL, "it printed%s:%s", skipped ? " more, which ends" : "", shown->str);
 }
 
 static gboolean try_one(const run *r, const gp_trial *trial, GError **error) {
@@ -129,13 +126,13 @@ static gboolean try_one(const run *r, const gp_trial *trial, GError **error) {
     g_autoptr(GVariant) reply = ask(r, &request, limit, &output, &failure);
     if (reply && judge(trial, reply, error))
         return TRUE;
+    g_autofree char *headline = failure ? gp_error_headline(failure) : NULL;
     if (gp_error_status(failure) == PLUGIN_ERROR_LIMIT)
         gp_fail(error, PLUGIN_ERROR_CHECK, "%s overran its time limit of %zu ms", trial->label,
                 limit);
     else if (failure)
-        gp_fail(error, PLUGIN_ERROR_CHECK, "%s %s: %.*s", trial->label,
-                gp_error_status(failure) == PLUGIN_ERROR_CALL ? "failed" : "faulted",
-                (int)strcspn(failure->message, "\n"), failure->message);
+        gp_fail(error, PLUGIN_ERROR_CHECK, "%s %s: %s", trial->label,
+                gp_error_status(failure) == PLUGIN_ERROR_CALL ? "failed" : "faulted", headline);
     if (output && *output)
         append_output(error, output);
     return FALSE;
@@ -201,11 +198,12 @@ static void explain_failure(GError **error) {
         (*error)->code = PLUGIN_ERROR_CHECK;
     if (lacks_gpu(*error)) {
         g_prefix_error(error, "its trial cannot run, since a second process cannot use the GPU: ");
-        gp_error_append(error,
-                        "note: that is so in the compute modes EXCLUSIVE_PROCESS and PROHIBITED "
-                        "(see nvidia-smi -q -d COMPUTE), and when the GPU's memory is full\n"
-                        "note: set " DEVICE_VARIABLE "=cpu to run checks on the CPU twin, or take "
-                        "them out of this load and run them beforehand with 'gpuplug check'");
+        gp_error_note(error, NULL,
+                      "that is so in the compute modes EXCLUSIVE_PROCESS and PROHIBITED "
+                      "(see nvidia-smi -q -d COMPUTE), and when the GPU's memory is full");
+        gp_error_note(error, NULL,
+                      "set " DEVICE_VARIABLE "=cpu to run checks on the CPU twin, or take "
+                      "them out of this load and run them beforehand with 'gpuplug check'");
     } else if (is_machines_failure(*error) || gp_error_status(*error) == PLUGIN_ERROR_UNSUPPORTED) {
         g_prefix_error(error, "its trial cannot run: ");
     } else {
@@ -240,7 +238,7 @@ gboolean gp_stage_trial(plugin_transaction *transaction, GError **error) {
             !g_hash_table_add(transaction->tried, author))
             continue;
         if (!try_unit(transaction, unit, error)) {
-            g_prefix_error(error, "%s: error: ", gp_source_label(unit->source));
+            gp_error_locate(error, GP_IN_FILE(gp_source_label(unit->source)));
             return gp_blame(author, error);
         }
     }

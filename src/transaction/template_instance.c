@@ -30,7 +30,7 @@ gp_unit *gp_compile_template_instance(plugin_runtime *runtime, const char *name,
                                 &failure))
             return gp_unit_ref(units->pdata[i]);
         if (i == 0)
-            gp_error_append(&absent, "%s", failure->message);
+            gp_error_join(&absent, failure);
     }
     g_propagate_error(error, g_steal_pointer(&absent));
     return NULL;

@@ -70,10 +70,10 @@ gp_change *gp_author_of(const plugin_transaction *transaction, const char *name)
 gboolean gp_blame(gp_change *change, GError **error) {
     if (!change || !*error)
         return FALSE;
-    if (change->origin && strstr((*error)->message, ": error: "))
-        gp_error_append(error, "%s: note: the manifest asks for it here", change->origin);
+    if (change->origin && gp_error_is_located(*error))
+        gp_error_note(error, change->origin, "the manifest asks for it here");
     else if (change->origin)
-        g_prefix_error(error, "%s: error: ", change->origin);
+        gp_error_locate(error, change->origin);
     g_clear_error(&change->error);
     change->error = g_error_copy(*error);
     return FALSE;

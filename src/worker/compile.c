@@ -91,10 +91,7 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
                 "this NVRTC reads headers in a way that gpuplug cannot follow; update gpuplug");
     if (result == NVRTC_ERROR_INVALID_OPTION && !headers.error)
         gp_fail(&headers.error, PLUGIN_ERROR_ARGUMENT, "%s", g_strstrip(log->str));
-    if (headers.error) {
-        gp_put_number(reply, "status", gp_error_status(headers.error));
-        gp_put_text(reply, "refusal", headers.error->message);
-    }
+    gp_put_failure(reply, "refusal", headers.error);
     const gboolean compiled = result == NVRTC_SUCCESS && !headers.error;
     gp_headers_end(&headers);
     return compiled;

@@ -80,9 +80,10 @@ static gboolean within_depth(const char *path, const char *text) {
     g_ptr_array_add(nesting, (char *)text);
     if (nesting->len <= watching->depth_limit)
         return TRUE;
-    refuse(g_error_new(GP_ERROR, PLUGIN_ERROR_LIMIT,
-                       "%s: error: includes nest deeper here than the depth limit of %zu", path,
-                       watching->depth_limit));
+    GError *error = NULL;
+    gp_fail_at(&error, PLUGIN_ERROR_LIMIT, GP_IN_FILE(path),
+               "includes nest deeper here than the depth limit of %zu", watching->depth_limit);
+    refuse(error);
     return FALSE;
 }
 
@@ -97,8 +98,10 @@ static FILE *open_users(const char *path) {
     const ssize_t size = (ssize_t)strlen(text);
     FILE *copy = pwrite(fd, text, (size_t)size, 0) == size ? fdopen(fd, "r") : NULL;
     if (!copy) {
-        refuse(g_error_new(GP_ERROR, PLUGIN_ERROR_SYSTEM, "%s: error: cannot copy it: %s", path,
-                           g_strerror(errno)));
+        GError *error = NULL;
+        gp_fail_at(&error, PLUGIN_ERROR_SYSTEM, GP_IN_FILE(path), "cannot copy it: %s",
+                   g_strerror(errno));
+        refuse(error);
         close(fd);
     }
     return copy;

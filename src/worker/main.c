@@ -80,8 +80,7 @@ int main(int argc, char **argv) {
         g_autoptr(GError) error = NULL;
         run_job(job, &reply, &error);
         if (error) {
-            gp_put_number(&reply, "status", gp_error_status(error));
-            gp_put_text(&reply, "trouble", error->message);
+            gp_put_failure(&reply, "trouble", error);
             // The only files that a job can miss are those that it has just made.
             if (gp_error_status(error) == PLUGIN_ERROR_NOT_FOUND ||
                 g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))

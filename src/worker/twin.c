@@ -88,10 +88,10 @@ void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error) {
     } else if (status == 0 || compiler_is_at_fault(job, status, log)) {
         g_autofree const char **command = gp_get_texts(job, "command");
         g_autofree char *ending = gp_describe_ending(status);
-        gp_fail(
-            error, PLUGIN_ERROR_TOOLCHAIN,
-            "the host compiler %s %s and built nothing%s%.2000s\n"
-            "note: the plugin is not at fault; repair the compiler, or set GPUPLUG_CXX to another",
-            command[0], ending, *g_strstrip(log) ? ":\n" : "", log);
+        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "the host compiler %s %s and built nothing%s%.2000s",
+                command[0], ending, *g_strstrip(log) ? ":\n" : "", log);
+        gp_error_note(
+            error, NULL,
+            "the plugin is not at fault; repair the compiler, or set GPUPLUG_CXX to another");
     }
 }

@@ -27,8 +27,8 @@ static gboolean refuse(const checker *c, guint part, const char *symbol, const c
     if (part_at(c, part)->lto)
         return gp_fail(c->error, PLUGIN_ERROR_UNSUPPORTED, "LTO would lose or merge %s of %s", name,
                        source->name);
-    g_autofree char *place = gp_source_place(source, name);
-    return gp_fail(c->error, PLUGIN_ERROR_SOURCE, "%s: error: '%s' %s", place, name, problem);
+    const gp_location place = gp_source_locate(source, name);
+    return gp_fail_at(c->error, PLUGIN_ERROR_SOURCE, &place, "'%s' %s", name, problem);
 }
 
 // `size` is how much of it is read or written.

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/names.h"
+#include "toolchain/nvidia_log.h"
 #include "toolchain/object/arithmetic.h"
 
 #include <string.h>
@@ -26,8 +27,8 @@ static gboolean refuse(const gp_source *source, const gp_symbol *symbol, GError 
     g_autofree char *why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *name = gp_demangle(symbol->name);
-    g_autofree char *place = gp_source_place(source, name);
-    return gp_fail(error, PLUGIN_ERROR_SOURCE, "%s: error: '%s' %s", place, name, why);
+    const gp_location place = gp_source_locate(source, name);
+    return gp_fail_at(error, PLUGIN_ERROR_SOURCE, &place, "'%s' %s", name, why);
 }
 
 static gboolean collect_offers(const gp_part *part, GHashTable *offers, GError **error) {
@@ -88,10 +89,9 @@ static gboolean check_uses(const gp_part *part, GHashTable *offers, unsigned *fl
 static void mention_lto(const GArray *parts, GError **error) {
     GP_EACH(const gp_part, part, parts) {
         if (gp_get_number(part->object->entry, "lto_alone"))
-            gp_error_append(error,
-                            "%s: note: this is LTO-IR alone, so a function that it offers needs "
-                            "__attribute__((used))",
-                            part->source->path);
+            gp_error_note(error, GP_IN_FILE(part->source->path),
+                          "this is LTO-IR alone, so a function that it offers needs "
+                          "__attribute__((used))");
     }
 }
 
@@ -142,34 +142,31 @@ static void explain_overflow(const GArray *parts, gboolean constant, GError **er
 }
 
 static void blame_registers(const GArray *parts, const char *log, gp_link_blame *blame) {
-    g_autoptr(GRegex) pattern =
-        g_regex_new("max regcount of (\\d+) calls function '([^']+)'", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(pattern, log, 0, &match))
+    unsigned cap = 0;
+    g_autofree char *callee = gp_nvjitlink_over_register_cap(log, &cap);
+    if (!callee)
         return;
-    g_autofree char *cap = g_match_info_fetch(match, 1);
-    g_autofree char *callee = g_match_info_fetch(match, 2);
     GP_EACH(const gp_part, part, parts) {
         EACH_SYMBOL(symbol, part) {
             if (symbol->defined && g_str_equal(symbol->name, callee))
-                *blame = (gp_link_blame){TRUE, part->source, FALSE,
-                                         (unsigned)g_ascii_strtoull(cap, NULL, 10)};
+                *blame = (gp_link_blame){TRUE, part->source, FALSE, cap};
         }
     }
 }
 
 static void explain_refusal(const gp_toolchain *toolchain, const GArray *parts, const char *log,
                             gp_link_blame *blame, GError **error) {
+    const gp_link_refusal refusal = gp_nvjitlink_refusal(log);
     // A toolkit for PCs compiles for the embedded GPUs too, but lacks this library for them.
-    if (strstr(log, "bad input") && strstr(log, "libcudadevrt.a")) {
+    if (refusal == GP_REFUSAL_NO_DEVICE_RUNTIME) {
         gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
                 "it launches kernels or calls the CUDA runtime on the device, and this toolkit has "
                 "no device runtime (libcudadevrt.a) for %s; use the toolkit made for that GPU",
                 toolchain->architecture);
         return;
     }
-    if (strstr(log, "too much")) {
-        blame->constants = strstr(log, "constant") != NULL;
+    if (refusal != GP_REFUSAL_OTHER) {
+        blame->constants = refusal == GP_REFUSAL_CONSTANT_MEMORY;
         explain_overflow(parts, blame->constants, error);
         return;
     }

@@ -7,6 +7,7 @@
 #include "toolchain/compile.h"
 #include "toolchain/foreign.h"
 #include "toolchain/names.h"
+#include "toolchain/nvidia_log.h"
 #include "toolchain/nvrtc.h"
 #include "toolchain/source/generate.h"
 #include "toolchain/source/lexer.h"
@@ -34,10 +35,9 @@ static GVariant *compile_unit(const lto_build *b, const char *unit, const char *
     if (!reply || !gp_same_headers(b->toolchain, b->source, b->object, "its inlined form", error))
         return NULL;
     if (!gp_get_text(reply, "output")) {
-        const char *said = strstr(gp_get_text(reply, "log"), "error");
-        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s does not compile %s (%.*s)", b->source->name,
-                wrapper ? "inside a namespace, which inlining needs" : "to LTO-IR",
-                said ? (int)strcspn(said, "\n") : 0, said ? said : "");
+        g_autofree char *said = gp_nvrtc_first_error(gp_get_text(reply, "log"));
+        gp_fail(error, PLUGIN_ERROR_SOURCE, "%s does not compile %s (%s)", b->source->name,
+                wrapper ? "inside a namespace, which inlining needs" : "to LTO-IR", said);
         return NULL;
     }
     return g_steal_pointer(&reply);

@@ -1,6 +1,6 @@
 #include "toolchain/object/resources.h"
 
-#include <string.h>
+#include "toolchain/nvidia_log.h"
 
 typedef enum progress { UNSEEN, OPEN, DONE } progress;
 
@@ -11,13 +11,6 @@ typedef struct walk {
     unsigned *stacks;
     gp_resources total;
 } walk;
-
-static unsigned spills_of(const char *report, const char *function) {
-    g_autofree char *heading = g_strdup_printf("Function properties for %s\n", function);
-    const char *properties = report ? strstr(report, heading) : NULL;
-    const char *stores = properties ? strstr(properties, "stack frame,") : NULL;
-    return stores ? (unsigned)g_ascii_strtoull(stores + strlen("stack frame,"), NULL, 10) : 0;
-}
 
 static unsigned visit(walk *w, guint index) {
     w->total.recursive |= w->progress[index] == OPEN;
@@ -34,7 +27,7 @@ static unsigned visit(walk *w, guint index) {
     w->stacks[index] = symbol->frame + deepest;
     w->total.registers = MAX(w->total.registers, symbol->registers);
     w->total.stack = MAX(w->total.stack, w->stacks[index]);
-    w->total.spills += w->report ? spills_of(w->report, symbol->name) : 0;
+    w->total.spills += w->report ? gp_ptxas_spills(w->report, symbol->name) : 0;
     return w->stacks[index];
 }
 

@@ -9,7 +9,7 @@
 gp_interface *gp_interface_new(const gp_change *change) {
     gp_interface *interface = g_atomic_rc_box_new(gp_interface);
     interface->name = g_strdup(change->name);
-    interface->origin = g_strdup(change->origin);
+    interface->origin = gp_location_copy(change->origin);
     interface->options = gp_options_copy(&gp_interface_options, change->interface, NULL, NULL);
     return interface;
 }
@@ -53,9 +53,8 @@ static gboolean read_contents(gp_source *source, const char *text, const plugin_
         if (!g_str_has_suffix(source->path, compiled[i].extension))
             continue;
         if (!source->dispatcher)
-            return gp_fail(error, PLUGIN_ERROR_SOURCE,
-                           "%s: error: a plugin is source code; load compiled code as dispatcher",
-                           source->path);
+            return gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(source->path),
+                              "a plugin is source code; load compiled code as dispatcher");
         source->code_kind = compiled[i].kind;
         source->code = gp_read_file(source->path, limits->object_bytes, error);
         return source->code != NULL;
@@ -134,12 +133,10 @@ const char *gp_source_label(const gp_source *source) {
     return source->path ? source->path : source->name;
 }
 
-char *gp_source_place(const gp_source *source, const char *name) {
+gp_location gp_source_locate(const gp_source *source, const char *name) {
     g_autoptr(GArray) tokens = gp_lex(source->text ? source->text : "");
     g_autofree char *identifier = gp_last_identifier(name);
-    const guint line = gp_line_of(tokens, identifier);
-    return line ? g_strdup_printf("%s:%u", gp_source_label(source), line)
-                : g_strdup(gp_source_label(source));
+    return (gp_location){gp_source_label(source), gp_line_of(tokens, identifier), 0};
 }
 
 void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checksum) {

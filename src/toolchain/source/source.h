@@ -25,7 +25,7 @@ typedef enum gp_code_kind {
 typedef struct gp_interface {
     char *name;
     plugin_interface_options *options;
-    char *origin; // as in gp_change
+    gp_location *origin; // as in gp_change
 } gp_interface;
 
 gp_interface *gp_interface_new(const gp_change *change);
@@ -63,8 +63,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_source, gp_source_unref)
 // What messages call it: its path, or its name.
 const char *gp_source_label(const gp_source *source);
 
-// "label:line" for where the last identifier of `name` first stands; just the label if nowhere.
-char *gp_source_place(const gp_source *source, const char *name);
+// The first line that has the last identifier of `name`, or else the source as a whole. The file
+// name belongs to `source`.
+gp_location gp_source_locate(const gp_source *source, const char *name);
 
 // Adds its name, its contents, and its and its interfaces' options that have one of `effects`.
 void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checksum);

@@ -105,10 +105,10 @@ static GVariant *make_twin(void *data, GError **error) {
         return NULL;
     if (!gp_get_text(reply, "output")) {
         g_autofree char *said = errors_in(gp_get_text(reply, "log"));
-        gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
-                "%s: error: this plugin runs only on a GPU; the CPU twin has no threads, warps, "
-                "shared memory, toolkit libraries or dispatcher:\n%s",
-                gp_source_label(b->source), said);
+        gp_fail_at(error, PLUGIN_ERROR_UNSUPPORTED, GP_IN_FILE(gp_source_label(b->source)),
+                   "this plugin runs only on a GPU; the CPU twin has no threads, warps, "
+                   "shared memory, toolkit libraries or dispatcher:\n%s",
+                   said);
         return NULL;
     }
     GVariantDict entry;
@@ -121,10 +121,9 @@ static GVariant *make_twin(void *data, GError **error) {
 GBytes *gp_build_twin(const gp_toolchain *toolchain, const gp_source *source,
                       const gp_object *object, GError **error) {
     if (source->options->share && *source->options->share) {
-        gp_fail(
-            error, PLUGIN_ERROR_UNSUPPORTED,
-            "%s: error: this plugin runs only on a GPU, since it shares '%s' with the dispatcher",
-            gp_source_label(source), *source->options->share);
+        gp_fail_at(error, PLUGIN_ERROR_UNSUPPORTED, GP_IN_FILE(gp_source_label(source)),
+                   "this plugin runs only on a GPU, since it shares '%s' with the dispatcher",
+                   *source->options->share);
         return NULL;
     }
     g_autofree char *compiler = gp_host_compiler(error);

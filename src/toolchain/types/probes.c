@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "process/wire.h"
+#include "toolchain/nvidia_log.h"
 
 #include <string.h>
 
@@ -69,24 +70,12 @@ void gp_probes_write(const gp_probes *probes, GString *unit) {
     }
 }
 
-static void *compile_place(G_GNUC_UNUSED void *nothing) {
-    return g_regex_new("(?|^" PROBES_FILE "\\((\\d+)\\): |at line (\\d+) of " PROBES_FILE ")",
-                       G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-}
-
-// A blank line ends each message. One about a template gives the probe's line among its notes.
 gboolean gp_probes_refuse(gp_probes *probes, const char *log) {
-    static GOnce place = G_ONCE_INIT;
-    g_auto(GStrv) messages = g_strsplit(log, "\n\n", 0);
+    g_auto(GStrv) messages = gp_nvrtc_split(log);
     gboolean any = FALSE;
     for (char **message = messages; *message; message++) {
-        g_autoptr(GMatchInfo) match = NULL;
-        if (!strstr(*message, "): error") ||
-            !g_regex_match(g_once(&place, compile_place, NULL), *message, 0, &match))
-            continue;
-        g_autofree char *line = g_match_info_fetch(match, 1);
-        const guint64 index = g_ascii_strtoull(line, NULL, 10) - 1;
-        gp_probe *probe = index < probes->list->len ? probes->list->pdata[index] : NULL;
+        const unsigned line = gp_nvrtc_error_line_in(*message, PROBES_FILE);
+        gp_probe *probe = line && line <= probes->list->len ? probes->list->pdata[line - 1] : NULL;
         if (probe && !probe->refusal) {
             probe->refusal = g_strdup(*message);
             any = TRUE;
@@ -95,41 +84,9 @@ gboolean gp_probes_refuse(gp_probes *probes, const char *log) {
     return any;
 }
 
-static void *compile_pure(G_GNUC_UNUSED void *nothing) {
-    return g_regex_new("function \"(.*)\" (is a pure virtual function|has no overrider)",
-                       G_REGEX_RAW, 0, NULL);
-}
-
-// "V<float>::f(float)" for "V<T>::f(T) [with T=float]". A pack is given as "A=<int, float>".
-static char *with_template_arguments(const char *function) {
-    const char *with = strstr(function, " [with ");
-    if (!with || !g_str_has_suffix(with, "]"))
-        return g_strdup(function);
-    char *name = g_strndup(function, (size_t)(with - function));
-    const char *list = with + strlen(" [with ");
-    g_autofree char *assignments = g_strndup(list, strlen(list) - 1);
-    g_auto(GStrv) parts = g_regex_split_simple("(?:^|, )(\\w+)=", assignments, G_REGEX_RAW, 0);
-    for (char **part = parts + (*parts != NULL); part[0] && part[1]; part += 2) {
-        const gboolean pack = *part[1] == '<' && g_str_has_suffix(part[1], ">");
-        g_autofree char *value = g_strndup(part[1] + pack, strlen(part[1]) - (pack ? 2 : 0));
-        g_autofree char *pattern = g_strdup_printf("(?<!::)\\b%s\\b(?!::.*<)(\\.\\.\\.)?", part[0]);
-        g_autoptr(GRegex) parameter = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-        g_autofree char *before = name;
-        name = g_regex_replace_literal(parameter, before, -1, 0, value, 0, NULL);
-    }
-    return name;
-}
-
 void gp_probe_pure_virtuals(const gp_probe *probe, GPtrArray *names) {
-    static GOnce pure = G_ONCE_INIT;
-    g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match(g_once(&pure, compile_pure, NULL), probe->refusal ? probe->refusal : "", 0,
-                  &match);
-    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
-        g_autofree char *instance = with_template_arguments(name);
-        gp_strings_add(names, "%s", instance);
-    }
+    if (probe->refusal)
+        gp_nvrtc_pure_virtuals(probe->refusal, names);
 }
 
 void gp_probes_store(const gp_probes *probes, GVariantDict *entry) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "toolchain/compile.h"
 #include "toolchain/names.h"
+#include "toolchain/nvidia_log.h"
 #include "toolchain/types/debug_compile.h"
 #include "toolchain/types/locals.h"
 #include "toolchain/types/spellings.h"
@@ -64,13 +65,15 @@ static GBytes *compile_accepted(const inquiry *q, gp_probes *probes, const char 
         GBytes *cubin = gp_get_bytes(reply, "output");
         if (cubin)
             return cubin;
-        const char *log = gp_get_text(reply, gp_get_text(reply, "refusal") ? "refusal" : "log");
-        if (gp_probes_refuse(probes, log))
+        g_autoptr(GError) refusal = NULL;
+        const char *log = gp_get_text(reply, "log");
+        if (!gp_get_error(reply, "refusal", &refusal) && gp_probes_refuse(probes, log))
             continue;
         if (g_str_equal(*body, plain)) {
-            const char *said = strstr(log, "error") ? strstr(log, "error") : log;
-            gp_fail(error, PLUGIN_ERROR_SOURCE, "it does not compile with debug information (%.*s)",
-                    (int)strcspn(said, "\n"), said);
+            g_autofree char *said =
+                refusal ? gp_error_headline(refusal) : gp_nvrtc_first_error(log);
+            gp_fail(error, PLUGIN_ERROR_SOURCE, "it does not compile with debug information (%s)",
+                    said);
             return NULL;
         }
         *body = plain;

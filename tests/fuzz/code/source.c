@@ -34,9 +34,9 @@ static void read_log(const char *log) {
     const gp_source source = {.name = path, .path = path, .text = text};
     const plugin_pair *exports = PLUGIN_PAIRS({"gelo", "float(float)"}, {"gelu", "rule"});
     g_autoptr(GPtrArray) places = gp_strings_new();
-    g_autofree char *errors = gp_rewrite_compile_log(log, &source, exports, FALSE, places);
-    g_assert_true(*errors || !log[strspn(log, "\n")]);
-    g_free(gp_rewrite_compile_log(log, &source, exports, TRUE, NULL));
+    g_autoptr(GArray) errors = gp_read_compile_log(log, &source, exports, FALSE, places);
+    g_assert_true(errors->len || !log[strspn(log, "\n")]);
+    g_array_unref(gp_read_compile_log(log, &source, exports, TRUE, NULL));
 }
 
 // The names are the first line, and the rest.

@@ -24,7 +24,6 @@ plugin_status fuzz_load_path(G_GNUC_UNUSED plugin_transaction *transaction, cons
 }
 
 plugin_status fuzz_load_manifest(G_GNUC_UNUSED plugin_transaction *transaction, const char *text,
-                                 G_GNUC_UNUSED const char *directory,
                                  G_GNUC_UNUSED plugin_error **error) {
     g_autoptr(json_t) manifest = json_loads(text, 0, NULL);
     g_assert_cmpint(json_integer_value(json_object_get(manifest, "version")), ==, 1);

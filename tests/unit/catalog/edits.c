@@ -33,7 +33,9 @@ static void only_differences_are_offered(void **state) {
     EXPECT(h,
            "bind u=NULL, inline u=false, inline t=false, instance i=a, bind s=b, load b, set? v=1");
     assert_true(change_named(h, "v")->repeated);
-    ASSERT_CONTAINS(change_named(h, "b")->origin, "m.yaml:2:17");
+    const gp_location *origin = change_named(h, "b")->origin;
+    ASSERT_CONTAINS(origin->file, "m.yaml");
+    assert_true(origin->line == 2 && origin->column == 17);
     COMMIT_AND_REST(h);
     edit(h, "plugins: [a.cu]\nslots: {s: b, t: a}");
     EXPECT(h, "unload b, instance i=NULL, set v=NULL");

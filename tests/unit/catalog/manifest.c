@@ -56,7 +56,9 @@ static void every_section_becomes_changes(void **state) {
     assert_string_equal(at(changes, 0)->interface->header, path_of(h, "neuron.h"));
     assert_string_equal(at(changes, 1)->interface->signature, "float(float)");
     assert_string_equal(at(changes, 3)->path, path_of(h, "rules/stdp.cu"));
-    assert_string_equal(at(changes, 3)->origin, "<manifest>:8:5");
+    const gp_location *origin = at(changes, 3)->origin;
+    assert_string_equal(origin->file, "<manifest>");
+    assert_true(origin->line == 8 && origin->column == 5);
     const plugin_load_options *options = at(changes, 3)->options;
     assert_string_equal(options->functions[0].value, "rule");
     assert_null(options->functions[1].value);

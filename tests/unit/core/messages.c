@@ -1,4 +1,4 @@
-// From compilers' logs to messages, and from messages to diagnostics.
+// From compilers' logs to messages.
 #include "expect.h"
 
 #include "base/error.h"
@@ -8,8 +8,9 @@ static char *rewrite(const char *log, gboolean warnings) {
     char path[] = "/a.cu";
     char text[] = "\n__device__ float gelu(float x);";
     const gp_source source = {.name = path, .path = path, .text = text};
-    return gp_rewrite_compile_log(log, &source, PLUGIN_PAIRS({"gelo", "rule"}, {"gelu", "rule"}),
-                                  warnings, NULL);
+    g_autoptr(GArray) list = gp_read_compile_log(
+        log, &source, PLUGIN_PAIRS({"gelo", "rule"}, {"gelu", "rule"}), warnings, NULL);
+    return gp_diagnostics_render(list);
 }
 
 UNIT_TEST(errors_and_warnings_come_apart_with_their_columns) {
@@ -62,30 +63,6 @@ UNIT_TEST(an_unknown_log_is_shown_demangled) {
                  "/a.cu: error: it cannot be compiled:\n  ptxas fatal: no 'f(int)'");
 }
 
-UNIT_TEST(a_message_splits_into_diagnostics) {
-    g_autoptr(GError) failure = NULL;
-    gp_fail(&failure, PLUGIN_ERROR_SOURCE, "/a:b c.cu:3:5: error: no y\n  x = y;");
-    gp_error_append(&failure, "m.yaml: warning: odd\nnote: see\nplain \xff");
-    plugin_error *error = gp_error_export(failure);
-    assert_int_equal(plugin_error_status(error), PLUGIN_ERROR_SOURCE);
-    const plugin_diagnostic expected[] = {
-        {PLUGIN_SEVERITY_ERROR, "/a:b c.cu", 3, 5, "no y\n  x = y;"},
-        {PLUGIN_SEVERITY_WARNING, "m.yaml", 0, 0, "odd"},
-        {PLUGIN_SEVERITY_NOTE, NULL, 0, 0, "see"},
-        {PLUGIN_SEVERITY_ERROR, NULL, 0, 0, "plain \uFFFD"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
-        const plugin_diagnostic *found = plugin_error_diagnostic(error, i);
-        assert_string_equal(found->message, expected[i].message);
-        assert_int_equal(found->severity, expected[i].severity);
-        assert_int_equal(g_strcmp0(found->file, expected[i].file), 0);
-        assert_int_equal(found->line, expected[i].line);
-        assert_int_equal(found->column, expected[i].column);
-    }
-    assert_null(plugin_error_diagnostic(error, G_N_ELEMENTS(expected)));
-    plugin_error_free(error);
-}
-
 UNIT_TEST(only_a_near_word_is_suggested) {
     ASSERT_GIVES(gp_suggest("gleu", PLUGIN_STRINGS("relu", "gelu")), "; did you mean 'gelu'?");
     ASSERT_GIVES(gp_suggest("tanh", PLUGIN_STRINGS("relu", "gelu")), "");
@@ -99,7 +76,7 @@ int main(void) {
         cmocka_unit_test(a_header_gives_an_error_for_each_line_that_led_there),
         cmocka_unit_test(errors_elsewhere_move_to_the_users_file),
         cmocka_unit_test(an_unknown_log_is_shown_demangled),
-        cmocka_unit_test(a_message_splits_into_diagnostics),
+
         cmocka_unit_test(only_a_near_word_is_suggested),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

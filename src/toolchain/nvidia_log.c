@@ -1,0 +1,205 @@
+#include "toolchain/nvidia_log.h"
+
+#include "base/containers.h"
+
+#include <string.h>
+
+static GRegex *pattern(const char *expression) {
+    return g_regex_new(expression, G_REGEX_RAW | G_REGEX_MULTILINE, G_REGEX_MATCH_NEWLINE_LF, NULL);
+}
+
+// The first group of the first match, or NULL. `second` may be NULL, and gets the second group.
+static char *capture(const char *expression, const char *text, char **second) {
+    g_autoptr(GRegex) regex = pattern(expression);
+    g_autoptr(GMatchInfo) match = NULL;
+    const gboolean found = g_regex_match(regex, text, 0, &match);
+    if (second)
+        *second = found ? g_match_info_fetch(match, 2) : NULL;
+    return found ? g_match_info_fetch(match, 1) : NULL;
+}
+
+static unsigned number_in(const char *digits) {
+    return digits ? (unsigned)MIN(g_ascii_strtoull(digits, NULL, 10), G_MAXUINT) : 0;
+}
+
+// An expression that matches `text`. Unlike g_regex_escape_string(), it takes any bytes.
+static char *literal(const char *text) {
+    GString *escaped = g_string_new(NULL);
+    for (; *text; text++)
+        g_string_append_printf(escaped, "\\x%02x", (guchar)*text);
+    return g_string_free(escaped, FALSE);
+}
+
+static void clear_message(void *data) {
+    const gp_nvrtc_message *message = data;
+    g_free(message->file);
+    g_free(message->text);
+    g_free(message->details);
+}
+
+GArray *gp_nvrtc_messages(const char *log, const char *known_file) {
+    g_autofree char *known = literal(known_file);
+    g_autofree char *expression = g_strdup_printf(
+        "^(?:(%s|\\S.*?)\\((\\d+)\\)|At end of source): (?:catastrophic |internal )?(error|warning)"
+        "(?: #\\S+)?: (.*)((?:\\n(?:[ \\t].*|\\S.*\\(\\d+\\): note.*))*)",
+        known);
+    g_autoptr(GRegex) regex = pattern(expression);
+    GArray *messages = g_array_new(FALSE, FALSE, sizeof(gp_nvrtc_message));
+    g_array_set_clear_func(messages, clear_message);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, log, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *line = g_match_info_fetch(match, 2);
+        g_autofree char *severity = g_match_info_fetch(match, 3);
+        const gp_nvrtc_message message = {
+            .file = *line ? g_match_info_fetch(match, 1) : NULL,
+            .line = number_in(line),
+            .warning = g_str_equal(severity, "warning"),
+            .text = g_match_info_fetch(match, 4),
+            .details = g_match_info_fetch(match, 5),
+        };
+        g_array_append_val(messages, message);
+    }
+    return messages;
+}
+
+char *gp_nvrtc_quoted_line(const char *details, char **indent) {
+    char *line = capture("^  (.*)\\n  ([ \\t]*)\\^ *$", details, indent);
+    return line ? g_strchomp(line) : NULL;
+}
+
+GPtrArray *gp_nvrtc_instantiations(const char *details) {
+    GPtrArray *locations = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GRegex) step = pattern("at line (\\d+) of \"?(.*?)\"?$");
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(step, details, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *line = g_match_info_fetch(match, 1);
+        g_autofree char *file = g_match_info_fetch(match, 2);
+        g_ptr_array_add(locations, gp_location_copy(&(gp_location){file, number_in(line), 0}));
+    }
+    return locations;
+}
+
+gboolean gp_nvrtc_has_error_at(const char *log, const char *file, unsigned line) {
+    g_autofree char *start = g_strdup_printf("%s(%u): error", file, line);
+    return strstr(log, start) != NULL;
+}
+
+GStrv gp_nvrtc_split(const char *log) {
+    return g_strsplit(log, "\n\n", 0);
+}
+
+unsigned gp_nvrtc_error_line_in(const char *message, const char *file) {
+    if (!strstr(message, "): error"))
+        return 0;
+    g_autofree char *name = literal(file);
+    g_autofree char *expression =
+        g_strdup_printf("(?|^%s\\((\\d+)\\): |at line (\\d+) of %s)", name, name);
+    g_autofree char *line = capture(expression, message, NULL);
+    return number_in(line);
+}
+
+char *gp_nvrtc_first_error(const char *log) {
+    const char *word = strstr(log, "error");
+    const char *start = word ? word : log;
+    return g_strndup(start, strcspn(start, "\n"));
+}
+
+gboolean gp_nvrtc_is_about(const char *text, gp_nvrtc_topic topic) {
+    static const char *const phrases[] = {
+        [GP_NVRTC_NOT_CONSTANT] = "must have a constant value",
+        [GP_NVRTC_SYNTAX] = "expected",
+        [GP_NVRTC_EXPECTATION] = "expected",
+        [GP_NVRTC_MISSING_BRACE] = "expected a \"}\"",
+        [GP_NVRTC_ERROR_TYPE] = "<error-type>",
+        [GP_NVRTC_OUR_DETAIL] = "gpuplug::detail",
+        [GP_NVRTC_EXPORT_MISMATCH] = "::pick",
+        [GP_NVRTC_DEVICE_EXPORTER] = "exporter<R (",
+    };
+    const char *found = strstr(text, phrases[topic]);
+    return topic == GP_NVRTC_SYNTAX ? found == text : found != NULL;
+}
+
+char *gp_nvrtc_undefined_identifier(const char *text) {
+    return capture("identifier \"(.*)\" is undefined", text, NULL);
+}
+
+char *gp_nvrtc_argument_types(const char *details) {
+    g_autofree char *types = capture("argument types are: \\((.*)\\)", details, NULL);
+    return types && !strstr(types, "unknown-type") ? g_steal_pointer(&types) : NULL;
+}
+
+char *gp_nvrtc_wanted_type(const char *text, char **arguments) {
+    return capture("\\[with R=(.*), A=<(.*)>\\]", text, arguments);
+}
+
+// "V<float>::f(float)" for "V<T>::f(T) [with T=float]". A pack is given as "A=<int, float>".
+static char *with_template_arguments(const char *function) {
+    const char *with = strstr(function, " [with ");
+    if (!with || !g_str_has_suffix(with, "]"))
+        return g_strdup(function);
+    char *name = g_strndup(function, (size_t)(with - function));
+    const char *list = with + strlen(" [with ");
+    g_autofree char *assignments = g_strndup(list, strlen(list) - 1);
+    g_auto(GStrv) parts = g_regex_split_simple("(?:^|, )(\\w+)=", assignments, G_REGEX_RAW, 0);
+    for (char **part = parts + (*parts != NULL); part[0] && part[1]; part += 2) {
+        const gboolean pack = *part[1] == '<' && g_str_has_suffix(part[1], ">");
+        g_autofree char *value = g_strndup(part[1] + pack, strlen(part[1]) - (pack ? 2 : 0));
+        g_autofree char *pattern = g_strdup_printf("(?<!::)\\b%s\\b(?!::.*<)(\\.\\.\\.)?", part[0]);
+        g_autoptr(GRegex) parameter = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+        g_autofree char *before = name;
+        name = g_regex_replace_literal(parameter, before, -1, 0, value, 0, NULL);
+    }
+    return name;
+}
+
+void gp_nvrtc_pure_virtuals(const char *message, GPtrArray *names) {
+    g_autoptr(GRegex) pure =
+        pattern("function \"(.*)\" (is a pure virtual function|has no overrider)");
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(pure, message, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_autofree char *instance = with_template_arguments(name);
+        gp_strings_add(names, "%s", instance);
+    }
+}
+
+char *gp_nvrtc_plain_types(const char *text) {
+    GString *plain = g_string_new(text);
+    g_string_replace(plain, "__nv_bool", "bool", 0);
+    return g_string_free(plain, FALSE);
+}
+
+unsigned gp_ptxas_spills(const char *report, const char *function) {
+    g_autofree char *heading = g_strdup_printf("Function properties for %s\n", function);
+    const char *properties = strstr(report, heading);
+    const char *stores = properties ? strstr(properties, "stack frame,") : NULL;
+    return stores ? number_in(stores + strlen("stack frame,")) : 0;
+}
+
+gp_link_refusal gp_nvjitlink_refusal(const char *log) {
+    if (strstr(log, "bad input") && strstr(log, "libcudadevrt.a"))
+        return GP_REFUSAL_NO_DEVICE_RUNTIME;
+    if (!strstr(log, "too much"))
+        return GP_REFUSAL_OTHER;
+    return strstr(log, "constant") ? GP_REFUSAL_CONSTANT_MEMORY : GP_REFUSAL_SHARED_MEMORY;
+}
+
+gboolean gp_nvjitlink_wants_lto(const char *log) {
+    return strstr(log, "LTO") != NULL;
+}
+
+char *gp_nvjitlink_over_register_cap(const char *log, unsigned *cap) {
+    char *callee = NULL;
+    g_autofree char *count =
+        capture("max regcount of (\\d+) calls function '([^']+)'", log, &callee);
+    *cap = number_in(count);
+    return callee;
+}
+
+gboolean gp_nvjitlink_is_noise(const char *line) {
+    return g_str_has_prefix(line, "ERROR NVJITLINK") ||
+           strstr(line, "cannot be statically determined");
+}
