@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+// The user's own words follow these. An assertion's are printed as they are, line breaks too.
+#define ASSERTION "static assertion failed with \""
+#define DIRECTIVE "#error directive: "
+
 static GRegex *pattern(const char *expression) {
     return g_regex_new(expression, G_REGEX_RAW | G_REGEX_MULTILINE, G_REGEX_MATCH_NEWLINE_LF, NULL);
 }
@@ -30,6 +34,12 @@ static char *literal(const char *text) {
     return g_string_free(escaped, FALSE);
 }
 
+static char *replaced(const char *text, const char *old, const char *by) {
+    GString *result = g_string_new(text);
+    g_string_replace(result, old, by, 0);
+    return g_string_free(result, FALSE);
+}
+
 static void clear_message(void *data) {
     const gp_nvrtc_message *message = data;
     g_free(message->file);
@@ -41,7 +51,8 @@ GArray *gp_nvrtc_messages(const char *log, const char *known_file) {
     g_autofree char *known = literal(known_file);
     g_autofree char *expression = g_strdup_printf(
         "^(?:(%s|\\S.*?)\\((\\d+)\\)|At end of source): (?:catastrophic |internal )?(error|warning)"
-        "(?: #\\S+)?: (.*)((?:\\n(?:[ \\t].*|\\S.*\\(\\d+\\): note.*))*)",
+        "(?: #\\S+)?: (" ASSERTION "(?s:.*?)\"(?=\\n  |\\n\\n|\\n?\\z)|.*)"
+        "((?:\\n(?:[ \\t].*|\\S.*\\(\\d+\\): note.*))*)",
         known);
     g_autoptr(GRegex) regex = pattern(expression);
     GArray *messages = g_array_new(FALSE, FALSE, sizeof(gp_nvrtc_message));
@@ -51,11 +62,12 @@ GArray *gp_nvrtc_messages(const char *log, const char *known_file) {
          g_match_info_next(match, NULL)) {
         g_autofree char *line = g_match_info_fetch(match, 2);
         g_autofree char *severity = g_match_info_fetch(match, 3);
+        g_autofree char *text = g_match_info_fetch(match, 4);
         const gp_nvrtc_message message = {
             .file = *line ? g_match_info_fetch(match, 1) : NULL,
             .line = number_in(line),
             .warning = g_str_equal(severity, "warning"),
-            .text = g_match_info_fetch(match, 4),
+            .text = replaced(text, "\n", "\n  "),
             .details = g_match_info_fetch(match, 5),
         };
         g_array_append_val(messages, message);
@@ -117,6 +129,8 @@ gboolean gp_nvrtc_is_about(const char *text, gp_nvrtc_topic topic) {
         [GP_NVRTC_EXPORT_MISMATCH] = "::pick",
         [GP_NVRTC_DEVICE_EXPORTER] = "exporter<R (",
     };
+    if (g_str_has_prefix(text, ASSERTION) || g_str_has_prefix(text, DIRECTIVE))
+        return FALSE;
     const char *found = strstr(text, phrases[topic]);
     return topic == GP_NVRTC_SYNTAX ? found == text : found != NULL;
 }
@@ -167,9 +181,7 @@ void gp_nvrtc_pure_virtuals(const char *message, GPtrArray *names) {
 }
 
 char *gp_nvrtc_plain_types(const char *text) {
-    GString *plain = g_string_new(text);
-    g_string_replace(plain, "__nv_bool", "bool", 0);
-    return g_string_free(plain, FALSE);
+    return replaced(text, "__nv_bool", "bool");
 }
 
 unsigned gp_ptxas_spills(const char *report, const char *function) {

@@ -12,7 +12,7 @@ typedef struct gp_nvrtc_message {
     char *file; // NULL at the end of the source
     unsigned line;
     gboolean warning;
-    char *text;
+    char *text;    // any lines after the first are indented
     char *details; // the indented lines and the notes below it
 } gp_nvrtc_message;
 
@@ -41,8 +41,8 @@ char *gp_nvrtc_first_error(const char *log);
 
 typedef enum gp_nvrtc_topic {
     GP_NVRTC_NOT_CONSTANT,    // an expression has to be constant, and is not
-    GP_NVRTC_SYNTAX,          // the parser expected something else; this only of a message's text
-    GP_NVRTC_EXPECTATION,     // the same, or anything else that was expected
+    GP_NVRTC_SYNTAX,          // the text starts with what the parser expected
+    GP_NVRTC_EXPECTATION,     // anything at all was expected
     GP_NVRTC_MISSING_BRACE,   // it expected a closing brace
     GP_NVRTC_ERROR_TYPE,      // a type that an earlier error has left undefined
     GP_NVRTC_OUR_DETAIL,      // anything in the namespace gpuplug::detail
@@ -50,7 +50,8 @@ typedef enum gp_nvrtc_topic {
     GP_NVRTC_DEVICE_EXPORTER, // the exporter for a __device__ function's interface
 } gp_nvrtc_topic;
 
-// Whether a message's text, or a whole log, is about `topic`.
+// Whether a message's text, or a whole log, is about `topic`. The words of a static_assert or an
+// #error are about none.
 gboolean gp_nvrtc_is_about(const char *text, gp_nvrtc_topic topic);
 
 // The identifier that a message's text calls undefined, or NULL.

@@ -2,6 +2,7 @@
 // are also read as a list of numbers. No input names a file that is opened, or changes the runtime.
 #include "fuzz.h"
 
+#include "api/transaction.h"
 #include "control/connection.h"
 #include "control/number_list.h"
 

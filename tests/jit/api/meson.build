@@ -6,7 +6,8 @@ api_test_dep = declare_dependency(
 
 # Topics, with the further suites that they belong to on the twin and on a device.
 api_topics = {
-  'bad_input': {}, 'bad_slots': {}, 'binding': {}, 'guest': {}, 'host_calls': {}, 'interfaces': {},
+  'bad_input': {}, 'bad_slots': {}, 'binding': {}, 'diagnostics': {},
+  'guest': {}, 'host_calls': {}, 'interfaces': {},
   'isolation': {}, 'known_limits': {}, 'layouts': {},
   'loading': {}, 'model': {}, 'operations': {}, 'option_structs': {},
   'parameters': {}, 'rollback': {}, 'state': {}, 'trials': {}, 'values': {}, 'variable_names': {},
