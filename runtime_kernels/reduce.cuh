@@ -5,7 +5,7 @@
 #include <builtin.h>
 #include <gpuplug/device.cuh>
 
-// Not static, which would come out of the budget that the plugins share.
+// This shared memory is dynamic, since static would come out of the budget that the plugins share.
 extern __shared__ double gpuplug_totals[];
 
 namespace {

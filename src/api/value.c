@@ -1,7 +1,7 @@
 // Reading and writing variables and parameters.
 #include "live/values.h"
 
-// Takes `value`.
+// Sets a variable or a parameter by name, and takes ownership of `value`.
 static plugin_status set(plugin_runtime *runtime, const char *name, gp_value *value,
                          plugin_stream stream, plugin_error **error) {
     g_autoptr(gp_value) owned = value;

@@ -9,7 +9,7 @@ struct gp_inliner {
     GThread *thread; // under the runtime's lock
 };
 
-// A form that is in a transaction.
+// An inlined form that has been handed to a transaction.
 typedef struct submitted_form {
     plugin_runtime *runtime;
     guint64 revision;
@@ -48,7 +48,7 @@ static void warn_of_reasons(plugin_runtime *runtime, const gp_model *built) {
     }
 }
 
-// Returns the revision that it has dealt with.
+// Builds and submits an inlined form of the live model. Returns the revision that it was built for.
 static guint64 build_and_submit(plugin_runtime *runtime) {
     g_autoptr(gp_change) change = gp_inlined_form_build(runtime);
     const gp_inlined_form *form = change->form;
@@ -92,7 +92,8 @@ static void *run(void *data) {
     return NULL;
 }
 
-// Needs the lock. If the thread cannot start, that becomes each marked slot's reason.
+// Starts the inlining thread on first use. Needs the runtime's lock. If the thread cannot start,
+// that becomes each marked slot's reason.
 static gboolean start_if_needed(gp_inliner *inliner, GError **error) {
     plugin_runtime *runtime = inliner->runtime;
     if (inliner->thread || runtime->stopping || !has_work(runtime))

@@ -10,7 +10,8 @@ typedef struct gp_inliner gp_inliner;
 // Subscribes to the runtime. The thread starts when the first slot is marked.
 gp_inliner *gp_inliner_new(plugin_runtime *runtime);
 
-// After gp_runtime_stop(). Between the two, transactions may still end. Both accept NULL.
+// The first waits for the inlining thread, after gp_runtime_stop(). Transactions may still end
+// between that and the second. Both accept NULL.
 void gp_inliner_join(gp_inliner *inliner);
 void gp_inliner_free(gp_inliner *inliner);
 

@@ -34,7 +34,7 @@ struct gp_watcher {
 static void free_watch(void *data) {
     watch *old = data;
     if (old->batch)
-        gp_catalog_settle(old->catalog, old->batch, GP_OUTCOME_DROPPED);
+        gp_catalog_end_batch(old->catalog, old->batch, GP_OUTCOME_DROPPED);
     gp_catalog_free(old->catalog);
     g_free(old);
 }
@@ -47,7 +47,7 @@ static void on_notice(void *data, gp_notice notice) {
     gp_watcher *watcher = data;
     if (notice == GP_NOTICE_MODEL)
         watcher->model_changed = true;
-    // Most rebinds are spared the system call.
+    // The thread is woken only if it waits for this, which spares most rebinds a system call.
     if (notice == GP_NOTICE_QUEUE || watcher->awaits_change)
         wake(watcher);
 }
@@ -81,7 +81,7 @@ static void forget_failures(plugin_runtime *runtime, const watch *w, gboolean fo
 static void finish_batch(plugin_runtime *runtime, watch *w) {
     w->due |= w->outcome == GP_OUTCOME_SUPERSEDED;
     w->ended = false;
-    gp_catalog_settle(w->catalog, g_steal_pointer(&w->batch), w->outcome);
+    gp_catalog_end_batch(w->catalog, g_steal_pointer(&w->batch), w->outcome);
     forget_failures(runtime, w, TRUE);
 }
 
@@ -116,7 +116,7 @@ static plugin_transaction *open_batch(plugin_runtime *runtime, watch *w) {
     return transaction;
 }
 
-// `batch` is the one that the transaction came from, or NULL.
+// Submits a transaction in the background. `batch` is the one that it came from, or NULL.
 static void submit(plugin_transaction *transaction, const gp_batch *batch) {
     plugin_runtime *runtime = transaction->runtime;
     g_autoptr(GError) failure = NULL;
@@ -126,7 +126,8 @@ static void submit(plugin_transaction *transaction, const gp_batch *batch) {
         gp_emit_error(runtime, NULL, failure);
 }
 
-// No batch is made behind a pending transaction, since it would only grow stale. Needs the lock.
+// Whether the watcher may make a batch. It may not while a transaction is pending, since the batch
+// would grow stale. Needs the runtime's lock.
 static gboolean may_prepare(const plugin_runtime *runtime) {
     return !runtime->stopping && !gp_queue_blocks_background(runtime);
 }
@@ -135,7 +136,7 @@ static void serve_watch(plugin_runtime *runtime, watch *w, gboolean changed) {
     if (w->ended)
         finish_batch(runtime, w);
     if (changed)
-        gp_catalog_nudge(w->catalog);
+        gp_catalog_runtime_changed(w->catalog);
     w->due |= gp_catalog_due(w->catalog);
     gp_mutex_lock(&runtime->lock);
     const gboolean allowed = may_prepare(runtime);
@@ -175,7 +176,7 @@ static void *run(void *data) {
         gboolean awaits_change = FALSE;
         for (guint i = 0; i < count; i++) {
             serve_watch(runtime, watches[i], changed);
-            awaits_change |= gp_catalog_awaits_nudge(watches[i]->catalog);
+            awaits_change |= gp_catalog_awaits_runtime_change(watches[i]->catalog);
             fds[i] = (struct pollfd){.fd = gp_catalog_fd(watches[i]->catalog), .events = POLLIN};
         }
         watcher->awaits_change = awaits_change;

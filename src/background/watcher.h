@@ -10,7 +10,8 @@ typedef struct gp_watcher gp_watcher;
 // Subscribes to the runtime, and starts the thread.
 gp_watcher *gp_watcher_new(plugin_runtime *runtime, GError **error);
 
-// After gp_runtime_stop(). Between the two, transactions may still end. Both accept NULL.
+// The first waits for the watcher thread, after gp_runtime_stop(). Transactions may still end
+// between that and the second. Both accept NULL.
 void gp_watcher_join(gp_watcher *watcher);
 void gp_watcher_free(gp_watcher *watcher);
 

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-// fork() takes it too, so a child has no descriptor of ours that is not listed.
+// fork() takes this lock too, so a child inherits no descriptor of the library that is not listed.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GArray *listed; // of int
 static unsigned reservations;

@@ -227,7 +227,7 @@ plugin_status gp_finish(GError *failure, plugin_error **error) {
     return status;
 }
 
-// Edits, where swapping two neighbours counts as one.
+// How many edits turn `a` into `b`, where swapping two neighbours counts as one.
 static size_t edit_distance(const char *a, const char *b) {
     const size_t rows = strlen(a) + 1;
     const size_t columns = strlen(b) + 1;

@@ -53,7 +53,7 @@ plugin_status gp_error_status(const GError *error);
 // The public form of an error, for the caller to free.
 plugin_error *gp_error_export(const GError *error);
 
-// One that can be handed out any number of times, since plugin_error_free() leaves it alone.
+// An error that can be handed out any number of times, since plugin_error_free() leaves it alone.
 plugin_error *gp_error_permanent(plugin_status status, const char *message);
 
 // Ends a public function: takes `failure`, which is NULL on success, and returns its status.

@@ -59,7 +59,8 @@ gp_number_text gp_number_format(double number, gp_precision precision) {
     // %g drops trailing zeros, so shorter forms need no try of their own, except among subnormals.
     const gboolean subnormal = fabs(number) < (narrow ? FLT_MIN : DBL_MIN);
     int digits = subnormal ? 1 : narrow ? FLT_DIG : DBL_DIG;
-    // Twice as much rounds down to a power of two as up to it, so the shortest form may lie above.
+    // The gap below a power of two is half the gap above it, so the shortest text that reads back
+    // as one may lie above it.
     const gboolean lopsided = fabs(frexp(number, &(int){0})) == 0.5;
     const long double middle = number * (1 + (narrow ? FLT_EPSILON : DBL_EPSILON) / 8.0L);
 

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// After this many scans in a row that writers disturbed, the next counts as it is.
+// A scan is discarded if files were written during it, but only this many times in a row.
 enum { MOST_DISCARDS = 3 };
 
 // A version of the manifest that is not in force.
@@ -143,15 +143,15 @@ gboolean gp_catalog_due(gp_catalog *catalog) {
     return gp_notifier_due(catalog->notifier);
 }
 
-void gp_catalog_nudge(gp_catalog *catalog) {
-    catalog->retries.nudges++;
-    if (catalog->retries.awaits_nudge)
+void gp_catalog_runtime_changed(gp_catalog *catalog) {
+    catalog->retries.runtime_changes++;
+    if (catalog->retries.awaits_runtime_change)
         gp_notifier_wake(catalog->notifier, 0);
-    catalog->retries.awaits_nudge = FALSE;
+    catalog->retries.awaits_runtime_change = FALSE;
 }
 
-gboolean gp_catalog_awaits_nudge(const gp_catalog *catalog) {
-    return catalog->retries.awaits_nudge;
+gboolean gp_catalog_awaits_runtime_change(const gp_catalog *catalog) {
+    return catalog->retries.awaits_runtime_change;
 }
 
 // Brings the edit up to date with the manifest's file.
@@ -189,7 +189,8 @@ static gp_comparison *compare_plan(gp_catalog *catalog, gp_plan *plan, gboolean 
     });
 }
 
-// Retries wait for a batch with no fresh changes, which would share a failure that blames nobody.
+// Retries are offered only in a batch with no fresh changes. If a batch fails with no change to
+// blame, the fresh ones would fail with them.
 static gp_comparison *compare_plan_in_force(gp_catalog *catalog) {
     g_autoptr(gp_comparison) c = compare_plan(catalog, catalog->plan, FALSE);
     if (c->changes->len || !c->retries.any_due)
@@ -209,7 +210,7 @@ static gboolean is_edit_due(gp_catalog *catalog) {
            (files == GP_INPUTS_SAME && gp_retry_due(&e->retry, &catalog->retries));
 }
 
-// NULL unless there is an edit to offer now.
+// Compares an edited manifest with the plan in force. NULL unless there is an edit to offer now.
 static gp_comparison *compare_edit(gp_catalog *catalog) {
     edit *e = &catalog->edit;
     if (!is_edit_due(catalog))
@@ -235,7 +236,7 @@ static gp_comparison *scan(gp_catalog *catalog) {
     const gboolean busy = manifest && manifest->busy;
     if (manifest && !busy)
         read_manifest(catalog, manifest);
-    catalog->retries = (gp_retry_poll){.nudges = catalog->retries.nudges};
+    catalog->retries = (gp_retry_poll){.runtime_changes = catalog->retries.runtime_changes};
     gp_comparison *c = busy ? NULL : compare_edit(catalog);
     if (!c)
         c = compare_plan_in_force(catalog);
@@ -246,14 +247,14 @@ static gp_comparison *scan(gp_catalog *catalog) {
     if (problem) {
         g_autofree char *both = g_strconcat(catalog->edit.version.text, problem->message, NULL);
         const gp_digest version = gp_digest_of(both, strlen(both));
-        gp_comparison_tell(c, catalog->path, &version, problem);
+        gp_comparison_add_notice(c, catalog->path, &version, problem);
     } else if (manifest && !busy && !manifest->exists) {
-        gp_comparison_tell(c, catalog->path, NULL, NULL);
+        gp_comparison_add_notice(c, catalog->path, NULL, NULL);
     }
     return c;
 }
 
-static void tell_news(gp_catalog *catalog, const gp_comparison *c, gp_batch *batch) {
+static void report_new_notices(gp_catalog *catalog, const gp_comparison *c, gp_batch *batch) {
     g_autoptr(GHashTable) earlier = catalog->told;
     catalog->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < c->notices->len; i++) {
@@ -288,7 +289,7 @@ gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error) {
     batch->vanished = gp_strings_new();
     if (undisturbed || !catalog->started || ++catalog->discards > MOST_DISCARDS) {
         catalog->discards = 0;
-        tell_news(catalog, c, batch);
+        report_new_notices(catalog, c, batch);
         g_ptr_array_unref(catalog->missing);
         catalog->missing = g_ptr_array_ref(c->missing);
         batch->changes = g_ptr_array_ref(c->changes);
@@ -310,7 +311,7 @@ static void set_variables(gp_source *source, const plugin_load_options *options)
 static gp_retry retry_after(const gp_batch *batch, const gp_offer *offer) {
     gp_retry retry = offer->retry;
     gp_retry_record(&retry, offer->change, batch->failure,
-                    ((const gp_comparison *)batch->next)->retries.nudges);
+                    ((const gp_comparison *)batch->next)->retries.runtime_changes);
     return retry;
 }
 
@@ -363,7 +364,7 @@ static void record_unload(gp_catalog *catalog, const gp_batch *batch, const gp_o
 }
 
 // The files whose change may cure a failed edit: those of the load to blame, or else any of them.
-static GArray *blame(const gp_comparison *c) {
+static GArray *files_to_blame(const gp_comparison *c) {
     GArray *blamed = gp_inputs_new();
     for (guint i = 0; i < c->changes->len; i++) {
         const gp_change *change = c->changes->pdata[i];
@@ -393,8 +394,8 @@ static const gp_change *first_failed(const gp_comparison *c, gboolean optional) 
 
 static void record_failed_edit(edit *e, const gp_batch *batch) {
     const gp_comparison *c = batch->next;
-    e->blamed = blame(c);
-    gp_retry_record(&e->retry, first_failed(c, FALSE), batch->failure, c->retries.nudges);
+    e->blamed = files_to_blame(c);
+    gp_retry_record(&e->retry, first_failed(c, FALSE), batch->failure, c->retries.runtime_changes);
     if (!e->reported)
         e->reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < c->offers->len; i++) {
@@ -425,7 +426,7 @@ static void adopt_edit(gp_catalog *catalog, const gp_comparison *c) {
     clear_edit(&catalog->edit);
 }
 
-static void learn(gp_catalog *catalog, const gp_batch *batch, gp_outcome outcome) {
+static void record_outcome(gp_catalog *catalog, const gp_batch *batch, gp_outcome outcome) {
     const gp_comparison *c = batch->next;
     // A directory or a lone file has the one plan, whatever comes of its first batch.
     const gboolean edited = c->previous && catalog->kind == GP_PATH_MANIFEST;
@@ -460,10 +461,10 @@ static void learn(gp_catalog *catalog, const gp_batch *batch, gp_outcome outcome
     }
 }
 
-void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome) {
+void gp_catalog_end_batch(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome) {
     g_autoptr(gp_comparison) c = batch->next;
     if (c) {
-        learn(catalog, batch, outcome);
+        record_outcome(catalog, batch, outcome);
         // The next scan offers what was left over, and starts to follow the headers that were read.
         if (c->changes->len)
             gp_notifier_wake(catalog->notifier, 0);

@@ -23,7 +23,7 @@ gboolean gp_catalog_read_generated(const char *text, const plugin_limits *limits
 // One watched path, and all that it leads to. For one thread at a time.
 typedef struct gp_catalog gp_catalog;
 
-// How the files differ from what was last settled.
+// How the files differ from what they were when the last batch ended.
 typedef struct gp_batch {
     GPtrArray *changes;  // of gp_change; may be empty
     GPtrArray *problems; // of GError: a manifest or a file that cannot be read, each reported once
@@ -55,21 +55,22 @@ gboolean gp_catalog_due(gp_catalog *catalog);
 
 // Says that the runtime's plugins or bindings have changed, so that what did not fit with them is
 // offered again.
-void gp_catalog_nudge(gp_catalog *catalog);
+void gp_catalog_runtime_changed(gp_catalog *catalog);
 
-// Whether a nudge would make a rescan due. Until then nudges may be saved up, and given as one.
-gboolean gp_catalog_awaits_nudge(const gp_catalog *catalog);
+// Whether gp_catalog_runtime_changed() would make a rescan due. Until then, calls of it may be
+// saved up and made as one.
+gboolean gp_catalog_awaits_runtime_change(const gp_catalog *catalog);
 
-// Compares the files with what was last settled. The first batch holds everything; in it, a
-// manifest or a lone file that cannot be read sets `error` and gives NULL. One batch is out at a
-// time.
+// Compares the files with what they were when the last batch ended. The first batch holds
+// everything; in it, a manifest or a lone file that cannot be read sets `error` and gives NULL. One
+// batch is out at a time.
 gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error);
 
-// Learns from the batch's `failure` and from what preparing left in its changes, and frees it.
-void gp_catalog_settle(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome);
+// Records the batch's `failure` and the errors that preparing left in its changes, and frees it.
+void gp_catalog_end_batch(gp_catalog *catalog, gp_batch *batch, gp_outcome outcome);
 
-// Whether the files still ask for a source of this name, loaded or not, as of the last settled
-// batch. One in an edit that has failed counts.
+// Whether the files still ask for a source of this name, loaded or not, as of the last batch that
+// ended. A source in an edit that has failed counts.
 gboolean gp_catalog_wants(const gp_catalog *catalog, const char *name);
 
 #endif

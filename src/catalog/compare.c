@@ -31,8 +31,8 @@ static void free_notice(void *data) {
     g_free(notice);
 }
 
-void gp_comparison_tell(gp_comparison *c, const char *path, const gp_digest *version,
-                        const GError *problem) {
+void gp_comparison_add_notice(gp_comparison *c, const char *path, const gp_digest *version,
+                              const GError *problem) {
     gp_notice *notice = g_new0(gp_notice, 1);
     notice->key = g_strconcat(problem ? version->text : "", path, NULL);
     notice->vanished = problem ? NULL : g_strdup(path);
@@ -55,8 +55,8 @@ static gp_freshness look_at_headers(gp_comparison *c, const gp_source *source) {
 }
 
 // Stops an edit that needs `file`, which is not the `kind` of thing that it should be.
-static void obstruct(gp_comparison *c, const char *path, const gp_file *file, const char *kind,
-                     const gp_location *origin) {
+static void block_edit(gp_comparison *c, const char *path, const gp_file *file, const char *kind,
+                       const gp_location *origin) {
     if (c->obstacle)
         return;
     if (file->error)
@@ -112,8 +112,8 @@ static void undo_rest_of_slot(gp_comparison *c, const gp_change *undone) {
         add_change(c, other, undone->name, NULL, NULL);
 }
 
-// Everything in an edit but its sources. What is undone comes first, since a value may only have
-// moved to another entry.
+// Compares everything in an edit but its sources. What is undone comes first, since a value may
+// only have moved to another entry.
 static void compare_declarations(gp_comparison *c) {
     for (guint i = 0; i < c->previous->changes->len; i++) {
         const gp_change *old = c->previous->changes->pdata[i];
@@ -144,7 +144,8 @@ static gboolean is_dispatcher(const candidate *w) {
     return w->entry && w->entry->kind == GP_CHANGE_DISPATCHER;
 }
 
-// Source in the manifest itself, or a part of the dispatcher, whose files are not followed.
+// Whether a source changes only with its entry: it is in the manifest itself, or it is a part of
+// the dispatcher, whose files are not followed.
 static gboolean follows_entry(const gp_change *entry) {
     return entry->kind == GP_CHANGE_DISPATCHER || entry->text;
 }
@@ -187,7 +188,7 @@ static gboolean mentions(const GError *failure, const char *name) {
 }
 
 // Whether an edit of the manifest may have removed the cause of a failure.
-static gboolean edit_may_mend(const gp_comparison *c, const GError *failure) {
+static gboolean edit_may_fix(const gp_comparison *c, const GError *failure) {
     if (!c->previous || !failure)
         return FALSE;
     if (failure->code == PLUGIN_ERROR_CONFLICT || failure->code == PLUGIN_ERROR_NOT_FOUND)
@@ -214,7 +215,7 @@ static void offer_load(gp_comparison *c, const candidate *w, const char *text, g
                                                       w->options, &error)
                                  : gp_directory_load(w->directory, w->path, text, &error);
     if (!change) {
-        gp_comparison_tell(c, w->path, &(gp_digest){"name"}, error);
+        gp_comparison_add_notice(c, w->path, &(gp_digest){"name"}, error);
         return;
     }
     if (w->entry)
@@ -247,7 +248,7 @@ static void compare_absent(gp_comparison *c, const candidate *w, gboolean keep) 
     if (keep || source->removal != GP_REMOVAL_NONE) {
         g_ptr_array_add(c->missing, g_strdup(source->name));
         if (!w->directory || look(c, w->directory->path)->plugins)
-            gp_comparison_tell(c, w->path, NULL, NULL);
+            gp_comparison_add_notice(c, w->path, NULL, NULL);
     }
     if (!keep && (source->removal == GP_REMOVAL_NONE ||
                   (source->removal == GP_REMOVAL_REFUSED &&
@@ -261,7 +262,7 @@ static gboolean keeps_removed(gp_comparison *c, const candidate *w) {
                      : w->directory->keep_removed || !look(c, w->directory->path)->plugins);
 }
 
-// `asked` is whether an edit of the manifest calls for a load.
+// Offers a load if a source's file calls for one. `asked` is whether an edit of the manifest does.
 static void compare_file(gp_comparison *c, const candidate *w, gboolean asked) {
     const gp_source *source = w->source;
     const gp_file *file = look(c, w->path);
@@ -278,14 +279,14 @@ static void compare_file(gp_comparison *c, const candidate *w, gboolean asked) {
         const gboolean required = asked && (w->entry || (!edited && !source->failure));
         if (asked || edited || outdated)
             offer_load(c, w, file->text, file->version, required ? LOAD_REQUIRED : LOAD_OPTIONAL);
-        else if (edit_may_mend(c, source->failure) || is_time_for(c, &source->retry))
+        else if (edit_may_fix(c, source->failure) || is_time_for(c, &source->retry))
             offer_load(c, w, file->text, file->version, LOAD_RETRY);
         if (source)
             w->source->removal = GP_REMOVAL_NONE;
     } else if (asked && w->entry) {
-        obstruct(c, w->path, file, "regular file", origin_of(w));
+        block_edit(c, w->path, file, "regular file", origin_of(w));
     } else if (file->exists && file->error) {
-        gp_comparison_tell(c, w->path, &file->version, file->error);
+        gp_comparison_add_notice(c, w->path, &file->version, file->error);
     } else {
         compare_absent(c, w, keeps_removed(c, w));
     }
@@ -350,9 +351,10 @@ static void compare_directory(gp_comparison *c, const gp_directory *directory) {
         for (guint i = 0; i < file->plugins->len; i++)
             compare_member(c, directory, file->plugins->pdata[i]);
     } else if (c->previous && !has_directory(c->previous, directory->path)) {
-        obstruct(c, directory->path, file, "directory", directory->origin);
+        block_edit(c, directory->path, file, "directory", directory->origin);
     } else {
-        gp_comparison_tell(c, directory->path, &file->version, file->exists ? file->error : NULL);
+        gp_comparison_add_notice(c, directory->path, &file->version,
+                                 file->exists ? file->error : NULL);
     }
 }
 
@@ -369,7 +371,7 @@ static GList *unclaimed(const gp_comparison *c) {
     return g_list_sort(keys, (GCompareFunc)strcmp);
 }
 
-// Files that their directories no longer list.
+// Compares the files that their directories no longer list.
 static void compare_former_members(gp_comparison *c) {
     g_autoptr(GList) keys = unclaimed(c);
     for (const GList *key = keys; key; key = key->next) {
@@ -398,7 +400,7 @@ static void repeat_values(gp_comparison *c) {
     }
 }
 
-// They go ahead of the loads, which may take over their names.
+// Unloads go ahead of the loads, which may take over their names.
 static void offer_unloads(gp_comparison *c) {
     g_autoptr(GList) keys = unclaimed(c);
     guint count = 0;

@@ -76,7 +76,7 @@ void gp_comparison_free(gp_comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_comparison, gp_comparison_free)
 
 // Adds a notice that `path` has gone or, with `problem`, that this `version` of it is no good.
-void gp_comparison_tell(gp_comparison *comparison, const char *path, const gp_digest *version,
-                        const GError *problem);
+void gp_comparison_add_notice(gp_comparison *comparison, const char *path, const gp_digest *version,
+                              const GError *problem);
 
 #endif

@@ -30,7 +30,7 @@ static gboolean is_merge_key(const gp_node *key) {
     return key->plain && g_str_equal(key->text, "<<");
 }
 
-// Whether it looks like one half of "float(float, int)" or "step<double, 3>", cut at the comma.
+// Whether a node looks like one half of "float(float, int)" or "step<double, 3>", cut at the comma.
 static gboolean is_cut_short(const gp_node *node) {
     int open = 0;
     for (const char *c = node->plain ? node->text : ""; *c; c++)
@@ -138,7 +138,8 @@ static gboolean advance(builder *b, GError **error) {
 }
 
 // Counts a node, or a repeat of one, at `depth`.
-static gboolean spend(builder *b, const gp_node *node, size_t depth, GError **error) {
+static gboolean count_against_limits(builder *b, const gp_node *node, size_t depth,
+                                     GError **error) {
     b->nodes += node->nodes;
     b->bytes += node->bytes;
     const struct {
@@ -175,15 +176,15 @@ static gboolean merge(gp_node *map, const gp_node *from, GHashTable *taken, GErr
     return TRUE;
 }
 
-// Until now, the map's items are its keys and values by turns.
+// Splits a map's items, which were read as alternating keys and values, and applies its merge key.
 static gboolean finish_map(gp_node *map, GError **error) {
-    g_autoptr(GPtrArray) turns = map->items;
+    g_autoptr(GPtrArray) alternating = map->items;
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     const gp_node *merged = NULL;
     map->keys = g_ptr_array_new();
     map->items = g_ptr_array_new();
-    for (guint i = 0; i + 1 < turns->len; i += 2) {
-        gp_node *key = turns->pdata[i];
+    for (guint i = 0; i + 1 < alternating->len; i += 2) {
+        gp_node *key = alternating->pdata[i];
         if (!key->text)
             return gp_node_refuse(key, "a key", error);
         // A key is a name, even one that is spelt "null".
@@ -194,10 +195,10 @@ static gboolean finish_map(gp_node *map, GError **error) {
                                 key->text, first->line);
         g_hash_table_insert(taken, key->text, key);
         if (is_merge_key(key)) {
-            merged = turns->pdata[i + 1];
+            merged = alternating->pdata[i + 1];
         } else {
             g_ptr_array_add(map->keys, key);
-            g_ptr_array_add(map->items, turns->pdata[i + 1]);
+            g_ptr_array_add(map->items, alternating->pdata[i + 1]);
         }
     }
     if (!merged || merged->kind != GP_NODE_LIST)
@@ -224,7 +225,8 @@ static gboolean build_scalar(builder *b, gp_node *node, size_t depth, GError **e
     node->kind = node->plain && g_strv_contains(nulls, node->text) ? GP_NODE_NULL : GP_NODE_TEXT;
     if (strlen(node->text) != node->bytes)
         return gp_node_fail(node, error, "text cannot hold a NUL character");
-    return check_tag(node, b->event.data.scalar.tag, error) && spend(b, node, depth, error);
+    return check_tag(node, b->event.data.scalar.tag, error) &&
+           count_against_limits(b, node, depth, error);
 }
 
 static gp_node *build(builder *b, size_t depth, GError **error);
@@ -236,7 +238,7 @@ static gboolean build_collection(builder *b, gp_node *node, size_t depth, GError
     node->depth = 1;
     if (!check_tag(node, map ? b->event.data.mapping_start.tag : b->event.data.sequence_start.tag,
                    error) ||
-        !spend(b, node, depth, error))
+        !count_against_limits(b, node, depth, error))
         return FALSE;
     while (advance(b, error)) {
         if (b->event.type == YAML_MAPPING_END_EVENT || b->event.type == YAML_SEQUENCE_END_EVENT)
@@ -261,7 +263,7 @@ static gp_node *build(builder *b, size_t depth, GError **error) {
         if (!node)
             gp_node_fail(&here, error, "no value with the anchor '%s' ends before this alias",
                          event->data.alias.anchor);
-        return node && spend(b, node, depth, error) ? node : NULL;
+        return node && count_against_limits(b, node, depth, error) ? node : NULL;
     }
     const gboolean scalar = event->type == YAML_SCALAR_EVENT;
     g_autofree char *anchor = g_strdup((const char *)(scalar ? event->data.scalar.anchor

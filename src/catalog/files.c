@@ -110,8 +110,8 @@ static gp_digest digest_of_listing(const GPtrArray *paths) {
     return gp_checksum_finish(checksum);
 }
 
-// The system may only have been short of something, such as descriptors, and no notification says
-// when that is over.
+// Whether the system refused to read a file. It may only have been short of something, such as
+// descriptors, and no notification says when that is over.
 static gboolean is_refused(const gp_file *file) {
     return gp_error_status(file->error) == PLUGIN_ERROR_SYSTEM;
 }

@@ -15,7 +15,7 @@ typedef struct reader {
     GHashTable *directories; // the paths so far
 } reader;
 
-// Takes `change`, which is NULL if `error` is set.
+// Adds `change` to the plan, and takes ownership of it. It is NULL if `error` is set.
 static gboolean add(reader *r, const gp_node *node, gp_change *change, GError **error) {
     if (!change)
         return gp_node_blame(node, error);
@@ -127,7 +127,7 @@ static gboolean read_directory(reader *r, const gp_node *node, GError **error) {
     return TRUE;
 }
 
-// No function type ends as a header's name does.
+// An interface is a header or a function type. No function type ends as a header's name does.
 static gboolean read_type_or_header(const gp_node *node, plugin_interface_options *options,
                                     GError **error) {
     return g_regex_match_simple("\\.(h|hh|hpp|hxx|cuh)\\z", node->text, G_REGEX_RAW, 0)

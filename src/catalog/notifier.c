@@ -55,8 +55,8 @@ struct gp_notifier {
     GHashTable *watches;  // by descriptor
     GHashTable *resolved; // a directory's path -> its watch or NULL, during one scan
     guint64 scan;
-    gint64 period;  // as asked for, or 0
-    gboolean blind; // notifications may miss something that the last scan followed
+    gint64 period;             // as asked for, or 0
+    gboolean may_miss_changes; // notifications may miss something that the last scan followed
     gint64 poll_at, wake_at, writers_at;
     // The events since the last scan began.
     gint64 first_event, last_event;
@@ -116,7 +116,7 @@ static entry *entry_of(watch *w, const char *name) {
     return e;
 }
 
-static void stir(gp_notifier *n, gint64 now) {
+static void note_event_time(gp_notifier *n, gint64 now) {
     if (!n->first_event)
         n->first_event = now;
     n->last_event = now;
@@ -142,7 +142,7 @@ static void note_change(gp_notifier *n, entry *e, uint32_t mask, gint64 now) {
         e->removed = (mask & REMOVALS) != 0;
         n->removals += e->removed;
     }
-    stir(n, now);
+    note_event_time(n, now);
 }
 
 // Events were lost, perhaps among them the closing of a file.
@@ -159,7 +159,7 @@ static void note_event(gp_notifier *n, const struct inotify_event *event, gint64
     if (event->mask & IN_Q_OVERFLOW)
         note_overflow(n, now);
     else if (w && (event->mask & (IN_IGNORED | IN_UNMOUNT)))
-        stir(n, now);
+        note_event_time(n, now);
     else if (w && event->len &&
              (g_hash_table_contains(w->entries, event->name) ||
               (w->plugins_followed == n->scan && gp_is_plugin_name(event->name))))
@@ -213,7 +213,7 @@ void gp_notifier_wake(gp_notifier *n, gint64 delay) {
     arm(n);
 }
 
-// Whether other machines can change it, which inotify does not see.
+// Whether other machines can change a directory's files, which inotify does not see.
 static gboolean is_remote(const char *path) {
     static const uint32_t kinds[] = {
         0x00006969, 0x0000517B, 0xFF534D42, 0xFE534D42, // NFS, and three of SMB
@@ -231,8 +231,8 @@ static gboolean is_remote(const char *path) {
     return FALSE;
 }
 
-// NULL if `path` is not a directory. One that cannot be watched gets a stand-in, so that paths
-// still resolve through it.
+// Watches a directory; NULL if `path` is not one. A directory that cannot be watched gets a
+// stand-in, so that paths still resolve through it.
 static watch *add_watch(gp_notifier *n, const char *path) {
     int descriptor = inotify_add_watch(n->inotify, path, NAME_EVENTS);
     if (descriptor < 0) {
@@ -256,11 +256,12 @@ static watch *add_watch(gp_notifier *n, const char *path) {
     return w;
 }
 
-// Directories that are only passed through do without these events, of which there can be many.
+// Asks for events about writes in a directory. Those that a path only passes through do without
+// them, since there can be many.
 static void report_writes(gp_notifier *n, watch *w) {
     if (!w->writes && w->descriptor >= 0)
         w->writes = inotify_add_watch(n->inotify, w->path, NAME_EVENTS | WRITE_EVENTS) >= 0;
-    n->blind |= !w->writes || w->remote;
+    n->may_miss_changes |= !w->writes || w->remote;
 }
 
 static watch *follow_directory(gp_notifier *n, const char *path, int links);
@@ -299,7 +300,7 @@ static watch *resolve_directory(gp_notifier *n, const char *path, int links) {
     else if (links < MOST_LINKS)
         w = follow_directory(n, target, links + 1);
     // What is awaited here is a directory's arrival, or the swap of a link.
-    n->blind |= (target || !w) && (parent->remote || parent->descriptor < 0);
+    n->may_miss_changes |= (target || !w) && (parent->remote || parent->descriptor < 0);
     return w;
 }
 
@@ -355,7 +356,7 @@ gboolean gp_notifier_begin(gp_notifier *n) {
     n->first_event = 0;
     n->names = n->removals = 0;
     n->wake_at = n->writers_at = NEVER;
-    n->blind = FALSE;
+    n->may_miss_changes = FALSE;
     return polled;
 }
 
@@ -378,7 +379,7 @@ static gboolean sweep_watch(void *descriptor G_GNUC_UNUSED, void *value, void *n
 gboolean gp_notifier_end(gp_notifier *n) {
     g_hash_table_remove_all(n->resolved);
     g_hash_table_foreach_remove(n->watches, sweep_watch, n);
-    const gint64 period = n->period ? n->period : n->blind ? DEFAULT_PERIOD : 0;
+    const gint64 period = n->period ? n->period : n->may_miss_changes ? DEFAULT_PERIOD : 0;
     n->poll_at = period ? g_get_monotonic_time() + period : NEVER;
     drain(n);
     arm(n);

@@ -23,7 +23,7 @@ static gboolean add_directory(gp_plan *plan, const gp_directory *directory, GErr
     return paths != NULL;
 }
 
-// Takes `taken`, which is NULL if `error` is set.
+// Adds a plan's changes to `changes`, and frees the plan, which is NULL if `error` is set.
 static gboolean append_plan(gp_plan *taken, GPtrArray *changes, GError **error) {
     g_autoptr(gp_plan) plan = taken;
     if (!plan)

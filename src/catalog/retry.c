@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 // Each pause is twice the one before. A compiler may crash on a file every time, so the timer gives
-// up after seven minutes, and leaves further attempts to nudges.
+// up after seven minutes. Further attempts then wait for a change in the runtime.
 enum { FIRST_PAUSE_US = 100000, SHORT_PAUSES = 6, TIMED_RETRIES = 12 };
 
 static gint64 pause_after(unsigned failures, unsigned most) {
@@ -28,30 +28,31 @@ static gp_retry_trigger trigger_for(plugin_status status, gboolean compile_faile
     case PLUGIN_ERROR_NOT_FOUND:
     case PLUGIN_ERROR_SOURCE:
         // A source is compiled alone. Every later stage sees the other plugins and the bindings.
-        return compile_failed ? GP_RETRY_NEVER : GP_RETRY_ON_NUDGE;
+        return compile_failed ? GP_RETRY_NEVER : GP_RETRY_ON_RUNTIME_CHANGE;
     default:
         return GP_RETRY_NEVER;
     }
 }
 
 void gp_retry_record(gp_retry *retry, const gp_change *change, const GError *batch_failure,
-                     guint64 nudges) {
+                     guint64 runtime_changes) {
     const gboolean blamed = change && change->error;
     const plugin_status status = gp_error_status(blamed ? change->error : batch_failure);
     const gp_retry_trigger trigger = trigger_for(status, blamed && change->compile_failed);
     const unsigned failures = trigger == retry->trigger ? retry->failures + 1 : 1;
-    // Nudges get a pause too, or a program that rebinds in a loop would link all the time.
+    // A retry after a change in the runtime has a pause too, or a program that rebinds in a loop
+    // would link all the time.
     const gint64 pause = trigger == GP_RETRY_ON_TIMER ? pause_after(failures, TIMED_RETRIES)
                                                       : gp_retry_short_pause(failures);
-    *retry = (gp_retry){trigger, status, failures, nudges, g_get_monotonic_time() + pause};
+    *retry = (gp_retry){trigger, status, failures, runtime_changes, g_get_monotonic_time() + pause};
 }
 
 gboolean gp_retry_due(const gp_retry *retry, gp_retry_poll *poll) {
     if (retry->trigger == GP_RETRY_NEVER)
         return FALSE;
     const gboolean timed = retry->trigger == GP_RETRY_ON_TIMER && retry->failures <= TIMED_RETRIES;
-    if (!timed && retry->nudges == poll->nudges) {
-        poll->awaits_nudge = TRUE;
+    if (!timed && retry->runtime_changes == poll->runtime_changes) {
+        poll->awaits_runtime_change = TRUE;
         return FALSE;
     }
     const gint64 delay = retry->not_before - g_get_monotonic_time();

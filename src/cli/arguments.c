@@ -82,7 +82,8 @@ static gboolean store(cli_arguments *arguments, const cli_option *option, char *
     return TRUE;
 }
 
-// Such as the value in `ctl set rate -0.5` or `ctl set range -1,1`.
+// Whether a word is a negative number and no option, as in `ctl set rate -0.5` or `ctl set range
+// -1,1`.
 static gboolean is_negative_number(const char *word) {
     g_autofree char *first = g_strndup(word, strcspn(word, ", "));
     return word[0] == '-' && !gp_number_parse(first, GP_DOUBLE, &(double){0});

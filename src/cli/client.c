@@ -5,9 +5,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static json_t *converse(int fd, const json_t *request) {
+static json_t *send_request(int fd, const json_t *request) {
     g_autofree char *line = gp_reply_line(request);
-    // A program that turns us away may hang up first, and its reason can still be read.
+    // A program that refuses the connection may hang up first, and its reason can still be read.
     const char *rest = line;
     for (ssize_t sent = 0; *rest && sent >= 0; rest += MAX(sent, 0))
         sent = send(fd, rest, strlen(rest), MSG_NOSIGNAL);
@@ -30,7 +30,7 @@ json_t *cli_ask(const struct sockaddr_un *address, const json_t *request) {
                   "cannot connect to %s: %s%s", address->sun_path, g_strerror(number),
                   absent ? "; is the program running?" : "");
     } else {
-        reply = converse(fd, request);
+        reply = send_request(fd, request);
         if (!reply)
             gp_refuse(&failure, PLUGIN_ERROR_SYSTEM, "the program at %s sent no gpuplug reply",
                       address->sun_path);

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-// A request in the making.
+// A request while it is being built from the command line.
 typedef struct draft {
     const cli_arguments *arguments;
     const char *const *words; // those after the verb
@@ -27,7 +27,8 @@ typedef struct verb {
     cli_view view;
 } verb;
 
-// Mending a name or a path that JSON cannot carry would make it another one.
+// A name or a path that JSON cannot carry is refused, since replacing its bad bytes would make it
+// another one.
 static json_t *exact_text(draft *self, const char *text) {
     if (text && !g_utf8_validate(text, -1, NULL) && !self->failure)
         gp_refuse(&self->failure, PLUGIN_ERROR_ARGUMENT,

@@ -5,7 +5,7 @@
 #include "cli/arguments.h"
 #include "control/number_list.h"
 
-// Those of --values, or else all of standard input. The caller frees them.
+// The numbers of --values, or else all of standard input. The caller frees them.
 gp_number_list *cli_read_numbers(const cli_arguments *arguments, json_t **failure);
 
 #endif

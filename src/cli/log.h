@@ -9,8 +9,8 @@
 // own. The caller frees it.
 char *cli_escape(const char *text, const char *newline);
 
-// One entry. Only its first line starts with "gpuplug: ", and the others are indented, so no text
-// in it can pass for an entry of its own.
+// Writes one entry of the log. Only its first line starts with "gpuplug: ", and the others are
+// indented, so no text in it can pass for an entry of its own.
 void cli_log(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 // A compiler's diagnostics, which start at the margin, where editors look for them.

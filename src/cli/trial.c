@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-// It takes all that a call needs of the device, so that a lack of that is never put down to a
-// plugin.
+// Creates the runtime, and allocates all that a call needs of the device, so that a lack of that is
+// never put down to a plugin.
 static void create(GVariant *request, plugin_runtime **runtime, void **buffer,
                    plugin_error **error) {
     g_autoptr(GBytes) given = gp_get_bytes(request, "limits");
@@ -60,7 +60,7 @@ static void call(plugin_runtime *runtime, void *buffer, GVariant *request, GVari
 }
 
 int main(int argc, char **argv) {
-    gp_helper_settle_in(argc, argv);
+    gp_helper_init(argc, argv);
     (void)setvbuf(stdout, NULL, _IONBF, 0); // a twin may crash after it has printed
     plugin_runtime *runtime = NULL;
     void *buffer = NULL;

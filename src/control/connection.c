@@ -15,7 +15,7 @@ static gboolean is_stopping(const gp_connection *connection) {
     return poll(&(struct pollfd){.fd = connection->stop_fd, .events = POLLIN}, 1, 0) > 0;
 }
 
-// FALSE at the deadline, or when the socket is being closed.
+// Waits for the connection to be ready. FALSE at the deadline, or when the socket is being closed.
 static gboolean await(const gp_connection *connection, short events, gint64 deadline) {
     struct pollfd fds[] = {{.fd = connection->fd, .events = events},
                            {.fd = connection->stop_fd, .events = POLLIN}};
@@ -38,7 +38,7 @@ static gboolean send_reply(const gp_connection *connection, const json_t *reply)
     return TRUE;
 }
 
-void gp_connection_turn_away(int fd, plugin_status status, const char *reason) {
+void gp_connection_refuse(int fd, plugin_status status, const char *reason) {
     g_autoptr(json_t) failure = NULL;
     gp_refuse(&failure, status, "%s", reason);
     send_reply(&(gp_connection){.fd = fd, .stop_fd = -1}, failure);
@@ -52,16 +52,16 @@ static size_t receive_line(const gp_connection *connection, GString *input) {
         const char *end = memchr(input->str + searched, '\n', input->len - searched);
         searched = end ? (size_t)(end - input->str) : input->len;
         if (searched > GP_REQUEST_BYTES) {
-            gp_connection_turn_away(connection->fd, PLUGIN_ERROR_LIMIT,
-                                    "a request may have 1 MiB at most");
+            gp_connection_refuse(connection->fd, PLUGIN_ERROR_LIMIT,
+                                 "a request may have 1 MiB at most");
             return 0;
         }
         if (end)
             return searched + 1;
         if (!await(connection, POLLIN, deadline)) {
             if (!is_stopping(connection))
-                gp_connection_turn_away(connection->fd, PLUGIN_ERROR_LIMIT,
-                                        "no whole request came in time; end each with a newline");
+                gp_connection_refuse(connection->fd, PLUGIN_ERROR_LIMIT,
+                                     "no whole request came in time; end each with a newline");
             return 0;
         }
         char block[16384];

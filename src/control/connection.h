@@ -17,6 +17,6 @@ typedef struct gp_connection {
 void gp_connection_serve(const gp_connection *connection);
 
 // Tells a client why it will not be served, without waiting for it.
-void gp_connection_turn_away(int fd, plugin_status status, const char *reason);
+void gp_connection_refuse(int fd, plugin_status status, const char *reason);
 
 #endif

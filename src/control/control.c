@@ -75,13 +75,13 @@ static gboolean start_client(plugin_control *control, int fd) {
 
 static void admit(plugin_control *control, int fd) {
     if (!is_owner(fd))
-        gp_connection_turn_away(fd, PLUGIN_ERROR_SYSTEM,
-                                "only the user who runs the program may control it");
+        gp_connection_refuse(fd, PLUGIN_ERROR_SYSTEM,
+                             "only the user who runs the program may control it");
     else if (start_client(control, fd))
         return;
     else
-        gp_connection_turn_away(fd, PLUGIN_ERROR_BUSY,
-                                "too many clients are connected; try again later");
+        gp_connection_refuse(fd, PLUGIN_ERROR_BUSY,
+                             "too many clients are connected; try again later");
     gp_close(fd);
 }
 

@@ -54,7 +54,7 @@ static gboolean apply(plugin_runtime *runtime, gp_function function, void *eleme
     if (plugin_copy(runtime, buffer, elements, count * size, GP_OWN_STREAM, &error) == PLUGIN_OK &&
         map(runtime, function, buffer, count, &error) == PLUGIN_OK)
         plugin_copy(runtime, elements, buffer, count * size, GP_OWN_STREAM, &error);
-    // Also after a failure: an earlier step may still be using the memory.
+    // The wait happens after a failure too: an earlier step may still be using the memory.
     plugin_wait(runtime, GP_OWN_STREAM, error ? NULL : &error);
     plugin_free(runtime, buffer);
     return gp_relay(error, failure);

@@ -64,7 +64,7 @@ static char *scalar_text(const json_t *value) {
     return g_strdup(json_is_true(value) ? "true" : json_is_false(value) ? "false" : "?");
 }
 
-// As plugin_set() takes it; NULL for null.
+// A JSON value as the text that plugin_set() takes; NULL for null.
 static char *setting_text(const json_t *value) {
     if (!json_is_array(value))
         return json_is_null(value) ? NULL : scalar_text(value);

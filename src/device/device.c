@@ -3,7 +3,8 @@
 void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device kind) {
     device->ops = ops;
     device->kind = kind;
-    // Threads that keep launching would starve a commit under the default, which GRWLock has.
+    // The gate prefers writers. With the default, which GRWLock has, threads that keep launching
+    // would starve a commit.
     pthread_rwlockattr_t attributes;
     pthread_rwlockattr_init(&attributes);
     pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
@@ -73,7 +74,8 @@ void gp_gate_unlock(gp_device *device) {
 
 G_DEFINE_QUARK(gpuplug_needs_parking, gp_needs_parking)
 
-static gboolean run_behind_gate(gp_device *device, gp_work work, const void *data, GError **error) {
+static gboolean run_with_gate_locked(gp_device *device, gp_work work, const void *data,
+                                     GError **error) {
     gp_gate_lock_shared(device);
     const gboolean done = work(data, error);
     gp_gate_unlock(device);
@@ -81,13 +83,13 @@ static gboolean run_behind_gate(gp_device *device, gp_work work, const void *dat
 }
 
 gboolean gp_device_submit(gp_device *device, gp_work work, const void *data, GError **error) {
-    if (G_LIKELY(run_behind_gate(device, work, data, error)))
+    if (G_LIKELY(run_with_gate_locked(device, work, data, error)))
         return TRUE;
     if (!g_error_matches(*error, GP_NEEDS_PARKING, 0))
         return FALSE;
     g_clear_error(error);
     device->ops->try_park(device);
-    const gboolean done = run_behind_gate(device, work, data, error);
+    const gboolean done = run_with_gate_locked(device, work, data, error);
     device->ops->resume(device);
     return done;
 }

@@ -1,7 +1,8 @@
 // Image -> running code, for CUDA and for the CPU behind one interface.
 //
-// Every launch and rebind holds the gate; a commit closes it. Whoever also needs the runtime's lock
-// takes the gate first.
+// The gate is a read-write lock on the live generation. Every launch and rebind holds it shared,
+// and a commit holds it exclusively. A thread that also needs the runtime's lock takes the gate
+// first.
 #ifndef GP_DEVICE_DEVICE_H
 #define GP_DEVICE_DEVICE_H
 
@@ -71,7 +72,8 @@ typedef struct gp_update {
     gboolean needs_relaunch;
 } gp_update;
 
-// Those marked optional are NULL for a device that has no use for them.
+// What each kind of device implements. Functions marked optional are NULL for a device that has no
+// use for them.
 typedef struct gp_device_ops {
     void (*destroy)(gp_device *device);
 
@@ -159,15 +161,15 @@ gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits
 // With no `calls` it is PLUGIN_DEVICE_NONE, and runs nothing.
 gp_device *gp_cpu_new(const gp_host_calls *calls);
 
-// For the two implementations.
+// The parts of a device that the GPU and the CPU implementations have in common.
 void gp_device_init(gp_device *device, const gp_device_ops *ops, plugin_device kind);
 void gp_device_clear(gp_device *device);
 
 gboolean gp_device_park(gp_device *device, GError **error);
 double gp_device_resume(gp_device *device);
 
-// Between these the values and the gate are locked exclusively. The second returns for how many
-// milliseconds the first had persistent kernels parked.
+// A commit runs between these two calls, with the values and the gate locked exclusively. The
+// second returns for how many milliseconds the first had persistent kernels parked.
 gboolean gp_device_begin_commit(gp_device *device, const gp_update *update, GError **error);
 double gp_device_end_commit(gp_device *device);
 
@@ -178,8 +180,8 @@ void gp_gate_lock_shared(gp_device *device);
 void gp_gate_lock(gp_device *device);
 void gp_gate_unlock(gp_device *device); // after either
 
-// Runs `work` with the gate held. If that fails with GP_NEEDS_PARKING, it is run once more with the
-// persistent kernels parked, which cannot be done from behind the gate. `error` may not be NULL.
+// Runs `work` with the gate locked shared. If that fails with GP_NEEDS_PARKING, it is run once more
+// with the persistent kernels parked; parking needs the gate unlocked. `error` may not be NULL.
 typedef gboolean (*gp_work)(const void *data, GError **error);
 gboolean gp_device_submit(gp_device *device, gp_work work, const void *data, GError **error);
 

@@ -17,7 +17,7 @@ void gp_device_note_change(gp_device *device, const char *text) {
     g_strlcpy(device->changes[++device->change_count % GP_RECENT], text, GP_CHANGE_LENGTH);
 }
 
-// This is on the path of every rebind, where printf() would show.
+// Every rebind comes here, so the text is built without printf(), whose cost would show.
 void gp_device_note_bind(gp_device *device, const char *slot, const char *target) {
     const char *const parts[] = {"bound ", slot, " to ", target ? target : "nothing"};
     GP_LOCK_SCOPE(&device->changes_lock);

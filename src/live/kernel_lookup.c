@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-static gboolean find_behind_gate(plugin_runtime *runtime, const char *name, plugin_slot *slot,
-                                 GError **error) {
+static gboolean find_with_gate_locked(plugin_runtime *runtime, const char *name, plugin_slot *slot,
+                                      GError **error) {
     GP_LOCK_SCOPE(&runtime->lock);
     g_autoptr(GError) absent = NULL;
     guint part = 0;
@@ -23,7 +23,7 @@ static gboolean find_behind_gate(plugin_runtime *runtime, const char *name, plug
 
 static gboolean find(plugin_runtime *runtime, const char *name, plugin_slot *slot, GError **error) {
     gp_gate_lock_shared(runtime->device);
-    const gboolean found = find_behind_gate(runtime, name, slot, error);
+    const gboolean found = find_with_gate_locked(runtime, name, slot, error);
     gp_gate_unlock(runtime->device);
     return found;
 }

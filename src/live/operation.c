@@ -2,7 +2,8 @@
 
 #include "toolchain/names.h"
 
-// An empty named slot passes, since a rebind may fill it before the operation runs.
+// Checks the slot of an operation. An empty named slot is accepted, since a rebind may fill it
+// before the operation runs.
 static gboolean check_slot(plugin_runtime *runtime, const gp_operation *op, GError **error) {
     const GArray *slots = runtime->device->live->image->slots;
     const char *interface = gp_operation_interface(op);

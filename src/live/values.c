@@ -7,7 +7,7 @@
 // Up to this size a write is remembered even where no edit will need it.
 enum { ALWAYS_REMEMBERED = 64 * 1024 };
 
-// A setting, which stays valid for as long as this keeps commits out.
+// A setting, with the lock that keeps commits out so that it stays valid.
 typedef struct held_setting {
     plugin_runtime *runtime;
     gp_setting setting;
@@ -53,7 +53,8 @@ static gboolean write_to_device(const held_setting *a, size_t offset, const void
                               bytes, size, stream, error);
 }
 
-// Needs the lock. Takes `value`, which may be NULL.
+// Records what was written to a setting, and takes ownership of `value`, which may be NULL. Needs
+// the runtime's lock.
 static void remember(const held_setting *a, gp_value *value) {
     const gp_model *model = a->runtime->model;
     if (value)
@@ -89,7 +90,8 @@ gboolean gp_set_value(plugin_runtime *runtime, const char *name, gp_value *value
     return TRUE;
 }
 
-// Needs the lock. What is remembered once `copy`, which may be NULL, is written at `offset`.
+// What is remembered of a setting once `copy`, which may be NULL, is written at `offset`. Needs the
+// runtime's lock.
 static gp_value *value_after_write(const held_setting *a, size_t offset, GBytes *copy) {
     const gp_setting *setting = &a->setting;
     const gp_value *before = g_hash_table_lookup(a->runtime->model->values, setting->key);

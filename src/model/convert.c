@@ -56,12 +56,12 @@ static gboolean row_of(const gp_shape *shape, row *found, GError **error) {
     g_autofree char *type =
         gp_interface_type(skip_word(skip_word(shape->element, "const "), "volatile "));
     const size_t length = strlen(type);
-    const size_t lanes =
+    const size_t components =
         length && strchr("1234", type[length - 1]) ? (size_t)(type[length - 1] - '0') : 0;
-    type[length - (lanes != 0)] = '\0';
+    type[length - (components != 0)] = '\0';
     for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
         *found = scalars[i];
-        found->count = shape->count * MAX(1, lanes);
+        found->count = shape->count * MAX(1, components);
         if (g_str_equal(type, found->name) && found->count * found->size == shape->size)
             return TRUE;
     }
@@ -107,7 +107,8 @@ static gboolean parse_real(const char *text, long double *number) {
     if (gp_number_parse(text, GP_DOUBLE, &wide))
         return FALSE;
     gp_number_parse(text, GP_FLOAT, &narrow);
-    // They disagree only if the double lies halfway between two floats and the text does not.
+    // Rounding the double to a float, and rounding the text to one, disagree only if the double
+    // lies halfway between two floats and the text does not.
     *number = (float)wide == narrow ? wide : nextafterl(wide, narrow);
     // Here a double lacks digits of a 64-bit integer that is written as 1.7e18, or with ".0".
     if (fabs(wide) >= 0x1p53 && fabs(wide) <= 0x1p64) {

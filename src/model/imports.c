@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-// One side's idea of a symbol. What is unknown is NULL.
+// A symbol as one unit declares or defines it. What is unknown is NULL.
 typedef struct view {
     const char *unit;
     const gp_layout *layout;

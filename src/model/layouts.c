@@ -37,7 +37,7 @@ static gp_known_layout *remember(GHashTable *layouts, const char *key, const gp_
     return known;
 }
 
-// One interface of a unit, on its way into the table.
+// One interface of a unit, while its layouts are checked against the known ones and added to them.
 typedef struct admission {
     GHashTable *layouts;
     const gp_unit *unit;
@@ -52,7 +52,8 @@ static char *origin_of(const admission *a, const gp_known_layout *known) {
                : g_strdup(known->unit);
 }
 
-// `named` may be NULL.
+// Fails because an interface differs from what is known of it. `named` is the class at fault, or
+// NULL.
 static gboolean refuse(const admission *a, const gp_named_layout *named, const char *difference) {
     const gp_location place =
         gp_source_locate(a->unit->source, *a->name || !named ? a->name : named->name);

@@ -8,7 +8,7 @@
 
 #include <gpuplug/inspect.h>
 
-// Its texts are GRefStrings.
+// A function, a named slot or an instance. Its texts are GRefStrings.
 typedef struct gp_slot {
     char *name;
     char *interface; // with its layouts

@@ -159,7 +159,7 @@ gp_unit *gp_unit_copy(const gp_unit *unit) {
     return copy;
 }
 
-void gp_unit_start_afresh(gp_unit *copy) {
+void gp_unit_reset_state(gp_unit *copy) {
     copy->identity = new_identity();
     g_clear_pointer(&copy->twin, gp_twin_unref);
 }

@@ -34,7 +34,7 @@ gp_digest gp_unit_code_hash(const gp_unit *unit);
 gp_unit *gp_unit_copy(const gp_unit *unit);
 
 // Gives a copy an identity of its own and no twin, so that it starts from its initialisers.
-void gp_unit_start_afresh(gp_unit *copy);
+void gp_unit_reset_state(gp_unit *copy);
 
 // Gives a copy another form of the same code.
 void gp_unit_set_code(gp_unit *copy, gp_source *source, gp_object *object);

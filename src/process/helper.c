@@ -18,7 +18,7 @@
 static const char *directory;
 static guint64 current_request;
 
-G_GNUC_NORETURN static void leave(void) {
+G_GNUC_NORETURN static void clean_up_and_exit(void) {
     gp_remove_tree(directory);
     kill(0, SIGKILL);
     _exit(1);
@@ -26,7 +26,7 @@ G_GNUC_NORETURN static void leave(void) {
 
 // PR_SET_PDEATHSIG would fire when the starting *thread* ends. The socket closes with the program,
 // unless a child that skipped the fork handlers holds a copy, which the test of the parent covers.
-static void *leave_with_parent(G_GNUC_UNUSED void *unused) {
+static void *exit_with_parent(G_GNUC_UNUSED void *unused) {
     enum { PARENT_POLL_MS = 500 };
     struct ucred parent = {0};
     socklen_t size = sizeof parent;
@@ -35,10 +35,10 @@ static void *leave_with_parent(G_GNUC_UNUSED void *unused) {
     struct pollfd hung_up = {.fd = GP_WIRE_FD, .events = POLLRDHUP};
     while (poll(&hung_up, 1, PARENT_POLL_MS) <= 0 && getppid() == first)
         continue;
-    leave();
+    clean_up_and_exit();
 }
 
-void gp_helper_settle_in(int argc, char **argv) {
+void gp_helper_init(int argc, char **argv) {
     if (argc != 2 || getsid(0) != getpid() || fcntl(GP_WIRE_FD, F_SETFD, FD_CLOEXEC) != 0 ||
         fcntl(GP_DIRECTORY_FD, F_SETFD, FD_CLOEXEC) != 0 || fchdir(GP_DIRECTORY_FD) != 0) {
         g_printerr("%s is started by the gpuplug library, not by hand\n", argv[0]);
@@ -48,7 +48,7 @@ void gp_helper_settle_in(int argc, char **argv) {
     directory = argv[1];
     g_setenv("TMPDIR", directory, TRUE);
     g_autoptr(GError) error = NULL;
-    GThread *watchdog = gp_thread_new("watchdog", leave_with_parent, NULL, &error);
+    GThread *watchdog = gp_thread_new("watchdog", exit_with_parent, NULL, &error);
     if (!watchdog) {
         g_printerr("%s\n", error->message);
         exit(EX_OSERR);
@@ -59,7 +59,7 @@ void gp_helper_settle_in(int argc, char **argv) {
 GVariant *gp_helper_receive(void) {
     GVariant *request = gp_wire_receive(GP_WIRE_FD, &current_request);
     if (!request)
-        leave();
+        clean_up_and_exit();
     return request;
 }
 

@@ -6,7 +6,7 @@
 
 // For the start of a helper's main(): enters the directory, and ends the process as soon as the
 // program that started it has gone.
-void gp_helper_settle_in(int argc, char **argv);
+void gp_helper_init(int argc, char **argv);
 
 // Waits for the next request. If there can be none, it cleans up and ends the process.
 GVariant *gp_helper_receive(void);

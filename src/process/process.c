@@ -69,7 +69,8 @@ static int spawn(gp_process *process, char *path, int socket, int lock, int log)
     posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, GP_DIRECTORY_FD);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
-    // Not later: compute-sanitizer opens descriptors of its own in each child as that starts.
+    // The other descriptors are closed before the helper starts, and not by it: compute-sanitizer
+    // opens its own in each child as that starts.
     posix_spawn_file_actions_addclosefrom_np(&actions, GP_DIRECTORY_FD + 1);
 
     sigset_t none;
@@ -83,7 +84,8 @@ static int spawn(gp_process *process, char *path, int socket, int lock, int log)
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-    // A compile touches its memory once, so page faults take a tenth of its time without these.
+    // A compile touches its memory once, so page faults take a tenth of its time without these
+    // settings of the allocator.
     g_auto(GStrv) environment =
         g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES",
                          "glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1", FALSE);

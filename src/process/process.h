@@ -4,8 +4,8 @@
 
 #include <glib.h>
 
-// It runs in a session of its own, so that a terminal's Ctrl-C does not reach it, and in a private
-// directory, where "log" takes its output. For one thread at a time.
+// A helper program. It runs in a session of its own, so that a terminal's Ctrl-C does not reach it,
+// and in a private directory, where "log" takes its output. For one thread at a time.
 typedef struct gp_process gp_process;
 
 // The path of the helper called `name`: beside the library or under gpuplug/ there, or else in

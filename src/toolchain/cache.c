@@ -61,7 +61,7 @@ void gp_cache_free(gp_cache *cache) {
     g_free(cache);
 }
 
-static gp_digest seal(const gp_digest *key, const void *message, size_t size) {
+static gp_digest entry_checksum(const gp_digest *key, const void *message, size_t size) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     gp_checksum_add(checksum, key->text);
     g_checksum_update(checksum, message, (gssize)size);
@@ -74,7 +74,7 @@ static GVariant *look_up(const gp_cache *cache, const gp_digest *key, const char
         return NULL;
     const char *data = g_bytes_get_data(entry, NULL);
     const size_t size = g_bytes_get_size(entry) - DIGEST_LENGTH;
-    if (memcmp(data, seal(key, data + DIGEST_LENGTH, size).text, DIGEST_LENGTH) != 0)
+    if (memcmp(data, entry_checksum(key, data + DIGEST_LENGTH, size).text, DIGEST_LENGTH) != 0)
         return NULL;
     g_autoptr(GBytes) body = g_bytes_new_from_bytes(entry, DIGEST_LENGTH, size);
     g_autoptr(GVariant) message =
@@ -88,7 +88,8 @@ static GVariant *look_up(const gp_cache *cache, const gp_digest *key, const char
 
 static void store(gp_cache *cache, const gp_digest *key, const char *path, GVariant *message) {
     const size_t size = g_variant_get_size(message);
-    g_autoptr(GString) entry = g_string_new(seal(key, g_variant_get_data(message), size).text);
+    g_autoptr(GString) entry =
+        g_string_new(entry_checksum(key, g_variant_get_data(message), size).text);
     g_string_append_len(entry, g_variant_get_data(message), (gssize)size);
     GP_RESERVE_STANDARD_DESCRIPTORS();
     unlink(path); // GLib would wait for the disk before it replaced a file
@@ -162,8 +163,8 @@ static int by_use(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-// An entry, or what a writer that was killed left of one.
-static gboolean is_ours(const char *name) {
+// Whether a file is an entry, or what a writer that was killed left of one.
+static gboolean is_cache_file(const char *name) {
     const size_t rest = strspn(name, "0123456789abcdef") == DIGEST_LENGTH
                             ? strlen(name + DIGEST_LENGTH)
                             : G_MAXSIZE;
@@ -182,7 +183,7 @@ gboolean gp_cache_sweep(const char *directory, size_t keep_bytes, size_t *entrie
     for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing)) {
         g_autofree char *path = g_build_filename(directory, name, NULL);
         struct stat status;
-        if (!is_ours(name) || lstat(path, &status) != 0 || S_ISDIR(status.st_mode))
+        if (!is_cache_file(name) || lstat(path, &status) != 0 || S_ISDIR(status.st_mode))
             continue;
         const size_t length = strlen(path) + 1;
         found_entry *entry = g_malloc(sizeof *entry + length);

@@ -14,7 +14,7 @@
 
 enum { HOST_CODE_ROUNDS = 6 };
 
-// One source on its way to an object. The fields after `key` are what later attempts change.
+// The state of compiling one source. The fields after `key` are what later attempts change.
 typedef struct build {
     const gp_toolchain *toolchain;
     const gp_source *source;
@@ -77,7 +77,7 @@ gboolean gp_same_headers(const gp_toolchain *toolchain, const gp_source *source,
                       what, changed);
 }
 
-// NULL for a refusal that no other attempt can mend.
+// Compiles the source as `b` now has it. NULL for a failure that no other attempt can avoid.
 static GVariant *attempt(build *b, GError **error) {
     g_autofree char *prefix = gp_generate_prefix(b->source);
     g_autoptr(GString) unit = g_string_new(NULL);

@@ -23,7 +23,6 @@ typedef struct finding {
 static void clear_finding(finding *f) {
     g_free(f->file);
     g_free(f->message);
-
     g_free(f->echo);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(finding, clear_finding)

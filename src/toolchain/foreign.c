@@ -19,7 +19,7 @@ gboolean gp_foreign_has_lto(const gp_toolchain *toolchain, const gp_source *sour
     return ptx != NULL;
 }
 
-// One file from nvcc on its way to a cubin.
+// One file from nvcc that is being converted to a cubin.
 typedef struct conversion {
     const gp_toolchain *toolchain;
     const gp_source *source;

@@ -144,7 +144,7 @@ static char *describe_layout(const char *braces, const char *where) {
 gboolean gp_layouts_agree(const char *a, const char *a_name, const char *b, const char *b_name,
                           char **difference) {
     const char *const start = a;
-    // The two spell the same types in the same order, though host compilers may word them
+    // The two texts spell the same types in the same order, though host compilers may word them
     // otherwise.
     while (*a && *b) {
         a += strcspn(a, "{,");

@@ -51,7 +51,7 @@ GArray *gp_nvrtc_messages(const char *log, const char *known_file) {
     g_autofree char *known = literal(known_file);
     g_autofree char *expression = g_strdup_printf(
         "^(?!\\d+ [^\"\\n]* detected in the compilation of \")" // the summary, which has the path
-"(?:(%s|\\S.*?)\\((\\d+)\\)|At end of source): (?:catastrophic |internal )?(error|warning)"
+        "(?:(%s|\\S.*?)\\((\\d+)\\)|At end of source): (?:catastrophic |internal )?(error|warning)"
         "(?: #\\S+)?: (" ASSERTION "(?s:.*?)\"(?=\\n  |\\n\\n|\\n?\\z)|.*)"
         "((?:\\n(?:[ \\t].*|\\S.*\\(\\d+\\): note.*))*)",
         known);

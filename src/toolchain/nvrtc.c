@@ -9,7 +9,8 @@ static void put_compile_options(GVariantDict *job, const gp_toolchain *toolchain
     g_autoptr(GPtrArray) options = gp_strings_new();
     gp_strings_add(options, "-arch=compute_%s", toolchain->architecture + strlen("sm_"));
     gp_strings_add(options, "-rdc=true");
-    // Our own lines would triple what every link and load has to get through.
+    // Line information for the library's own kernels would triple what every link and load has to
+    // read.
     if (!run->source->ours)
         gp_strings_add(options, "-lineinfo");
     gp_strings_add(options, "-device-int128");

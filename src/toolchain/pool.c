@@ -94,8 +94,9 @@ static worker *add_worker(const gp_pool *pool, GError **error) {
     return added;
 }
 
-// A worker for give_back(). If the system allows no more of them, it waits for one that is in use.
-static worker *borrow(gp_pool *pool, GError **error) {
+// An idle or a new worker, for release_worker(). If the system allows no more processes, this waits
+// for a worker that is in use.
+static worker *acquire_worker(gp_pool *pool, GError **error) {
     g_mutex_lock(&pool->lock);
     while (pool->busy >= pool->workers)
         g_cond_wait(&pool->vacancy, &pool->lock);
@@ -129,7 +130,7 @@ static worker *borrow(gp_pool *pool, GError **error) {
     return chosen;
 }
 
-static void give_back(gp_pool *pool, worker *used, gboolean usable) {
+static void release_worker(gp_pool *pool, worker *used, gboolean usable) {
     if (!usable || used->wear > WEAR_LIMIT)
         g_clear_pointer(&used, free_worker);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
@@ -142,7 +143,8 @@ static void give_back(gp_pool *pool, worker *used, gboolean usable) {
     g_cond_broadcast(&pool->vacancy);
 }
 
-// Without its own headers a compile can even succeed, with the toolkit's of the same names.
+// Whether a worker's files were deleted. Without the library's headers a compile can even succeed,
+// with the toolkit's of the same names.
 static gboolean lost_files(const worker *used, GVariant *reply) {
     return !gp_process_has_files(used->process) || (reply && gp_get_number(reply, "lost_files"));
 }
@@ -151,7 +153,7 @@ GVariant *gp_pool_run(gp_pool *pool, GVariantDict *job, const plugin_limits *lim
                       const char *subject, GError **error) {
     g_autoptr(GVariant) request = gp_message_end(job);
     for (int attempt = 0; attempt < GP_PROCESS_ATTEMPTS; attempt++) {
-        worker *chosen = borrow(pool, error);
+        worker *chosen = acquire_worker(pool, error);
         if (!chosen)
             return NULL;
         g_autoptr(GError) failure = NULL;
@@ -160,7 +162,7 @@ GVariant *gp_pool_run(gp_pool *pool, GVariantDict *job, const plugin_limits *lim
         const gboolean again =
             gp_error_status(failure) != PLUGIN_ERROR_LIMIT && lost_files(chosen, reply);
         chosen->wear += reply && gp_get_text(reply, "output") ? 1 : WEAR_OF_FAILURE;
-        give_back(pool, chosen, reply && !again);
+        release_worker(pool, chosen, reply && !again);
         if (again)
             continue;
         if (!reply)

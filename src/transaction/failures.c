@@ -39,7 +39,7 @@ void gp_record_failure(const plugin_transaction *transaction, const GError *fail
     gp_set_last_error(transaction->runtime, failure->message);
 }
 
-void gp_forget_mended_failures(const plugin_transaction *transaction) {
+void gp_forget_resolved_failures(const plugin_transaction *transaction) {
     GP_LOCK_SCOPE(&transaction->runtime->lock);
     for (guint i = 0; i < transaction->changes->len; i++) {
         const gp_change *change = transaction->changes->pdata[i];

@@ -14,6 +14,6 @@ void gp_record_failed_changes(const plugin_transaction *transaction);
 void gp_record_failure(const plugin_transaction *transaction, const GError *failure);
 
 // Forgets the errors of the plugins that a commit has loaded, unloaded or rolled back.
-void gp_forget_mended_failures(const plugin_transaction *transaction);
+void gp_forget_resolved_failures(const plugin_transaction *transaction);
 
 #endif

@@ -67,13 +67,13 @@ static GPtrArray *choose_slots(const gp_model *draft) {
     return marked;
 }
 
-static void give_up(gp_slot *slot, const char *reason) {
+static void keep_on_table(gp_slot *slot, const char *reason) {
     slot->pinned = FALSE;
     gp_slot_set(&slot->reason, reason);
 }
 
-// Swaps a part's cubin for its LTO-IR, if a pinned slot needs that. Those that it fails are given
-// up.
+// Swaps a part's cubin for its LTO-IR, if a pinned slot needs that. If it fails, those slots stay
+// on the table.
 static void convert(const gp_toolchain *toolchain, const gp_model *draft, const GPtrArray *marked,
                     gp_part *part, const gp_unit *unit) {
     g_autoptr(GPtrArray) concerned = g_ptr_array_new();
@@ -95,7 +95,7 @@ static void convert(const gp_toolchain *toolchain, const gp_model *draft, const 
             : gp_plugin_lto(toolchain, unit->source, unit->object,
                             (const plugin_pair *)(void *)pins->data, &part->wrapped, &failure);
     for (guint i = 0; failure && i < concerned->len; i++)
-        give_up(concerned->pdata[i], failure->message);
+        keep_on_table(concerned->pdata[i], failure->message);
 }
 
 // A launch that fits the table form must still fit.
@@ -146,7 +146,7 @@ gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {
         return g_steal_pointer(&image);
     for (guint i = 0; i < marked->len; i++) {
         if (((const gp_slot *)marked->pdata[i])->pinned)
-            give_up(marked->pdata[i], failure->message);
+            keep_on_table(marked->pdata[i], failure->message);
     }
     return NULL;
 }

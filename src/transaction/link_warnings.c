@@ -20,7 +20,7 @@ static void warn_about(plugin_runtime *runtime, const gp_source *source, const c
 
 // A kernel that now has this many registers and needs fewer by itself: the user's, if there is one.
 static const char *raised_kernel(const gp_image *image, unsigned registers, unsigned *own) {
-    // Up to here a multiprocessor loses little occupancy.
+    // Up to this many registers, a multiprocessor loses little occupancy.
     enum { HARMLESS = 40 };
     const char *ours = NULL;
     for (guint i = 0; registers > HARMLESS && i < image->linked->count; i++) {

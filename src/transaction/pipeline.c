@@ -21,7 +21,8 @@ static gboolean timed(gboolean (*stage)(plugin_transaction *, GError **), double
     return done;
 }
 
-// An inlined form was linked before it took the right to prepare, so that nobody waited for it.
+// Links the draft, unless it is an inlined form. That was linked before its transaction took the
+// right to prepare, so that its slow link held up no other.
 static gboolean link_draft(plugin_transaction *transaction, GError **error) {
     gp_inlined_form *form = gp_inlined_form_of(transaction);
     if (!form)
@@ -72,7 +73,7 @@ static void discard_generation(plugin_transaction *transaction) {
         device->ops->discard(device, g_steal_pointer(&transaction->generation));
 }
 
-// For a draft that has gone stale. What was compiled and tried still holds.
+// Builds a draft again once it has gone stale. What was compiled and tried still holds.
 static gboolean rebuild(plugin_transaction *transaction, GError **error) {
     const guint left_out = gp_count_left_out(transaction);
     discard_generation(transaction);

@@ -7,7 +7,7 @@
 // As plugin_transaction_prepare(). On failure the transaction is open again.
 gboolean gp_transaction_prepare(plugin_transaction *transaction, GError **error);
 
-// These are as their public namesakes, and free the transaction.
+// These do what the public functions of the same names do, and free the transaction.
 gboolean gp_transaction_commit(plugin_transaction *transaction, GError **error);
 gboolean gp_transaction_submit(plugin_transaction *transaction, gp_priority priority,
                                gboolean *pending, GError **error);

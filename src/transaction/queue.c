@@ -46,7 +46,8 @@ gboolean gp_queue_wait(plugin_runtime *runtime, gint64 since, GError **error) {
         g_cond_wait(&runtime->changed, &runtime->lock.mutex);
         return TRUE;
     }
-    // The program can hand a prepared transaction to any of its threads, unseen, so also to this.
+    // The program may have handed the prepared transaction to this very thread, which would then
+    // wait for itself. So the wait has a limit.
     const size_t limit = runtime->toolchain->limits.prepared_ms;
     const gint64 deadline = MAX(since, runtime->current_since) +
                             (gint64)MIN(limit, G_MAXUINT32) * G_TIME_SPAN_MILLISECOND;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// Takes `source`.
+// Compiles a unit again from `source`, of which it takes ownership.
 static gboolean replace(plugin_transaction *transaction, const gp_unit *unit, gp_source *source,
                         GError **error) {
     g_autoptr(gp_source) owned = source;

@@ -109,8 +109,8 @@ plugin_status gp_finish_call(plugin_runtime *runtime, GError *failure, plugin_er
 
 // Fails if the device has faulted, or once if earlier work has called a bad slot.
 gboolean gp_check_health(plugin_runtime *runtime, GError **error);
-// Its second half, for a caller that has just checked for a fault. A thread of the library's, such
-// as a socket's, passes both, and leaves the error for the program.
+// The check for bad calls alone, for a caller that has just checked for a fault. On a thread of the
+// library's, such as a socket's, neither function reports a bad call: that is left for the program.
 gboolean gp_check_bad_calls(plugin_runtime *runtime, GError **error);
 // gp_check_health(), after a wait for work. A thread of the library's fails if a bad slot was
 // called since it queued that work.

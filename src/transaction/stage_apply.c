@@ -25,7 +25,7 @@ static void apply_interfaces(plugin_transaction *transaction) {
     }
 }
 
-// Takes `unit`, which may be NULL.
+// Puts `unit` in the draft and takes ownership of it. It may be NULL.
 static void put_unit(plugin_transaction *transaction, gp_change *change, gp_unit *unit) {
     if (unit)
         g_hash_table_insert(transaction->draft->units, g_strdup(change->name), unit);
@@ -40,7 +40,7 @@ static void keep_for_rollback(plugin_transaction *transaction, const char *name)
     if (!live)
         return;
     gp_unit *kept = gp_copy_unit(transaction->runtime, live);
-    gp_unit_start_afresh(kept);
+    gp_unit_reset_state(kept);
     g_hash_table_insert(transaction->draft->previous, g_strdup(name), kept);
 }
 
@@ -101,7 +101,7 @@ static gboolean apply_rollback(plugin_transaction *transaction, gp_change *chang
         return gp_fail(error, PLUGIN_ERROR_NOT_FOUND,
                        "'%s' has no previous version to roll back to", change->name);
     g_autoptr(gp_unit) unit = gp_unit_copy(previous);
-    gp_unit_start_afresh(unit);
+    gp_unit_reset_state(unit);
     keep_for_rollback(transaction, change->name);
     put_unit(transaction, change, g_steal_pointer(&unit));
     return TRUE;

@@ -96,7 +96,7 @@ gp_fit gp_stage_commit(plugin_transaction *transaction, GPtrArray *warnings, GEr
 
 void gp_stage_announce(const plugin_transaction *transaction, const GPtrArray *warnings) {
     plugin_runtime *runtime = transaction->runtime;
-    gp_forget_mended_failures(transaction);
+    gp_forget_resolved_failures(transaction);
     if (!transaction->differs)
         return;
     gp_mutex_lock(&runtime->lock);

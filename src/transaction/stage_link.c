@@ -10,18 +10,18 @@
 // The first new plugin with which the link fails, by bisection; NULL if it fails without any.
 static const gp_source *find_culprit(const plugin_transaction *transaction, const GArray *parts) {
     g_autoptr(GArray) trial = g_array_new(FALSE, FALSE, sizeof(gp_part));
-    g_autoptr(GArray) newcomers = g_array_new(FALSE, FALSE, sizeof(gp_part));
+    g_autoptr(GArray) new_plugins = g_array_new(FALSE, FALSE, sizeof(gp_part));
     for (guint i = 0; i < parts->len; i++) {
         const gp_unit *unit = transaction->draft->order->pdata[i];
         g_array_append_val(
-            !unit->source->dispatcher && gp_is_new_unit(transaction, unit) ? newcomers : trial,
+            !unit->source->dispatcher && gp_is_new_unit(transaction, unit) ? new_plugins : trial,
             g_array_index(parts, gp_part, i));
     }
-    const guint settled = trial->len;
-    guint low = 0; // the fewest newcomers that may fail
-    for (guint high = newcomers->len; low < high;) {
+    const guint old_count = trial->len;
+    guint low = 0; // the fewest new plugins that may fail
+    for (guint high = new_plugins->len; low < high;) {
         const guint middle = low + (high - low) / 2;
-        g_array_append_vals(g_array_set_size(trial, settled), newcomers->data, middle);
+        g_array_append_vals(g_array_set_size(trial, old_count), new_plugins->data, middle);
         gp_link_blame ignored;
         g_autoptr(gp_cubin) linked =
             gp_link(transaction->runtime->toolchain, trial, NULL, &ignored, NULL);
@@ -30,7 +30,7 @@ static const gp_source *find_culprit(const plugin_transaction *transaction, cons
         else
             high = middle;
     }
-    return low ? g_array_index(newcomers, gp_part, low - 1).source : NULL;
+    return low ? g_array_index(new_plugins, gp_part, low - 1).source : NULL;
 }
 
 gboolean gp_stage_link(plugin_transaction *transaction, GError **error) {

@@ -20,9 +20,10 @@ typedef struct run {
     int attempts;
 } run;
 
-// `output` may be NULL. It gets what the process printed meanwhile, if the reply has that.
-static GVariant *ask(const run *r, GVariantDict *request, size_t milliseconds, char **output,
-                     GError **error) {
+// Sends a request to the trial process. `output` may be NULL, and gets what the process printed
+// meanwhile, if the reply has that.
+static GVariant *call_helper(const run *r, GVariantDict *request, size_t milliseconds,
+                             char **output, GError **error) {
     g_autoptr(GVariant) message = gp_message_end(request);
     g_autoptr(GVariant) reply = gp_process_call(r->process, message, milliseconds, 0, error);
     if (reply && output)
@@ -54,20 +55,21 @@ static gboolean start(run *r, GError **error) {
     gp_put_text(&request, "architecture", toolchain->architecture);
     gp_put_text(&request, "cache", r->runtime->cache_directory);
     gp_put_bytes(&request, "limits", limits);
-    g_autoptr(GVariant) reply = ask(r, &request, toolchain->limits.compile_ms, NULL, error);
+    g_autoptr(GVariant) reply = call_helper(r, &request, toolchain->limits.compile_ms, NULL, error);
     if (!reply && !is_machines_failure(*error))
         (*error)->code = r->device == PLUGIN_DEVICE_GPU ? PLUGIN_ERROR_DRIVER : PLUGIN_ERROR_SYSTEM;
     return reply != NULL;
 }
 
-// With `hash`, the unit that it loads must be the very code that was prepared here.
+// Has the trial process load a manifest. With `hash`, the unit that it loads must be the very code
+// that was prepared here.
 static gboolean load(const run *r, const char *manifest, const char *hash, GError **error) {
     GVariantDict request;
     g_variant_dict_init(&request, NULL);
     gp_put_text(&request, "manifest", manifest);
     gp_put_text(&request, "plugin", r->unit->source->name);
     g_autoptr(GVariant) reply =
-        ask(r, &request, 2 * r->runtime->toolchain->limits.compile_ms, NULL, error);
+        call_helper(r, &request, 2 * r->runtime->toolchain->limits.compile_ms, NULL, error);
     return reply &&
            (!hash || g_strcmp0(gp_get_text(reply, "hash"), hash) == 0 ||
             gp_fail(error, PLUGIN_ERROR_CONFLICT, "its files changed while it was being tried"));
@@ -85,7 +87,7 @@ static gboolean is_expected(const gp_trial *trial, long double found) {
             fabsl(found - trial->expected) <= trial->tolerance * fmaxl(1, fabsl(trial->expected)));
 }
 
-static gboolean judge(const gp_trial *trial, GVariant *reply, GError **error) {
+static gboolean check_result(const gp_trial *trial, GVariant *reply, GError **error) {
     g_autoptr(GBytes) bytes = gp_get_bytes(reply, "result");
     g_autoptr(gp_value) found =
         gp_value_decode(g_bytes_get_data(bytes, NULL), &trial->result, NULL);
@@ -123,8 +125,8 @@ static gboolean try_one(const run *r, const gp_trial *trial, GError **error) {
     gp_put_text(&request, "function", trial->function);
     g_autoptr(GError) failure = NULL;
     g_autofree char *output = NULL;
-    g_autoptr(GVariant) reply = ask(r, &request, limit, &output, &failure);
-    if (reply && judge(trial, reply, error))
+    g_autoptr(GVariant) reply = call_helper(r, &request, limit, &output, &failure);
+    if (reply && check_result(trial, reply, error))
         return TRUE;
     g_autofree char *headline = failure ? gp_error_headline(failure) : NULL;
     if (gp_error_status(failure) == PLUGIN_ERROR_LIMIT)

@@ -34,8 +34,8 @@ struct plugin_transaction {
     guint inherited;   // its first changes that were submitted earlier, and outlive its failure
     gboolean external; // it came from outside the program: from a watch, or by a submit
 
-    // Called once, with no lock, when it ends. Whoever sets this offers the changes again if the
-    // transaction is superseded; otherwise the queue keeps them.
+    // Called once, with no lock, when the transaction ends. If this is set, its owner offers the
+    // changes again when the transaction is superseded; otherwise the queue keeps them.
     gp_end_callback on_end;
     void *data;
 

@@ -67,7 +67,8 @@ static const char *text_of(const char *path) {
     return text;
 }
 
-// Who includes a header is not passed to fopen(): take the innermost file that mentions its name.
+// fopen() is not told which file includes a header, so that is taken to be the innermost one that
+// mentions the header's name.
 static gboolean within_depth(const char *path, const char *text) {
     GPtrArray *nesting = watching->nesting;
     const char *name = strrchr(path, '/') + 1;

@@ -66,7 +66,7 @@ static void run_job(GVariant *job, GVariantDict *reply, GError **error) {
 }
 
 int main(int argc, char **argv) {
-    gp_helper_settle_in(argc, argv);
+    gp_helper_init(argc, argv);
     if (access(GP_CUDA_INCLUDE "/cuda.h", R_OK) != 0 || access(GP_CUDA_ASSEMBLER, X_OK) != 0) {
         g_printerr("%s or the headers in %s are missing\n", GP_CUDA_ASSEMBLER, GP_CUDA_INCLUDE);
         return 1;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// One can take 100 MB of the temporary directory.
+// A precompiled header can take 100 MB of the temporary directory.
 enum { KEPT = 4 };
 
 static gp_precompiled recent[KEPT]; // the first was used last

@@ -21,7 +21,7 @@ struct exporter {
 
 template <class R, class... A>
 struct exporter<R(A...)> {
-    // Choose among overloads and deduce template arguments.
+    // pick() chooses among a function's overloads, and deduces its template arguments.
     GPUPLUG_ANYWHERE static constexpr auto pick(R (*f)(A...)) { return f; }
     template <class P, class = decltype(gpuplug_parameters_of((P *)nullptr))>
     GPUPLUG_ANYWHERE static constexpr auto pick(R (*f)(const P &, A...)) {

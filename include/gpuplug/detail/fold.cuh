@@ -14,7 +14,8 @@ struct alignas(16) packet {
     T value[size];
 };
 
-// From global memory, past the L1 cache, where it would push out the table and the threads' stacks.
+// Loads from global memory, past the L1 cache, where the data would push out the table and the
+// stacks.
 template <class T>
 GPUPLUG_DEVICE packet<T> read_once(const packet<T> *from) {
     unsigned words[4];
@@ -101,7 +102,7 @@ struct fold {
 GPUPLUG_ANYWHERE fold<float> fold_of(float *);
 GPUPLUG_ANYWHERE fold<double> fold_of(double *);
 
-// Being a template, it gives way to a PLUGIN_LOOP of the user's.
+// This default loop is a template, so that it gives way to a PLUGIN_LOOP of the user's.
 template <class T>
 GPUPLUG_ANYWHERE decltype(fold_of((T *)nullptr)) gpuplug_loop_of(tag<T(T, T)>);
 

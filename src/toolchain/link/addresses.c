@@ -158,7 +158,7 @@ static gp_pointer vtable_entry(const planner *p, const gp_storage *vtable, size_
     return (gp_pointer){.kind = GP_TARGET_FUNCTION, .index = add_function(p, function)};
 }
 
-// It can add storage, so it works on copies.
+// Planning an initialiser can add storage and so move the array, which is why this works on copies.
 static void plan_initialiser(const planner *p, guint index) {
     const gp_storage storage = g_array_index(p->result->storage, gp_storage, index);
     const gp_definition d = g_array_index(p->defined_by, gp_definition, index);

@@ -31,7 +31,7 @@ static gboolean refuse(const checker *c, guint part, const char *symbol, const c
     return gp_fail_at(c->error, PLUGIN_ERROR_SOURCE, &place, "'%s' %s", name, problem);
 }
 
-// `size` is how much of it is read or written.
+// Checks that the linked code has a variable, of which `size` bytes are read or written.
 static gboolean has_data(const checker *c, guint part, const char *symbol, size_t size) {
     const gp_symbol *found = find(c, part, symbol);
     if (!found || (found->kind != GP_SYMBOL_GLOBAL && found->kind != GP_SYMBOL_CONSTANT))

@@ -124,7 +124,7 @@ static int by_use(const void *a, const void *b, void *constant) {
     return (first < second) - (first > second);
 }
 
-// The linker's message names no plugin.
+// Names the largest users of the memory that ran out, since the linker names no plugin.
 static void explain_overflow(const GArray *parts, gboolean constant, GError **error) {
     enum { LARGEST_SHOWN = 5 };
     g_autoptr(GArray) sorted = g_array_copy((GArray *)parts);

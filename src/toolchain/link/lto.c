@@ -154,7 +154,7 @@ static char *write_wrapped(const lto_build *b, const char *wrapper, GError **err
         survey_text(&found, b->object, text ? text : "");
         rename_c_names(renames, text ? text : "", wrapper);
     }
-    // One that a macro declared would be missed, and then merged without a trace.
+    // A name with C linkage that a macro declared would be missed, and then merged without a trace.
     if (found.c_linkage && found.inlines) {
         gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
                 "%s has both extern \"C\" and inline code, which LTO could merge with another's",

@@ -8,7 +8,7 @@ enum {
     FAST_MATH = GP_ARITHMETIC_FLUSH_TO_ZERO | GP_ARITHMETIC_FAST_DIVISION | GP_ARITHMETIC_FAST_SQRT,
 };
 
-// How each tool spells each departure.
+// How each tool spells each departure from the default arithmetic.
 static const struct {
     gp_arithmetic bit;
     const char *nvcc, *recorded, *linker;

@@ -234,7 +234,7 @@ static gboolean read_symbols(reader *r) {
     return TRUE;
 }
 
-// For a placed or a gp_relocation, which both start with their offset.
+// Compares two `placed` or two gp_relocations, which both start with their offset.
 static int by_offset(const void *a, const void *b) {
     const size_t first = *(const size_t *)a;
     const size_t second = *(const size_t *)b;
@@ -334,8 +334,8 @@ static void read_info(const reader *r, const section *info) {
     }
 }
 
-// Both hold pairs of 32-bit words. The call graph has several lists, each after a pair of 0 and a
-// negative number; list -1 is the direct calls.
+// The sections that this reads hold pairs of 32-bit words. The call graph has several lists, each
+// after a pair of 0 and a negative number; list -1 is the direct calls.
 static void read_pairs(const reader *r, const section *table, gboolean call_graph) {
     gboolean direct = FALSE;
     guint32 pair[2];

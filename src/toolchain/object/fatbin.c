@@ -28,17 +28,17 @@ static gboolean is_newer(gp_architecture a, gp_architecture b) {
 }
 
 // These Tegra GPUs share no machine code with the others of their major version.
-static gboolean stands_alone(guint number) {
+static gboolean is_own_family(guint number) {
     return number == 87 || number == 88 || number == 101;
 }
 
 static gboolean family_runs(guint code, guint gpu) {
     return code == gpu ||
-           (code < gpu && code / 10 == gpu / 10 && !stands_alone(code) && !stands_alone(gpu));
+           (code < gpu && code / 10 == gpu / 10 && !is_own_family(code) && !is_own_family(gpu));
 }
 
 // Whether the linker accepts an entry for `target`.
-static gboolean suits(const gp_fatbin_entry *entry, gp_architecture target) {
+static gboolean linker_accepts(const gp_fatbin_entry *entry, gp_architecture target) {
     const gp_architecture code = entry->architecture;
     const gboolean is_cubin = entry->kind == GP_FATBIN_CUBIN;
     // A link for plain sm_100 or later takes a cubin for the `a` variant, but not PTX for it.
@@ -57,7 +57,7 @@ static const gp_fatbin_entry *newest(const GArray *entries, gp_fatbin_kind kind,
     guint equals = 0;
     for (guint i = 0; i < entries->len; i++) {
         const gp_fatbin_entry *entry = &g_array_index(entries, gp_fatbin_entry, i);
-        if (entry->kind != kind || !suits(entry, target))
+        if (entry->kind != kind || !linker_accepts(entry, target))
             continue;
         if (!best || is_newer(entry->architecture, best->architecture)) {
             best = entry;

@@ -12,7 +12,7 @@ typedef struct walk {
     gp_resources total;
 } walk;
 
-static unsigned visit(walk *w, guint index) {
+static unsigned add_call_tree(walk *w, guint index) {
     w->total.recursive |= w->progress[index] == OPEN;
     if (w->progress[index] != UNSEEN)
         return w->stacks[index];
@@ -20,7 +20,7 @@ static unsigned visit(walk *w, guint index) {
     const gp_symbol *symbol = &w->cubin->symbols[index];
     unsigned deepest = 0;
     for (guint i = 0; symbol->callees && i < symbol->callees->len; i++) {
-        const unsigned below = visit(w, g_array_index(symbol->callees, guint, i));
+        const unsigned below = add_call_tree(w, g_array_index(symbol->callees, guint, i));
         deepest = MAX(deepest, below);
     }
     w->progress[index] = DONE;
@@ -38,7 +38,7 @@ gp_resources gp_resources_of(const gp_cubin *cubin, const gp_symbol *function,
     walk w = {cubin, report, seen, stacks, {0}};
     for (guint i = 0; i < cubin->count; i++) {
         if (!function || &cubin->symbols[i] == function || &cubin->symbols[i] == loop)
-            visit(&w, i);
+            add_call_tree(&w, i);
     }
     return w.total;
 }

@@ -121,7 +121,7 @@ static gboolean read_list(const reader *r, const char **names, GArray *indices) 
 }
 
 gp_rewritten *gp_rewritten_apply(GVariant *description, gp_cubin *cubin, GError **error) {
-    // In its serialised form it holds the texts for as long as it lives itself.
+    // A GVariant in its serialised form keeps its texts in place for as long as it lives.
     g_variant_get_data(description);
     const char *suffix = NULL;
     g_autoptr(GVariant) variables = NULL;

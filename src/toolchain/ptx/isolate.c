@@ -48,7 +48,7 @@ static gboolean *find_reached(const gp_ptx_module *m, const gp_isolation *how) {
 }
 
 // NVRTC does not escape a quotation mark in a file's name.
-static void mend_file_name(char *line) {
+static void escape_file_name(char *line) {
     char *first = strchr(line, '"');
     const char *last = strrchr(line, '"');
     for (char *c = first ? first + 1 : line; first && c < last; c++) {
@@ -67,7 +67,7 @@ static void write_item(GString *out, const gp_ptx_item *item, const char *suffix
             g_string_append(out, suffix);
     }
     if (g_str_has_prefix(out->str + start, ".file"))
-        mend_file_name(out->str + start);
+        escape_file_name(out->str + start);
     g_string_append_c(out, '\n');
 }
 

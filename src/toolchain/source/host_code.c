@@ -36,7 +36,7 @@ static const gp_token *past_declaration(const gp_token *t, const gp_token *end) 
 
 // Constants and assertions are for the device too. Without a specialisation, the code would still
 // compile, and mean something else.
-static gboolean may_go(const gp_token *first, const gp_token *end) {
+static gboolean may_be_left_out(const gp_token *first, const gp_token *end) {
     static const char *const kept_words[] = {"__device__",   "__global__",  "__constant__",
                                              "__shared__",   "__managed__", "constexpr",
                                              "static_assert"};
@@ -53,8 +53,8 @@ static gboolean may_go(const gp_token *first, const gp_token *end) {
     return TRUE;
 }
 
-static gboolean touches(const gp_token *first, const gp_token *last, const char *path,
-                        const char *const *places) {
+static gboolean covers_a_place(const gp_token *first, const gp_token *last, const char *path,
+                               const char *const *places) {
     for (; *places; places++) {
         char *file = NULL;
         const guint64 line = g_ascii_strtoull(*places, &file, 10);
@@ -78,7 +78,7 @@ void gp_blank_host_code(char *text, const char *path, const char *const *places,
             continue;
         }
         next = past_declaration(t, end);
-        const gboolean goes = touches(t, next - 1, path, places) && may_go(t, next);
+        const gboolean goes = covers_a_place(t, next - 1, path, places) && may_be_left_out(t, next);
         if (goes && blanked)
             g_array_append_val(blanked, t->line);
         for (; t < next; t++) {

@@ -38,7 +38,7 @@ static const char *name_of(Dwarf_Die *die) {
     return name ? name : "";
 }
 
-// NULL for void. `type` may be `die`.
+// The type that `die` refers to, or NULL for void. `type` may be `die`.
 static Dwarf_Die *type_of(Dwarf_Die *die, Dwarf_Die *type) {
     Dwarf_Attribute attribute;
     return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type);

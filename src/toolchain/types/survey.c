@@ -13,7 +13,7 @@
 
 typedef struct walk {
     const gp_survey *survey;
-    GHashTable *visited;     // the layouts of classes and enums
+    GHashTable *surveyed;    // the layouts of classes and enums
     const char *context;     // a demangled symbol, from which qualified names are guessed
     const gp_symbol *vtable; // of the class that the walk starts at, or NULL
 } walk;
@@ -70,9 +70,9 @@ static const char *spelling_of(const gp_survey *s, const gp_layout *layout, cons
     return gp_debug_info_keep(s->info, gp_canonical_type_name(spelt));
 }
 
-static void visit(const walk *w, gp_layout *layout, const char *type);
+static void survey_type(const walk *w, gp_layout *layout, const char *type);
 
-static void visit_class(const walk *w, gp_layout *layout, const char *type) {
+static void survey_class(const walk *w, gp_layout *layout, const char *type) {
     const gp_survey *s = w->survey;
     if (!layout->size)
         names(s, type, layout);
@@ -89,34 +89,36 @@ static void visit_class(const walk *w, gp_layout *layout, const char *type) {
     for (guint i = 0; layout->virtuals && i < layout->virtuals->len; i++) {
         const gp_virtual *function = &g_array_index(layout->virtuals, gp_virtual, i);
         if (function->type)
-            visit(&inner, function->type, function->expression);
+            survey_type(&inner, function->type, function->expression);
     }
     GP_EACH(const gp_member, member, layout->members) {
         g_autofree char *its_type = member_type(type, member);
-        visit(&inner, member->type, its_type);
+        survey_type(&inner, member->type, its_type);
     }
 }
 
 // Part 0 of a function is its result, and the rest are its arguments.
-static void visit_function(const walk *w, const gp_layout *layout, const char *type) {
+static void survey_function_type(const walk *w, const gp_layout *layout, const char *type) {
     for (guint i = 0; i <= layout->members->len; i++) {
         g_autofree char *part =
             type ? g_strdup_printf("::gpuplug::probe::part<%u, %s>", i, type) : NULL;
-        visit(w, i ? g_array_index(layout->members, gp_member, i - 1).type : layout->target, part);
+        survey_type(w, i ? g_array_index(layout->members, gp_member, i - 1).type : layout->target,
+                    part);
     }
 }
 
-// `type` is an expression for the layout's type, or NULL to guess one.
-static void visit(const walk *w, gp_layout *layout, const char *type) {
+// Completes a layout and those that it leads to. `type` is an expression for its type, or NULL to
+// guess one.
+static void survey_type(const walk *w, gp_layout *layout, const char *type) {
     if (layout->kind == GP_LAYOUT_FUNCTION) {
-        visit_function(w, layout, type);
+        survey_function_type(w, layout, type);
     } else if (layout->target) {
         g_autofree char *target =
             type ? g_strdup_printf("%s<%s>", layout->kind == GP_LAYOUT_REFERENCE ? PLAIN : TARGET,
                                    type)
                  : NULL;
-        visit(w, layout->target, target);
-    } else if (layout->kind != GP_LAYOUT_SCALAR && g_hash_table_add(w->visited, layout)) {
+        survey_type(w, layout->target, target);
+    } else if (layout->kind != GP_LAYOUT_SCALAR && g_hash_table_add(w->surveyed, layout)) {
         g_autofree char *guess = type ? NULL : guess_name(w->context, layout);
         g_autofree char *plain = g_strdup_printf(PLAIN "<%s>", type ? type : guess);
         if (layout->kind == GP_LAYOUT_ENUM)
@@ -124,7 +126,7 @@ static void visit(const walk *w, gp_layout *layout, const char *type) {
         else if (strchr(layout->name, '<'))
             layout->instance = spelling_of(w->survey, layout, plain);
         if (layout->kind == GP_LAYOUT_CLASS)
-            visit_class(w, layout, type ? type : guess);
+            survey_class(w, layout, type ? type : guess);
     }
 }
 
@@ -213,7 +215,7 @@ static void survey_variable(walk w, const gp_symbol *symbol, const char *bare) {
     }
     if (!layout)
         return;
-    visit(&w, layout, type);
+    survey_type(&w, layout, type);
     gp_symbol_type *added = add_symbol(s, bare, layout);
     added->has_mutable = elements && strstr(elements, " const ") && has_mutable(s, layout, type);
     added->shape = read_shape(symbol->size, elements);
@@ -233,8 +235,8 @@ static void survey_vtable(walk w, const char *bare) {
         gp_probes_ask(s->probes, "VTABLE %s", type);
         return;
     }
-    g_hash_table_remove(w.visited, layout); // a final class needs its own vtable
-    visit(&w, layout, type);
+    g_hash_table_remove(w.surveyed, layout); // a final class needs its own vtable
+    survey_type(&w, layout, type);
     add_symbol(s, bare, layout);
 }
 
@@ -292,7 +294,7 @@ static void survey_function(walk w, const char *bare) {
     if (!layout)
         return;
     if (!strstr(bare, "7gpuplug6detail")) // whose types are those of the interfaces
-        visit(&w, layout, type);
+        survey_type(&w, layout, type);
     add_symbol(s, bare, layout);
 }
 
@@ -330,15 +332,15 @@ static void survey_signature(walk w, const char *spelling) {
         gp_layout *layout = gp_answer_type(s->info, gp_probes_ask(s->probes, "TYPE %s", type));
         if (!layout)
             continue;
-        visit(&w, layout, type);
+        survey_type(&w, layout, type);
         g_hash_table_insert(s->named, gp_canonical_type_name(type), layout);
     }
 }
 
 // A class is asked about under the first expression that reaches it, so guesses come last.
 void gp_survey_run(const gp_survey *survey, const gp_object *object) {
-    g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-    const walk w = {.survey = survey, .visited = visited};
+    g_autoptr(GHashTable) surveyed = g_hash_table_new(NULL, NULL);
+    const walk w = {.survey = survey, .surveyed = surveyed};
     GP_EACH(const gp_export, export, object->exports)
         survey_signature(w, export->interface);
     GP_EACH(const gp_declaration, slot, object->slots)

@@ -26,7 +26,7 @@ typedef struct inquiry {
     const gp_object *object;
 } inquiry;
 
-// `cubin` may be NULL. Adds the probes that it leaves wanting.
+// Reads the types from `cubin`, which may be NULL, and adds probes for what it leaves unknown.
 static gp_types *read_types(const inquiry *q, GBytes *cubin, gp_probes *probes, GError **error) {
     g_autoptr(gp_types) types = g_atomic_rc_box_new0(gp_types);
     types->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

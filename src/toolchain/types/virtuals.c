@@ -50,7 +50,7 @@ static char *write_signature(const char *name, const char *pointer) {
                            after);
 }
 
-// FALSE if the answer is still to come.
+// Describes one virtual function. FALSE if the answer to its probe is still to come.
 static gboolean describe(gp_probes *probes, const gp_debug_info *info, const char *function,
                          gp_virtual *described) {
     *described = (gp_virtual){.slot = GP_UNKNOWN_SLOT, .signature = "the destructor"};

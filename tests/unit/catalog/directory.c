@@ -211,7 +211,7 @@ static void a_broken_file_is_offered_once(void **state) {
     reads(h, "a", "x.h");
     COMMIT_AND_REST(h);
     save(h, "d/a.cu", "broken");
-    gp_catalog_nudge(h->catalog);
+    gp_catalog_runtime_changed(h->catalog);
     EXPECT_NOTHING(h);
     save(h, "x.h", "");
     COMMIT(h, "load? a");
@@ -246,7 +246,7 @@ static void a_refused_unload_waits_for_a_nudge(void **state) {
     EXPECT(h, "vanished a.cu");
     assert_string_equal(missing(h), "a");
     COMMIT_AND_REST(h);
-    gp_catalog_nudge(h->catalog);
+    gp_catalog_runtime_changed(h->catalog);
     COMMIT(h, "unload? a");
     assert_true(gp_catalog_due(h->catalog));
     assert_string_equal(rescan(h), "");
@@ -286,7 +286,7 @@ static void outcomes_decide_what_is_offered_again(void **state) {
     EXPECT(h, "unload? b");
     settle(h, GP_OUTCOME_DROPPED);
     COMMIT(h, "vanished b.cu");
-    gp_catalog_nudge(h->catalog);
+    gp_catalog_runtime_changed(h->catalog);
     EXPECT_NOTHING(h);
 }
 

@@ -106,7 +106,7 @@ static void an_edit_with_no_file_to_blame_waits_for_any(void **state) {
     refuse(h, "s", PLUGIN_ERROR_NOT_FOUND, "no z");
     settle(h, GP_OUTCOME_FAILED);
     EXPECT_NOTHING(h);
-    gp_catalog_nudge(h->catalog);
+    gp_catalog_runtime_changed(h->catalog);
     EXPECT(h, "bind s=z");
     assert_int_equal(h->batch->reported, PLUGIN_ERROR_NOT_FOUND);
     refuse(h, "s", PLUGIN_ERROR_NOT_FOUND, "no z");
@@ -225,7 +225,7 @@ static void some_failures_get_another_try(void **state) {
     COMMIT_AND_REST(h);
     shell(h, "rm d/x.cu");
     COMMIT(h, "unload? x");
-    gp_catalog_nudge(h->catalog);
+    gp_catalog_runtime_changed(h->catalog);
     EXPECT(h, "load? x");
     assert_string_equal(change_named(h, "x")->path, path_of(h, "e/x.cu"));
 }

@@ -111,7 +111,7 @@ const char *await(harness *h) {
 }
 
 void settle(harness *h, gp_outcome outcome) {
-    gp_catalog_settle(h->catalog, g_steal_pointer(&h->batch), outcome);
+    gp_catalog_end_batch(h->catalog, g_steal_pointer(&h->batch), outcome);
 }
 
 gp_change *change_named(harness *h, const char *name) {

@@ -22,18 +22,18 @@ static void a_failure_of_the_machine_is_tried_again_unasked(void **state) {
     EXPECT(h, "load? a");
     assert_int_equal(h->batch->reported, PLUGIN_ERROR_BUSY);
     COMMIT_AND_REST(h);
-    assert_false(gp_catalog_awaits_nudge(h->catalog));
+    assert_false(gp_catalog_awaits_runtime_change(h->catalog));
 }
 
 static void a_misfit_waits_for_a_nudge_and_goes_alone(void **state) {
     harness *h = offer_one(state);
     refuse(h, "a", PLUGIN_ERROR_LIMIT, "used up");
     COMMIT_AND_REST(h);
-    assert_true(gp_catalog_awaits_nudge(h->catalog));
+    assert_true(gp_catalog_awaits_runtime_change(h->catalog));
     g_usleep((gulong)gp_retry_short_pause(1));
     EXPECT_NOTHING(h);
     save(h, "d/b.cu", "b");
-    gp_catalog_nudge(h->catalog);
+    gp_catalog_runtime_changed(h->catalog);
     COMMIT(h, "load? b");
     EXPECT(h, "load? a");
     refuse(h, "a", PLUGIN_ERROR_LIMIT, "used up");
@@ -55,7 +55,7 @@ static void a_retried_edit_remembers_its_broken_files(void **state) {
     refuse(h, "s", PLUGIN_ERROR_NOT_FOUND, "no z");
     settle(h, GP_OUTCOME_FAILED);
     EXPECT_NOTHING(h);
-    gp_catalog_nudge(h->catalog);
+    gp_catalog_runtime_changed(h->catalog);
     EXPECT(h, "bind s=z, load? a");
     assert_int_equal(change_named(h, "a")->reported, PLUGIN_ERROR_SOURCE);
 }
@@ -69,8 +69,8 @@ static void a_sources_own_fault_is_never_tried_again(G_GNUC_UNUSED void **state)
         change->compile_failed = faults[i] != PLUGIN_ERROR_CHECK;
         gp_retry retry = {0};
         gp_retry_record(&retry, change, NULL, 0);
-        gp_retry_poll poll = {.nudges = 1};
-        assert_false(gp_retry_due(&retry, &poll) || poll.delay || poll.awaits_nudge);
+        gp_retry_poll poll = {.runtime_changes = 1};
+        assert_false(gp_retry_due(&retry, &poll) || poll.delay || poll.awaits_runtime_change);
     }
 }
 
@@ -78,12 +78,12 @@ static void the_timer_gives_up(G_GNUC_UNUSED void **state) {
     g_autoptr(GError) crash = g_error_new(GP_ERROR, PLUGIN_ERROR_TOOLCHAIN, "died");
     gp_retry retry = {0};
     gp_retry_poll poll = {0};
-    while (!poll.awaits_nudge && retry.failures < 100) {
+    while (!poll.awaits_runtime_change && retry.failures < 100) {
         gp_retry_record(&retry, NULL, crash, 0);
         gp_retry_due(&retry, &poll);
     }
     assert_int_equal(retry.failures, 13);
-    poll = (gp_retry_poll){.nudges = 1};
+    poll = (gp_retry_poll){.runtime_changes = 1};
     assert_false(gp_retry_due(&retry, &poll));
     assert_true(poll.delay > 0);
 }

@@ -54,10 +54,12 @@ UNIT_TEST(a_log_comes_apart_into_messages) {
 
 UNIT_TEST(the_known_file_may_look_like_a_message) {
     const char *file = "/x(9): error: \xff.cu";
-    g_autofree char *log = g_strconcat(file, "(1): error: expected a \";\"\n\n", "1 error detected in the compilation of \"", file, "\".\n", NULL);
+    g_autofree char *log =
+        g_strconcat(file, "(1): error: expected a \";\"\n\n",
+                    "1 error detected in the compilation of \"", file, "\".\n", NULL);
     g_autoptr(GArray) messages = gp_nvrtc_messages(log, file);
     assert_int_equal(messages->len, 1);
-assert_string_equal(at(messages, 0)->file, file);
+    assert_string_equal(at(messages, 0)->file, file);
     assert_int_equal(at(messages, 0)->line, 1);
 }
 
