@@ -74,6 +74,13 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
                            "%s: error: it has no variable '%s' to keep",
                            gp_source_label(unit->source), *kept);
     }
+    for (const char *const *shared = unit->source->options->share; shared && *shared; shared++) {
+        if (!gp_object_imports_variable(unit->object, *shared))
+            return gp_fail(error, PLUGIN_ERROR_NOT_FOUND,
+                           "%s: error: it has no variable '%s' to share; a static one cannot be, "
+                           "nor a dispatcher's",
+                           gp_source_label(unit->source), *shared);
+    }
     return TRUE;
 }
 

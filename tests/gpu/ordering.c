@@ -69,6 +69,74 @@ static void queued_work_keeps_its_generation_and_its_effects_are_carried(void **
     test_await_unloading(b.runtime, 0);
 }
 
+// After so many launches the library stops leaving an event behind each.
+static void launch_many(const bench *b) {
+    for (int i = 0; i < 200; i++)
+        apply_rule(b, b->stream, 7);
+}
+
+static void a_commit_without_code_comes_after_untracked_work(void **state) {
+    const bench b = set_up_bench(state);
+    launch_many(&b);
+    delay(&b);
+    apply_rule(&b, b.stream, 0);
+    ASSERT_OK(plugin_declare_slot(b.runtime, "rule", "g", NULL, ERROR));
+    delay(&b);
+    apply_rule(&b, b.stream, 1);
+    ASSERT_OK(plugin_declare_slot(b.runtime, "rule", "f", NULL, ERROR));
+    cudaStream_t other = test_stream();
+    apply_rule(&b, other, 2);
+    ASSERT_OK(plugin_wait(b.runtime, other, ERROR));
+    assert_memory_equal(b.results, ((float[]){1, 2, 1}), 3 * sizeof(float));
+}
+
+static void an_edit_restarts_a_variable_after_untracked_work(void **state) {
+    const bench b = set_up_bench(state);
+    const char *source = "__device__ float calls = START;\n"
+                         "__device__ float counting(float) { return ++calls; }\n";
+    for (const char *const *start = PLUGIN_STRINGS("1000", "0"); *start; start++)
+        ASSERT_OK(plugin_load_source(b.runtime, "counting", source,
+                                     LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"START", *start})),
+                                     ERROR));
+    ASSERT_OK(plugin_declare_slot(b.runtime, "rule", "counting", NULL, ERROR));
+    launch_many(&b);
+    for (int i = 0; i < 6; i++)
+        delay(&b);
+    apply_rule(&b, b.stream, 0);
+    ASSERT_OK(plugin_rollback(b.runtime, "counting", ERROR));
+    apply_rule(&b, b.stream, 1);
+    ASSERT_OK(plugin_wait(b.runtime, b.stream, ERROR));
+    assert_memory_equal(b.results, ((float[]){201, 1001}), 2 * sizeof(float));
+}
+
+static void slots_work_once_the_table_has_grown(void **state) {
+    const bench b = set_up_bench(state);
+    delay(&b);
+    apply_rule(&b, b.stream, 0);
+    plugin_transaction *many = plugin_transaction_new(b.runtime);
+    for (int i = 1000; i < 2000; i++) {
+        g_autofree char *name = g_strdup_printf("slot%d", i);
+        ASSERT_OK(plugin_transaction_bind(many, name, "g", ERROR));
+    }
+    ASSERT_OK(plugin_transaction_commit(many, ERROR));
+    ASSERT_EQUAL(test_apply(b.runtime, "slot1999", 10), 12);
+    ASSERT_OK(plugin_bind(b.runtime, b.rule, test_slot(b.runtime, "g"), b.stream, ERROR));
+    apply_rule(&b, b.stream, 1);
+    ASSERT_OK(plugin_wait(b.runtime, b.stream, ERROR));
+    assert_memory_equal(b.results, ((float[]){1, 2}), 2 * sizeof(float));
+}
+
+static void a_shared_constant_is_the_dispatchers(void **state) {
+    const bench b = set_up_bench(state);
+    ASSERT_OK(plugin_load_source(b.runtime, "biased",
+                                 "__constant__ float bias;\n"
+                                 "__device__ unsigned long long total;\n"
+                                 "__device__ float biased(float) { return bias + total; }\n",
+                                 LOAD_OPTIONS(.share = PLUGIN_STRINGS("bias", "total")), ERROR));
+    ASSERT_OK(plugin_set(b.runtime, "bias", "10", NULL, ERROR));
+    ASSERT_EQUAL(test_apply(b.runtime, "biased", 0), 11);
+}
+
 static void a_queued_rebind_is_not_lost_to_a_commit(void **state) {
     const bench b = set_up_bench(state);
     plugin_transaction *transaction = plugin_transaction_new(b.runtime);
@@ -168,6 +236,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(rebinds_and_values_are_ordered_in_their_stream),
         TEST(queued_work_keeps_its_generation_and_its_effects_are_carried),
+        TEST(a_commit_without_code_comes_after_untracked_work),
+        TEST(an_edit_restarts_a_variable_after_untracked_work),
+        TEST(slots_work_once_the_table_has_grown),
+        TEST(a_shared_constant_is_the_dispatchers),
         TEST(a_queued_rebind_is_not_lost_to_a_commit),
         TEST(a_stream_may_be_destroyed_with_work_in_it),
         TEST(destroying_the_runtime_waits_for_its_work),

@@ -201,3 +201,15 @@ const gp_variable *gp_object_variable(const gp_object *object, const char *name)
     }
     return NULL;
 }
+
+gboolean gp_object_imports_variable(const gp_object *object, const char *name) {
+    const gp_cubin *cubin = object->cubin;
+    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+        if (s->defined || (s->kind != GP_SYMBOL_GLOBAL && s->kind != GP_SYMBOL_CONSTANT))
+            continue;
+        g_autofree char *found = gp_demangle(s->name);
+        if (g_str_equal(found, name))
+            return TRUE;
+    }
+    return FALSE;
+}

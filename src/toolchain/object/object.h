@@ -97,6 +97,9 @@ static inline const gp_export *gp_object_export(const gp_object *object, const c
     return NULL;
 }
 
+// Whether it declares a variable of this C++ name, and does not define it.
+gboolean gp_object_imports_variable(const gp_object *object, const char *name);
+
 const gp_variable *gp_object_variable(const gp_object *object, const char *name);
 
 #endif
