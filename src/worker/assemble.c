@@ -70,13 +70,13 @@ void gp_assembler_clear(gp_assembler *assembler) {
 
 // NULL if the rewrite or the assembler refused, with the `reason`; or if ptxas could not run.
 static GBytes *assemble_rewritten(gp_assembler *assembler, GVariant *job, const char *ptx,
-                                  GVariantDict *reply, char **reason, GError **error) {
+                                  gp_rewrite how, GVariantDict *reply, char **reason,
+                                  GError **error) {
     g_autoptr(GError) refusal = NULL;
     g_autoptr(GVariant) description = NULL;
     g_autofree const char **held = gp_get_texts(job, "held");
     g_autofree char *rewritten =
-        gp_ptx_rewrite(ptx, gp_get_text(job, "suffix"), (gp_rewrite)gp_get_number(job, "rewrite"),
-                       held, &description, &refusal);
+        gp_ptx_rewrite(ptx, gp_get_text(job, "suffix"), how, held, &description, &refusal);
     if (!rewritten) {
         *reason = g_strdup(refusal->message);
         return NULL;
@@ -96,13 +96,18 @@ static GBytes *assemble_rewritten(gp_assembler *assembler, GVariant *job, const 
 
 GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *ptx,
                             GVariantDict *reply, GString *log, GError **error) {
-    if (!gp_get_number(job, "debug") && gp_get_number(job, "rewrite") != GP_REWRITE_NOTHING) {
-        g_autofree char *reason = NULL;
-        GBytes *cubin = assemble_rewritten(assembler, job, ptx, reply, &reason, error);
+    g_autofree char *reason = NULL;
+    // The assembler refuses words that do not fit in constant memory, so the next form is tried.
+    for (guint64 how = gp_get_number(job, "debug") ? GP_REWRITE_NOTHING
+                                                   : gp_get_number(job, "rewrite");
+         how < GP_REWRITE_NOTHING; how++) {
+        g_clear_pointer(&reason, g_free);
+        GBytes *cubin =
+            assemble_rewritten(assembler, job, ptx, (gp_rewrite)how, reply, &reason, error);
         if (!reason)
             return cubin;
-        gp_put_text(reply, "plain", reason);
     }
+    gp_put_text(reply, "plain", reason);
     g_autofree char *report = NULL;
     GBytes *cubin = run_to_end(assembler, ptx, &report, error);
     gp_put_text(reply, "report", report);
