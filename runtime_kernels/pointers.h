@@ -17,7 +17,7 @@ typedef struct gp_function_table {
     unsigned long long addresses;  // of an array by a pointer's low half; 0 for a function not here
     unsigned long long code_start; // a pointer in this range is a real address, and called as it is
     unsigned long long code_size;
-    unsigned count; // of that array
+    unsigned last; // the last index of that array, which holds 0
 } gp_function_table;
 
 #endif

@@ -45,7 +45,7 @@ static void wake(const gp_watcher *watcher) {
 
 static void on_notice(void *data, gp_notice notice) {
     gp_watcher *watcher = data;
-    if (notice == GP_NOTICE_MODEL)
+    if (notice == GP_NOTICE_MODEL && !watcher->model_changed)
         watcher->model_changed = true;
     // Most rebinds are spared the system call.
     if (notice == GP_NOTICE_QUEUE || watcher->awaits_change)

@@ -51,9 +51,11 @@ gboolean gp_commit_begin(gp_device *device, const gp_update *update, GError **er
 double gp_commit_end(gp_device *device) {
     gp_gpu *gpu = (gp_gpu *)device;
     g_auto(gp_context_scope) scope = {0};
-    // The program's own copies and kernels are not ordered after the commit's writes.
-    if ((gpu->addresses_shared || gpu->larger_table) && gp_context_enter(&scope, gpu, TRUE, NULL) &&
-        gpu->addresses_shared)
+    // Neither a kernel that keeps running nor the program's own use of an address is ordered after
+    // the commit's writes.
+    const gboolean waits =
+        gpu->addresses_shared || (gp_streams_have_persistent(gpu) && !gp_context_is_parked(gpu));
+    if ((waits || gpu->larger_table) && gp_context_enter(&scope, gpu, TRUE, NULL) && waits)
         GP_CU(gpu, NULL, EventSynchronize, gpu->committed);
     gp_table_free(gpu, g_steal_pointer(&gpu->larger_table), TRUE);
     if (gpu->commit_tracked)

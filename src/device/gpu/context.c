@@ -115,7 +115,7 @@ void gp_context_exit(gp_context_scope *scope) {
 }
 
 gboolean gp_context_require_parked(const gp_gpu *gpu, GError **error) {
-    if (gpu->shared->parker == g_thread_self())
+    if (gp_context_is_parked(gpu))
         return TRUE;
     g_set_error_literal(error, GP_NEEDS_PARKING, 0, "persistent kernels must be parked first");
     return FALSE;

@@ -42,6 +42,11 @@ gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error);
 void gp_context_exit(gp_context_scope *scope);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_context_scope, gp_context_exit)
 
+// Whether the calling thread has the persistent kernels parked.
+static inline gboolean gp_context_is_parked(const gp_gpu *gpu) {
+    return gpu->shared->parker == g_thread_self();
+}
+
 // For work under gp_device_submit(), before a call that is allowed to wait. On FALSE it must fail
 // with `error`, and is then run again.
 gboolean gp_context_require_parked(const gp_gpu *gpu, GError **error);

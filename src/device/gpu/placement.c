@@ -191,7 +191,7 @@ static gboolean fill_function_table(const placer *p, guint count) {
     g_autofree guint64 *addresses = g_new0(guint64, count);
     for (guint i = 0; i < p->addresses->functions->len; i++)
         addresses[(size_t)2 * p->numbers[i]] = function_address(p, i);
-    gp_function_table table = {.addresses = p->placement->functions, .count = count};
+    gp_function_table table = {.addresses = p->placement->functions, .last = count - 1};
     find_code(p, &table);
     CUdeviceptr symbol = 0;
     return gp_find_global(p->gpu, p->module, "gpuplug_functions", &symbol, p->error) &&

@@ -287,6 +287,11 @@ void gp_streams_remove_persistent(gp_gpu *gpu, unsigned long long stream_id) {
         g_array_remove_index_fast(gpu->streams->persistent, index);
 }
 
+gboolean gp_streams_have_persistent(gp_gpu *gpu) {
+    GP_LOCK_SCOPE(&gpu->lock);
+    return gpu->streams->persistent->len > 0;
+}
+
 static gboolean await(gp_gpu *gpu, CUevent event, unsigned long long stream_id, gboolean parked,
                       GError **error) {
     guint ignored = 0;

@@ -54,6 +54,7 @@ void gp_streams_note_free(gp_gpu *gpu);
 
 // While there is a persistent kernel all work is tracked, since a wait for the rest would park it.
 void gp_streams_add_persistent(gp_gpu *gpu, unsigned long long stream_id);
+gboolean gp_streams_have_persistent(gp_gpu *gpu);
 void gp_streams_remove_persistent(gp_gpu *gpu, unsigned long long stream_id);
 
 // With the values and the gate locked exclusively, these make the GPU's own stream wait: for all

@@ -89,21 +89,26 @@ static guint stand_in_for(gp_checked_calls *calls, const gp_indirect_call *call)
 }
 
 // Jumps to the plain call, with the function's address, if the pointer is a number that this module
-// has or a real address in its code.
+// has.
 static void write_function_look_up(GString *out, guint site) {
     g_string_append_printf(out,
                            "mov.b64 {%%gp_low, %%gp_tag}, %%gp_pointer;\n"
                            "ld.const.u32 %%gp_count, [gpuplug_functions+%zu];\n"
                            "ld.const.u64 %%gp_table, [gpuplug_functions+%zu];\n"
-                           "setp.eq.u32 %%gp_ok, %%gp_tag, %#x;\n"
-                           "setp.lt.and.u32 %%gp_ok, %%gp_low, %%gp_count, %%gp_ok;\n"
-                           "selp.b32 %%gp_index, %%gp_low, 0, %%gp_ok;\n"
+                           "min.u32 %%gp_index, %%gp_low, %%gp_count;\n"
                            "mad.wide.u32 %%gp_at, %%gp_index, 8, %%gp_table;\n"
                            "ld.global.nc.u64 %%gp_callee, [%%gp_at];\n"
-                           "setp.ne.u64 %%gp_ok, %%gp_callee, 0;\n"
+                           "setp.eq.u32 %%gp_ok, %%gp_tag, %#x;\n"
+                           "mov.b64 {%%gp_index, %%gp_count}, %%gp_callee;\n"
+                           "or.b32 %%gp_index, %%gp_index, %%gp_count;\n"
+                           "setp.ne.and.u32 %%gp_ok, %%gp_index, 0, %%gp_ok;\n"
                            "@%%gp_ok bra $gp_plain%u;\n",
-                           offsetof(gp_function_table, count),
+                           offsetof(gp_function_table, last),
                            offsetof(gp_function_table, addresses), GP_FUNCTION_TAG, site);
+}
+
+// The same if it is a real address in this module's code.
+static void write_address_check(GString *out, guint site) {
     g_string_append_printf(out,
                            "ld.const.u64 %%gp_at, [gpuplug_functions+%zu];\n"
                            "sub.s64 %%gp_at, %%gp_pointer, %%gp_at;\n"
@@ -181,6 +186,7 @@ gboolean gp_write_checked_call(gp_checked_calls *calls, GString *out, const gp_i
         "mov.b64 %%gp_pointer, %.*s;\n",
         (int)call->pointer->length, call->pointer->start);
     write_function_look_up(out, site);
+    write_address_check(out, site);
     write_slot_look_up(out, stand_in);
     write_call(out, call, site, TRUE, before, after);
     g_string_append_printf(out, "bra $gp_done%u;\n$gp_plain%u:\n", site, site);
