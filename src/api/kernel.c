@@ -101,26 +101,38 @@ static gp_gpu *begin_launch(const plugin_kernel *kernel, const plugin_launch_con
 }
 
 typedef struct kernel_launch {
+    plugin_runtime *runtime;
     gp_kernel *kernel;
     const plugin_launch_config *config;
     void *const *arguments;
     const gp_passed *passed;
 } kernel_launch;
 
+// The submission finds out whether the context is lost, which has to be known before the signals
+// are read for a bad call.
 static gboolean enqueue_kernel(const void *data, GError **error) {
     const kernel_launch *work = data;
-    return gp_kernel_launch(work->kernel, work->config, work->arguments, work->passed, error);
+    g_auto(gp_submission) submission = {0};
+    return gp_submission_begin(&submission, (gp_gpu *)work->runtime->device, work->config->stream,
+                               error) &&
+           gp_check_bad_calls(work->runtime, error) &&
+           gp_kernel_launch(work->kernel, &submission, work->config, work->arguments, work->passed,
+                            error);
 }
 
 static plugin_status launch(plugin_kernel *kernel, const plugin_launch_config *given,
                             void *const *arguments, const gp_passed *passed, plugin_error **error) {
+    plugin_runtime *runtime = kernel->runtime;
     GError *failure = NULL;
     plugin_launch_config config;
-    gp_gpu *gpu = begin_launch(kernel, given, &config, &failure);
-    const kernel_launch work = {kernel->kernel, &config, arguments, passed};
-    if (gpu)
-        gp_device_submit(&gpu->device, enqueue_kernel, &work, &failure);
-    return gp_finish_call(kernel->runtime, failure, error);
+    const kernel_launch work = {runtime, kernel->kernel, given, arguments, passed};
+    if (G_LIKELY(kernel->kernel && !runtime->device->fault && given->size == sizeof config))
+        gp_device_submit(runtime->device, enqueue_kernel, &work, &failure);
+    else if (begin_launch(kernel, given, &config, &failure))
+        gp_device_submit(runtime->device, enqueue_kernel,
+                         &(kernel_launch){runtime, kernel->kernel, &config, arguments, passed},
+                         &failure);
+    return gp_finish_call(runtime, failure, error);
 }
 
 plugin_status plugin_launch(plugin_kernel *kernel, const plugin_launch_config *config,

@@ -128,6 +128,12 @@ typedef struct gp_device_ops {
 
 enum { GP_RECENT = 8, GP_CHANGE_LENGTH = 160 };
 
+typedef struct gp_recent_change {
+    _Atomic(const char *) slot; // of a rebind
+    _Atomic(const char *) target;
+    char text[GP_CHANGE_LENGTH]; // of anything else, which has no slot
+} gp_recent_change;
+
 struct gp_device {
     const gp_device_ops *ops;
     plugin_device kind;
@@ -148,9 +154,9 @@ struct gp_device {
     _Atomic(char *) fault;
     _Atomic(const char *) launches[GP_RECENT];
     atomic_uint launch_count;
-    gp_mutex changes_lock;
-    char changes[GP_RECENT][GP_CHANGE_LENGTH];
-    unsigned change_count;
+    gp_mutex changes_lock; // for the texts
+    gp_recent_change changes[GP_RECENT];
+    atomic_uint change_count;
 };
 
 gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits *limits,
@@ -186,7 +192,7 @@ gboolean gp_device_submit(gp_device *device, gp_work work, const void *data, GEr
 #define GP_NEEDS_PARKING (gp_needs_parking_quark())
 GQuark gp_needs_parking_quark(void);
 
-// `name` must live as long as the device.
+// The names must live as long as the device. `target` may be NULL.
 void gp_device_note_launch(gp_device *device, const char *name);
 void gp_device_note_change(gp_device *device, const char *text);
 void gp_device_note_bind(gp_device *device, const char *slot, const char *target);

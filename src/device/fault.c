@@ -12,21 +12,39 @@ void gp_device_note_launch(gp_device *device, const char *name) {
     atomic_store_explicit(&device->launch_count, count + 1, memory_order_relaxed);
 }
 
-void gp_device_note_change(gp_device *device, const char *text) {
-    GP_LOCK_SCOPE(&device->changes_lock);
-    g_strlcpy(device->changes[++device->change_count % GP_RECENT], text, GP_CHANGE_LENGTH);
+static gp_recent_change *next_change(gp_device *device) {
+    const unsigned count = atomic_load_explicit(&device->change_count, memory_order_relaxed) + 1;
+    atomic_store_explicit(&device->change_count, count, memory_order_relaxed);
+    return &device->changes[count % GP_RECENT];
 }
 
-// This is on the path of every rebind, where printf() would show.
-void gp_device_note_bind(gp_device *device, const char *slot, const char *target) {
-    const char *const parts[] = {"bound ", slot, " to ", target ? target : "nothing"};
+void gp_device_note_change(gp_device *device, const char *text) {
     GP_LOCK_SCOPE(&device->changes_lock);
-    char *const text = device->changes[++device->change_count % GP_RECENT];
-    char *end = text;
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        end =
-            mempcpy(end, parts[i], strnlen(parts[i], (size_t)(text + GP_CHANGE_LENGTH - 1 - end)));
-    *end = '\0';
+    gp_recent_change *change = next_change(device);
+    change->slot = NULL;
+    g_strlcpy(change->text, text, GP_CHANGE_LENGTH);
+}
+
+// This is on the path of every rebind, where a lock or a copy of the names would show.
+void gp_device_note_bind(gp_device *device, const char *slot, const char *target) {
+    gp_recent_change *change = next_change(device);
+    atomic_store_explicit(&change->target, target, memory_order_release);
+    atomic_store_explicit(&change->slot, slot, memory_order_release);
+}
+
+static void append_changes(gp_device *device, GString *message) {
+    GP_LOCK_SCOPE(&device->changes_lock);
+    const unsigned count = device->change_count;
+    for (unsigned age = 0; age < MIN(count, GP_RECENT); age++) {
+        const gp_recent_change *change = &device->changes[(count - age) % GP_RECENT];
+        const char *slot = change->slot;
+        const char *target = change->target;
+        g_string_append(message, age ? "; " : " ");
+        if (slot)
+            g_string_append_printf(message, "bound %s to %s", slot, target ? target : "nothing");
+        else
+            g_string_append(message, change->text);
+    }
 }
 
 gboolean gp_device_fault(gp_device *device, const char *cause, GError **error) {
@@ -42,11 +60,7 @@ gboolean gp_device_fault(gp_device *device, const char *cause, GError **error) {
     }
     g_string_append(message, count ? "" : " none");
     g_string_append(message, "\nnote: the latest changes, newest first:");
-    gp_mutex_lock(&device->changes_lock);
-    for (unsigned age = 0; age < MIN(device->change_count, GP_RECENT); age++)
-        g_string_append_printf(message, "%s %s", age ? ";" : "",
-                               device->changes[(device->change_count - age) % GP_RECENT]);
-    gp_mutex_unlock(&device->changes_lock);
+    append_changes(device, message);
 
     g_autofree char *text = g_string_free(message, FALSE);
     return gp_device_fail_for_good(device, text, error);

@@ -33,7 +33,8 @@ static void record_binding(plugin_runtime *runtime, gp_slot *slot, const gp_slot
     slot->target = target ? target->number : 0;
     g_clear_pointer(&slot->refers_to, g_ref_string_release);
     slot->refers_to = target ? g_ref_string_acquire(target->name) : NULL;
-    gp_device_note_bind(runtime->device, slot->name, slot->refers_to);
+    gp_device_note_bind(runtime->device, runtime->slot_names->pdata[slot->number],
+                        runtime->slot_names->pdata[slot->target]);
     if (slot->wants_inline)
         gp_invalidate_inlining(runtime);
 }
@@ -45,8 +46,10 @@ static gboolean patch_table(plugin_runtime *runtime, plugin_slot named, plugin_s
                             plugin_stream stream, gp_change **change, GError **error) {
     gp_slot *slot = NULL;
     const gp_slot *target = NULL;
-    if (!gp_device_check_fault(runtime->device, error) ||
-        !find_slots(runtime, named, number, &slot, &target, error))
+    // A lost context shows in the bind itself, and a second question to the driver costs time.
+    if (G_UNLIKELY(runtime->device->fault))
+        return gp_device_check_fault(runtime->device, error);
+    if (!find_slots(runtime, named, number, &slot, &target, error))
         return FALSE;
     // A pinned slot's entry is written as it stands, which holds the stream to the same rules.
     gp_device *device = runtime->device;

@@ -53,8 +53,11 @@ static void send_events(const plugin_transaction *transaction, const GPtrArray *
     }
     for (guint i = 0; i < transaction->changes->len; i++) {
         const gp_change *change = transaction->changes->pdata[i];
-        if (change->kind == GP_CHANGE_BIND && !change->error)
-            gp_device_note_bind(runtime->device, change->name, change->text);
+        if (change->kind != GP_CHANGE_BIND || change->error)
+            continue;
+        g_autofree char *what = g_strdup_printf("bound %s to %s", change->name,
+                                                change->text ? change->text : "nothing");
+        gp_device_note_change(runtime->device, what);
     }
     GP_EACH_VALUE(const gp_slot, slot, runtime->model->slots) {
         if (slot->pinned && transaction->new_code)

@@ -94,8 +94,7 @@ gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error) {
 gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error) {
     *scope = (gp_context_scope){.gpu = gpu};
     CUcontext current = NULL;
-    if (!GP_CU(gpu, error, CtxGetCurrent, &current) ||
-        (relaxed && !gp_context_check(gpu, current, error)))
+    if (!GP_CU(gpu, error, CtxGetCurrent, &current) || !gp_context_check(gpu, current, error))
         return FALSE;
     if (current != gpu->context) {
         scope->pushed = GP_CU(gpu, error, CtxPushCurrent, gpu->context);

@@ -34,9 +34,8 @@ typedef struct gp_context_scope {
     CUstreamCaptureMode mode;
 } gp_context_scope;
 
-// Anything but a launch needs `relaxed`: otherwise an allocation, an unload or a wait destroys a
-// capture that another thread has begun in global mode. A relaxed scope fails if the context has
-// been destroyed; any other must follow gp_device_check_fault().
+// Fails if the context has been destroyed. Anything but a launch needs `relaxed`: otherwise an
+// allocation, an unload or a wait destroys a capture that another thread has begun in global mode.
 gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error);
 gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error);
 void gp_context_exit(gp_context_scope *scope);

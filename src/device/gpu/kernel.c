@@ -437,17 +437,15 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
     return found && enqueue(kernel, found, submission, config, arguments, error);
 }
 
-gboolean gp_kernel_launch(gp_kernel *kernel, const plugin_launch_config *config,
-                          void *const *arguments, const gp_passed *passed, GError **error) {
-    g_auto(gp_submission) submission = {0};
-    resolved *found = gp_submission_begin(&submission, kernel->gpu, config->stream, error)
-                          ? resolve(kernel, &submission.scope, error)
-                          : NULL;
+gboolean gp_kernel_launch(gp_kernel *kernel, gp_submission *submission,
+                          const plugin_launch_config *config, void *const *arguments,
+                          const gp_passed *passed, GError **error) {
+    resolved *found = resolve(kernel, &submission->scope, error);
     if (!found)
         return FALSE;
     if (!passed)
         return check_accepted(kernel, found, error) &&
-               enqueue(kernel, found, &submission, config, arguments, error);
+               enqueue(kernel, found, submission, config, arguments, error);
 
     void **fitted = g_newa(void *, found->arguments->len + 1);
     guint64 *numbers = g_newa(guint64, found->arguments->len + 1);
@@ -456,5 +454,5 @@ gboolean gp_kernel_launch(gp_kernel *kernel, const plugin_launch_config *config,
         return FALSE;
     if (G_UNLIKELY(!found->accepted) && !passed->kinds)
         accept_if_resized(kernel, found);
-    return enqueue(kernel, found, &submission, config, fitted, error);
+    return enqueue(kernel, found, submission, config, fitted, error);
 }

@@ -54,7 +54,8 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
                            GError **error);
 
 // `passed` describes `arguments`, or is NULL.
-gboolean gp_kernel_launch(gp_kernel *kernel, const plugin_launch_config *config,
-                          void *const *arguments, const gp_passed *passed, GError **error);
+gboolean gp_kernel_launch(gp_kernel *kernel, gp_submission *submission,
+                          const plugin_launch_config *config, void *const *arguments,
+                          const gp_passed *passed, GError **error);
 
 #endif
