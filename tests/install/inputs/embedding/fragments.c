@@ -35,6 +35,11 @@ static void launch_a_kernel(plugin_runtime *runtime) {
     expect_status(PLUGIN_OK);
     assert(numbers[2] == (on_gpu ? 27 : 3));
     plugin_free(runtime, values);
+
+    plugin_load_dispatcher_source(runtime, "counters", "__device__ int counts[4];", NULL, &error);
+#include "pointers-that-last.inc"
+    assert(on_gpu ? counts && function : !counts && !function);
+    expect_status(on_gpu ? PLUGIN_OK : PLUGIN_ERROR_UNSUPPORTED);
 }
 
 static float at_two(plugin_runtime *runtime, const char *name) {
