@@ -73,6 +73,14 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
                               GP_IN_FILE(gp_source_label(unit->source)),
                               "it has no variable '%s' to keep", *kept);
     }
+    for (const char *const *shared = unit->source->options->share; shared && *shared; shared++) {
+        if (!gp_object_imports_variable(unit->object, *shared))
+            return gp_fail_at(error, PLUGIN_ERROR_NOT_FOUND,
+                              GP_IN_FILE(gp_source_label(unit->source)),
+                              "it has no variable '%s' to share; a static one cannot be, "
+                              "nor a dispatcher's",
+                              *shared);
+    }
     return TRUE;
 }
 

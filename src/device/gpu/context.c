@@ -94,8 +94,7 @@ gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error) {
 gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error) {
     *scope = (gp_context_scope){.gpu = gpu};
     CUcontext current = NULL;
-    if (!GP_CU(gpu, error, CtxGetCurrent, &current) ||
-        (relaxed && !gp_context_check(gpu, current, error)))
+    if (!GP_CU(gpu, error, CtxGetCurrent, &current) || !gp_context_check(gpu, current, error))
         return FALSE;
     if (current != gpu->context) {
         scope->pushed = GP_CU(gpu, error, CtxPushCurrent, gpu->context);
@@ -115,7 +114,7 @@ void gp_context_exit(gp_context_scope *scope) {
 }
 
 gboolean gp_context_require_parked(const gp_gpu *gpu, GError **error) {
-    if (gpu->shared->parker == g_thread_self())
+    if (gp_context_is_parked(gpu))
         return TRUE;
     g_set_error_literal(error, GP_NEEDS_PARKING, 0, "persistent kernels must be parked first");
     return FALSE;

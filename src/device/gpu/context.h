@@ -34,13 +34,17 @@ typedef struct gp_context_scope {
     CUstreamCaptureMode mode;
 } gp_context_scope;
 
-// Anything but a launch needs `relaxed`: otherwise an allocation, an unload or a wait destroys a
-// capture that another thread has begun in global mode. A relaxed scope fails if the context has
-// been destroyed; any other must follow gp_device_check_fault().
+// Fails if the context has been destroyed. Anything but a launch needs `relaxed`: otherwise an
+// allocation, an unload or a wait destroys a capture that another thread has begun in global mode.
 gboolean gp_context_enter(gp_context_scope *scope, gp_gpu *gpu, gboolean relaxed, GError **error);
 gboolean gp_relax_capture_mode(gp_context_scope *scope, GError **error);
 void gp_context_exit(gp_context_scope *scope);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_context_scope, gp_context_exit)
+
+// Whether the calling thread has the persistent kernels parked.
+static inline gboolean gp_context_is_parked(const gp_gpu *gpu) {
+    return gpu->shared->parker == g_thread_self();
+}
 
 // For work under gp_device_submit(), before a call that is allowed to wait. On FALSE it must fail
 // with `error`, and is then run again.
