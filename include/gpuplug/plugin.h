@@ -15,6 +15,7 @@
 #ifndef GPUPLUG_PLUGIN_H
 #define GPUPLUG_PLUGIN_H
 
+#include <gpuplug/adapter.h>
 #include <gpuplug/buffer.h>
 #include <gpuplug/control.h>
 #include <gpuplug/error.h>

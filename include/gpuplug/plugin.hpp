@@ -135,6 +135,12 @@ inline void load(plugin_runtime *handle, const std::string &path,
     checked(plugin_transaction_commit, transaction.release());
 }
 
+// Loads what `path` holds, and follows its edits, as plugin_watch().
+inline void watch(plugin_runtime *handle, const std::string &path,
+                  const plugin_watch_options *chosen = nullptr) {
+    checked(plugin_watch, handle, path.c_str(), chosen);
+}
+
 // The slot called `name`, as plugin_lookup() finds it, for a kernel or for call(). It throws
 // std::invalid_argument if the slot has another interface. It takes a list of the slots to tell, so
 // keep the result, which follows reloads.

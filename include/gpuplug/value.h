@@ -11,7 +11,8 @@
 #include <gpuplug/error.h>
 
 // Converts `text` to the declared type: "0.5", "true", "0x10", or "1, 2, 3" with one number for
-// each element. A value that the type cannot hold is refused. NULL restores the initial value.
+// each element. A value that the type cannot hold is refused. A function pointer takes the name of
+// a slot, as if from plugin_function_pointer(). NULL restores the initial value.
 PLUGIN_API plugin_status plugin_set(plugin_runtime *runtime, const char *name, const char *text,
                                     plugin_stream stream, plugin_error **error);
 

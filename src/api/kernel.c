@@ -1,13 +1,9 @@
 // Kernel handles, their attributes, and launches.
+#include "api/kernel_handle.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "device/gpu/persistent.h"
 #include "live/kernel_lookup.h"
-
-struct plugin_kernel {
-    plugin_runtime *runtime;
-    gp_kernel *kernel; // NULL without a GPU, where a handle only shows that the kernel compiles
-};
 
 static plugin_kernel *handle_for(plugin_runtime *runtime, const char *name, plugin_slot slot) {
     GP_LOCK_SCOPE(&runtime->kernel_lock);

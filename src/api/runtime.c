@@ -40,9 +40,7 @@ void plugin_runtime_destroy(plugin_runtime *runtime) {
     // An inherited runtime is left in memory: it may have been copied in the middle of a change.
     if (!runtime || gp_is_inherited(runtime))
         return;
-    gp_runtime_stop(runtime);
-    gp_watcher_join(runtime->watcher);
-    gp_inliner_join(runtime->inliner);
+    plugin_runtime_stop(runtime);
     plugin_transaction_drop(gp_queue_take_pending(runtime));
     gp_watcher_free(runtime->watcher);
     gp_inliner_free(runtime->inliner);

@@ -1,30 +1,23 @@
 // Reading and writing variables and parameters.
 #include "live/values.h"
 
-// Sets a variable or a parameter by name, and takes ownership of `value`.
-static plugin_status set(plugin_runtime *runtime, const char *name, gp_value *value,
-                         plugin_stream stream, plugin_error **error) {
-    g_autoptr(gp_value) owned = value;
-    GError *failure = NULL;
-    gp_set_value(runtime, name, owned, stream, &failure);
-    return gp_finish_call(runtime, failure, error);
-}
-
 plugin_status plugin_set(plugin_runtime *runtime, const char *name, const char *text,
                          plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL, error);
     GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
-    gp_value *value = text ? gp_value_from_text(text, &failure) : NULL;
-    g_prefix_error(&failure, "'%s' ", name);
-    return failure ? gp_finish(failure, error) : set(runtime, name, value, stream, error);
+    gp_set_text(runtime, name, text, stream, &failure);
+    return gp_finish_call(runtime, failure, error);
 }
 
 plugin_status plugin_set_numbers(plugin_runtime *runtime, const char *name, const double *numbers,
                                  size_t count, plugin_stream stream, plugin_error **error) {
     GP_REQUIRE(runtime != NULL && name != NULL && numbers != NULL, error);
     GP_REQUIRE_OWN(runtime, error);
-    return set(runtime, name, gp_value_from_numbers(numbers, count), stream, error);
+    GError *failure = NULL;
+    g_autoptr(gp_value) value = gp_value_from_numbers(numbers, count);
+    gp_set_value(runtime, name, value, stream, &failure);
+    return gp_finish_call(runtime, failure, error);
 }
 
 static plugin_status write_range(plugin_runtime *runtime, const char *name, gp_range range,

@@ -125,8 +125,8 @@ gp_inliner *gp_inliner_new(plugin_runtime *runtime) {
 }
 
 void gp_inliner_join(gp_inliner *inliner) {
-    if (inliner && inliner->thread)
-        g_thread_join(inliner->thread);
+    if (inliner)
+        g_clear_pointer(&inliner->thread, g_thread_join);
 }
 
 void gp_inliner_free(gp_inliner *inliner) {

@@ -208,7 +208,7 @@ gp_watcher *gp_watcher_new(plugin_runtime *runtime, GError **error) {
 
 void gp_watcher_join(gp_watcher *watcher) {
     if (watcher)
-        g_thread_join(watcher->thread);
+        g_clear_pointer(&watcher->thread, g_thread_join);
 }
 
 void gp_watcher_free(gp_watcher *watcher) {

@@ -48,6 +48,7 @@ void gp_change_free(gp_change *change) {
     g_free(change->name);
     g_free(change->path);
     g_free(change->text);
+    g_clear_pointer(&change->program, gp_program_object_unref);
     gp_options_free(&gp_load_options, change->options);
     gp_options_free(&gp_interface_options, change->interface);
     gp_pairs_free(change->parameters);

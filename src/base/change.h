@@ -4,6 +4,7 @@
 
 #include "base/diagnostic.h"
 #include "base/options.h"
+#include "base/program_object.h"
 
 // In the order in which a transaction applies them. Loads, unloads and rollbacks are one step, and
 // keep their order among themselves.
@@ -28,6 +29,7 @@ typedef struct gp_change {
     char *name;
     char *path; // absolute; NULL for source in memory
     char *text;
+    gp_program_object *program; // a DISPATCHER's code, if `path` is a program that has several
     plugin_load_options *options;
     plugin_interface_options *interface;
     plugin_pair *parameters;

@@ -3,11 +3,7 @@
 #define GP_CLI_LOG_H
 
 #include <glib.h>
-#include <gpuplug/runtime.h>
-
-// `text` with control characters and stray bytes written as escapes, and `newline` for each of its
-// own. The caller frees it.
-char *cli_escape(const char *text, const char *newline);
+#include <gpuplug/adapter.h>
 
 // Writes one entry of the log. Only its first line starts with "gpuplug: ", and the others are
 // indented, so no text in it can pass for an entry of its own.

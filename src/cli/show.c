@@ -1,5 +1,6 @@
 #include "cli/show.h"
 
+#include "base/escape.h"
 #include "cli/log.h"
 
 #include <stdio.h>
@@ -34,7 +35,7 @@ void cli_show_field(const char *label, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *safe = cli_escape(text, "\n" FIELD_INDENT);
+    g_autofree char *safe = gp_escape(text, "\n" FIELD_INDENT);
     printf("%-*s%s\n", (int)sizeof FIELD_INDENT - 1, label, safe);
 }
 
@@ -69,7 +70,7 @@ static void show_table(const json_t *rows, const column *columns) {
             g_autofree char *text = !row             ? g_strdup(columns[i].heading)
                                     : columns[i].key ? member_text(row, columns[i].key)
                                                      : columns[i].cell(row);
-            char *safe = cli_escape(text, " ");
+            char *safe = gp_escape(text, " ");
             widths[i] = MAX(widths[i], g_utf8_strlen(safe, -1));
             g_ptr_array_add(cells, safe);
         }

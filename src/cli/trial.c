@@ -29,8 +29,11 @@ static void create(GVariant *request, plugin_runtime **runtime, void **buffer,
 static void load(plugin_runtime *runtime, GVariant *request, GVariantDict *reply,
                  plugin_error **error) {
     plugin_transaction *transaction = plugin_transaction_new(runtime);
-    if (plugin_transaction_load_manifest(transaction, gp_get_text(request, "manifest"), "/",
-                                         error)) {
+    g_autofree const char **programs = gp_get_texts(request, "programs");
+    for (const char **path = programs; *path && !*error; path++)
+        plugin_transaction_load_program(transaction, *path, NULL, error);
+    if (*error || plugin_transaction_load_manifest(transaction, gp_get_text(request, "manifest"),
+                                                   "/", error)) {
         plugin_transaction_drop(transaction);
         return;
     }

@@ -1,6 +1,6 @@
 #include "live/values.h"
 
-#include "model/settings.h"
+#include "model/pointer_value.h"
 
 #include <string.h>
 
@@ -65,12 +65,10 @@ static void remember(const held_setting *a, gp_value *value) {
         gp_slot_update_parameters(model, a->setting.slot, NULL);
 }
 
-gboolean gp_set_value(plugin_runtime *runtime, const char *name, gp_value *value,
-                      plugin_stream stream, GError **error) {
-    g_auto(held_setting) a = {0};
-    if (!begin_access(&a, runtime, name, error))
-        return FALSE;
-    const gp_setting *setting = &a.setting;
+static gboolean set_value(const held_setting *a, const char *name, gp_value *value,
+                          plugin_stream stream, GError **error) {
+    plugin_runtime *runtime = a->runtime;
+    const gp_setting *setting = &a->setting;
     g_autoptr(GArray) spans = value ? gp_setting_encode(setting, name, value, error) : NULL;
     if (value && !spans)
         return FALSE;
@@ -81,13 +79,31 @@ gboolean gp_set_value(plugin_runtime *runtime, const char *name, gp_value *value
         bytes =
             (const guint8 *)g_bytes_get_data(setting->slot->export->parameters->defaults, NULL) +
             setting->field->offset;
-    if (!write_to_device(&a, 0, bytes, setting->shape->size, stream, error))
+    if (!write_to_device(a, 0, bytes, setting->shape->size, stream, error))
         return FALSE;
     GP_LOCK_SCOPE(&runtime->lock);
-    remember(&a, value ? gp_value_ref(value) : NULL);
+    remember(a, value ? gp_value_ref(value) : NULL);
     if (setting->variable)
         gp_twin_store(setting->unit, setting->variable, spans);
     return TRUE;
+}
+
+gboolean gp_set_value(plugin_runtime *runtime, const char *name, gp_value *value,
+                      plugin_stream stream, GError **error) {
+    g_auto(held_setting) a = {0};
+    return begin_access(&a, runtime, name, error) && set_value(&a, name, value, stream, error);
+}
+
+gboolean gp_set_text(plugin_runtime *runtime, const char *name, const char *text,
+                     plugin_stream stream, GError **error) {
+    g_auto(held_setting) a = {0};
+    if (!begin_access(&a, runtime, name, error))
+        return FALSE;
+    gp_mutex_lock(&runtime->lock);
+    g_autoptr(gp_value) value =
+        text ? gp_setting_parse(runtime->model, &a.setting, name, text, error) : NULL;
+    gp_mutex_unlock(&runtime->lock);
+    return (value || !text) && set_value(&a, name, value, stream, error);
 }
 
 // What is remembered of a setting once `copy`, which may be NULL, is written at `offset`. Needs the

@@ -11,7 +11,9 @@ typedef struct gp_range {
     gboolean whole;
 } gp_range;
 
-// A NULL `value` restores the initial one.
+// A NULL `text` or `value` restores the initial one.
+gboolean gp_set_text(plugin_runtime *runtime, const char *name, const char *text,
+                     plugin_stream stream, GError **error);
 gboolean gp_set_value(plugin_runtime *runtime, const char *name, gp_value *value,
                       plugin_stream stream, GError **error);
 gboolean gp_write_value(plugin_runtime *runtime, const char *name, gp_range range,

@@ -28,8 +28,14 @@ typedef struct conversion {
 static GVariant *assemble(const conversion *c, const char *ptx, const char *const *options,
                           GError **error) {
     const gp_digest tag = gp_toolchain_key(c->toolchain, c->source, "");
-    const gp_assembly assembly = {ptx, gp_toolchain_rewrite(c->toolchain, c->source), tag.text,
-                                  (const char *const *)c->source->held_functions, options};
+    const gp_assembly assembly = {
+        ptx,
+        gp_toolchain_rewrite(c->toolchain, c->source),
+        tag.text,
+        (const char *const *)c->source->held_functions,
+        options,
+        c->source->constants_in_homes,
+        c->source->program ? (const char *const *)c->source->program->kernels : NULL};
     return gp_toolchain_assemble(c->toolchain, &assembly, c->source->path, error);
 }
 
@@ -166,9 +172,44 @@ static gboolean defines_anything(const gp_cubin *cubin) {
     return FALSE;
 }
 
+gboolean gp_foreign_ptx(const gp_toolchain *toolchain, const gp_source *source,
+                        gp_embedded_ptx *ptx, GError **error) {
+    g_autoptr(GError) absent = NULL;
+    if (gp_find_ptx(source->code, source->code_kind, toolchain->architecture, ptx, &absent))
+        return TRUE;
+    if (!gp_records_arithmetic(source)) {
+        g_propagate_error(error, g_steal_pointer(&absent));
+        return FALSE;
+    }
+    g_autoptr(GBytes) text = lto_to_ptx(toolchain, source, error);
+    if (text)
+        *ptx = (gp_embedded_ptx){g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)),
+                                 gp_strings_new()};
+    return text != NULL;
+}
+
+// A program's object is of use only if it can be rewritten, since its variables are elsewhere.
+static GVariant *read_program_object(const conversion *c, GError **error) {
+    g_auto(gp_embedded_ptx) ptx = {0};
+    g_autoptr(GVariant) entry = gp_foreign_ptx(c->toolchain, c->source, &ptx, error)
+                                    ? assemble(c, ptx.text, gp_strings_vector(ptx.options), error)
+                                    : NULL;
+    const char *reason = entry ? gp_get_text(entry, "plain") : NULL;
+    if (entry && gp_toolchain_rewrite(c->toolchain, c->source) == GP_REWRITE_NOTHING)
+        reason = "GPUPLUG_REWRITE is 0, or code without PTX uses its variables";
+    if (reason)
+        gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "its device code cannot be rewritten: %s", reason);
+    if (entry && !reason)
+        return g_steal_pointer(&entry);
+    gp_error_locate(error, GP_IN_FILE(c->source->path));
+    return NULL;
+}
+
 GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
     g_autoptr(GError) refusal = NULL;
     const conversion c = {toolchain, source};
+    if (source->program)
+        return read_program_object(&c, error);
     g_autoptr(GVariant) entry = is_whole(source, &refusal) ? convert(&c, &refusal) : NULL;
     g_autoptr(gp_object) object = entry ? gp_object_new(entry, NULL, &refusal) : NULL;
     if (!object) {

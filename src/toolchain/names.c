@@ -76,6 +76,11 @@ gboolean gp_is_compilers_name(const char *symbol) {
     return g_regex_match(g_once(&compilers_names, compile_compilers_names, NULL), symbol, 0, NULL);
 }
 
+gboolean gp_is_device_runtime(const char *symbol) {
+    return g_str_has_prefix(symbol, "__cudaCDP") ||
+           (g_str_has_prefix(symbol, "cuda") && g_ascii_isupper(symbol[strlen("cuda")]));
+}
+
 gboolean gp_is_slot_stand_in(const char *symbol) {
     return g_str_has_prefix(symbol, "_ZN7gpuplug6detail8resolvedI") && strstr(symbol, "7missingE");
 }

@@ -25,6 +25,9 @@ gboolean gp_is_library_name(const char *demangled);
 // Whether the compiler names a literal, or a table of the maths library, like this.
 gboolean gp_is_compilers_name(const char *symbol);
 
+// Whether this is a function of the CUDA runtime on the device.
+gboolean gp_is_device_runtime(const char *symbol);
+
 // Whether this is a function that device.cuh calls in place of a bad slot.
 gboolean gp_is_slot_stand_in(const char *symbol);
 

@@ -59,6 +59,7 @@ GVariant *gp_nvrtc(const gp_toolchain *toolchain, const gp_nvrtc_run *run, GErro
     gp_put_texts(&job, "blanks", run->blanks);
     gp_put_texts(&job, "kernels", source->dispatcher ? source->options->kernels : NULL);
     gp_put_number(&job, "shared", source->dispatcher != FALSE);
+    gp_put_number(&job, "constants_in_homes", source->constants_in_homes != FALSE);
     gp_put_texts(&job, "held", (const char *const *)source->held_functions);
     gp_put_texts(&job, "share", source->dispatcher ? NULL : source->options->share);
     gp_put_number(&job, "rewrite",

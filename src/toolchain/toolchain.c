@@ -26,7 +26,11 @@ gp_toolchain *gp_toolchain_new(const char *architecture, const char *cache_direc
                                    ? GP_REWRITE_NOTHING
                                    : GP_REWRITE_CONSTANT_WORDS;
     gp_toolchain *toolchain = g_new(gp_toolchain, 1);
-    *toolchain = (gp_toolchain){*limits, g_strdup(architecture), rewrite, g_steal_pointer(&pool),
+    *toolchain = (gp_toolchain){*limits,
+                                g_strdup(architecture),
+                                rewrite,
+                                g_strcmp0(g_getenv("GPUPLUG_REWRITE"), "all") == 0,
+                                g_steal_pointer(&pool),
                                 gp_cache_new(cache_directory, limits, warning)};
     return toolchain;
 }
@@ -50,8 +54,9 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
     gp_checksum_add(checksum, gp_get_text(gp_pool_greeting(toolchain->pool), "identity"));
     gp_checksum_add(checksum, toolchain->architecture);
     gp_checksum_add(checksum, form);
-    const guchar rewrite = (guchar)gp_toolchain_rewrite(toolchain, source);
-    g_checksum_update(checksum, &rewrite, sizeof rewrite);
+    const guchar rewrite[] = {(guchar)gp_toolchain_rewrite(toolchain, source),
+                              source->constants_in_homes != FALSE};
+    g_checksum_update(checksum, rewrite, sizeof rewrite);
     for (char *const *name = source->held_functions; name && *name; name++)
         gp_checksum_add(checksum, *name);
     gp_source_hash(source, GP_OPTION_CODE | GP_OPTION_PLACE, checksum);
@@ -81,6 +86,9 @@ GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly
     gp_put_text(&job, "source", assembly->ptx);
     gp_put_text(&job, "suffix", suffix);
     gp_put_number(&job, "rewrite", assembly->rewrite);
+    gp_put_number(&job, "constants_in_homes", assembly->constants_in_homes != FALSE);
+    gp_put_number(&job, "prune", assembly->kernels != NULL);
+    gp_put_texts(&job, "kernels", assembly->kernels);
     gp_put_texts(&job, "held", assembly->held_functions);
     gp_put_texts(&job, "assemble", gp_strings_vector(all));
     g_autoptr(GVariant) reply =

@@ -9,8 +9,9 @@
 
 typedef struct gp_toolchain {
     plugin_limits limits;
-    char *architecture; // "sm_90"
-    gp_rewrite rewrite; // GP_REWRITE_NOTHING under GPUPLUG_REWRITE=0
+    char *architecture;   // "sm_90"
+    gp_rewrite rewrite;   // GP_REWRITE_NOTHING under GPUPLUG_REWRITE=0
+    gboolean all_kernels; // of a program are taken, under GPUPLUG_REWRITE=all
     gp_pool *pool;
     gp_cache *cache;
 } gp_toolchain;
@@ -34,6 +35,8 @@ typedef struct gp_assembly {
     const char *tag; // keeps the rewrite's symbols apart from other code's
     const char *const *held_functions;
     const char *const *options; // for ptxas, beside -c and -arch; may be NULL
+    gboolean constants_in_homes;
+    const char *const *kernels; // the only ones to keep, or NULL for all
 } gp_assembly;
 
 // Gives an entry for gp_object_new(), or fails as a job does.

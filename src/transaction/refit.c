@@ -58,6 +58,37 @@ gboolean gp_refit_for_plain_code(plugin_transaction *transaction, GError **error
     return TRUE;
 }
 
+static gboolean declares_constant(const gp_object *object, GHashTable *names) {
+    for (guint i = 0; i < object->cubin->count; i++) {
+        const gp_symbol *symbol = &object->cubin->symbols[i];
+        if (symbol->kind == GP_SYMBOL_CONSTANT && !symbol->defined &&
+            g_hash_table_contains(names, symbol->name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean gp_refit_for_programs_constants(plugin_transaction *transaction, GError **error) {
+    const GPtrArray *order = transaction->draft->order;
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 1; i < order->len; i++) {
+        const gp_unit *unit = order->pdata[i];
+        for (guint j = 0; unit->source->constants_in_homes && j < unit->object->variables->len; j++)
+            g_hash_table_add(names,
+                             (char *)g_array_index(unit->object->variables, gp_variable, j).symbol);
+    }
+    for (guint i = 1; g_hash_table_size(names) && i < order->len; i++) {
+        const gp_unit *unit = order->pdata[i];
+        if (unit->source->constants_in_homes || !declares_constant(unit->object, names))
+            continue;
+        gp_source *source = gp_source_with_options(unit->source, unit->source->options);
+        source->constants_in_homes = TRUE;
+        if (!replace(transaction, unit, source, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 // A unit that does not even mention the function is spared the compile.
 static gboolean may_define(const gp_unit *unit, const char *name) {
     if (!unit || !unit->object->rewritten ||

@@ -9,6 +9,10 @@
 // be plain too. FALSE, with an error, if that cannot be compiled.
 gboolean gp_refit_for_plain_code(plugin_transaction *transaction, GError **error);
 
+// A program's constants are in its own module, so code that declares one has to read it as global
+// memory. FALSE, with an error, if that cannot be compiled.
+gboolean gp_refit_for_programs_constants(plugin_transaction *transaction, GError **error);
+
 // The program may hold a pointer to a function that is still there, although the image's code no
 // longer takes its address. Returns whether there is anything new to try.
 gboolean gp_refit_held_functions(plugin_transaction *transaction);

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "model/imports.h"
 #include "model/layouts.h"
-#include "model/settings.h"
+#include "model/pointer_value.h"
 #include "transaction/draft.h"
 #include "transaction/draft_slots.h"
 #include "transaction/inlined_form.h"
@@ -176,11 +176,10 @@ static gboolean assign(plugin_transaction *transaction, const char *name, const 
     g_auto(gp_setting) setting = {0};
     if (!gp_setting_find(transaction->draft, name, &setting, error))
         return FALSE;
-    g_autoptr(gp_value) value = text ? gp_value_from_text(text, error) : NULL;
-    if (text && !value) {
-        g_prefix_error(error, "'%s' ", name);
+    g_autoptr(gp_value) value =
+        text ? gp_setting_parse(transaction->draft, &setting, name, text, error) : NULL;
+    if (text && !value)
         return FALSE;
-    }
     g_autoptr(GArray) spans = value ? gp_setting_encode(&setting, name, value, error) : NULL;
     if (value && !spans)
         return FALSE;

@@ -36,7 +36,10 @@ static const gp_source *find_culprit(const plugin_transaction *transaction, cons
 gboolean gp_stage_link(plugin_transaction *transaction, GError **error) {
     const gp_model *draft = transaction->draft;
     const guint replaced = transaction->replacements->len;
-    if (!gp_refit_for_plain_code(transaction, error) || transaction->replacements->len != replaced)
+    if (!gp_refit_for_plain_code(transaction, error) ||
+        (transaction->replacements->len == replaced &&
+         !gp_refit_for_programs_constants(transaction, error)) ||
+        transaction->replacements->len != replaced)
         return FALSE;
     g_clear_pointer(&transaction->image, gp_image_free);
     gp_image *image = transaction->image = gp_plan_parts(draft);

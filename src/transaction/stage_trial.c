@@ -63,10 +63,12 @@ static gboolean start(run *r, GError **error) {
 
 // Has the trial process load a manifest. With `hash`, the unit that it loads must be the very code
 // that was prepared here.
-static gboolean load(const run *r, const char *manifest, const char *hash, GError **error) {
+static gboolean load(const run *r, const char *manifest, const char *const *programs,
+                     const char *hash, GError **error) {
     GVariantDict request;
     g_variant_dict_init(&request, NULL);
     gp_put_text(&request, "manifest", manifest);
+    gp_put_texts(&request, "programs", programs);
     gp_put_text(&request, "plugin", r->unit->source->name);
     g_autoptr(GVariant) reply =
         call_helper(r, &request, 2 * r->runtime->toolchain->limits.compile_ms, NULL, error);
@@ -76,9 +78,10 @@ static gboolean load(const run *r, const char *manifest, const char *hash, GErro
 }
 
 static gboolean load_subject(const run *r, gboolean own_tests, GError **error) {
-    g_autofree char *manifest = gp_trial_subject(r->draft, r->unit, own_tests);
+    g_autoptr(GPtrArray) programs = gp_strings_new();
+    g_autofree char *manifest = gp_trial_subject(r->draft, r->unit, own_tests, programs);
     const gp_digest hash = gp_unit_code_hash(r->unit);
-    return load(r, manifest, own_tests ? NULL : hash.text, error);
+    return load(r, manifest, gp_strings_vector(programs), own_tests ? NULL : hash.text, error);
 }
 
 static gboolean is_expected(const gp_trial *trial, long double found) {
@@ -147,7 +150,7 @@ static gboolean try_on(run r, plugin_device device, const GArray *trials, GError
     GP_EACH(const gp_trial, trial, trials) {
         if (passed && trial->own_test && !own_tests)
             passed = own_tests = load_subject(&r, TRUE, error);
-        passed = passed && load(&r, trial->checker, NULL, error) && try_one(&r, trial, error);
+        passed = passed && load(&r, trial->checker, NULL, NULL, error) && try_one(&r, trial, error);
     }
     const gboolean again = !passed && r.process && !gp_process_has_files(r.process) &&
                            ++r.attempts < GP_PROCESS_ATTEMPTS;

@@ -101,7 +101,8 @@ static gboolean needs_dispatcher(const gp_model *model, const gp_unit *unit) {
     return FALSE;
 }
 
-char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_tests) {
+char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_tests,
+                       GPtrArray *programs) {
     json_t *manifest = new_manifest();
     g_autoptr(GPtrArray) units = g_ptr_array_new();
     g_ptr_array_add(units, (gp_unit *)unit);
@@ -124,6 +125,12 @@ char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_
         const gp_unit *each = model->order->pdata[i];
         if (!(each->source->dispatcher ? dispatcher : g_ptr_array_find(units, each, NULL)))
             continue;
+        if (each->source->program) {
+            if (!g_strv_contains(gp_strings_vector(programs), each->source->path))
+                gp_strings_add(programs, "%s", each->source->path);
+            add_values(manifest, model, each->source->name);
+            continue;
+        }
         json_t *entry = add_unit(manifest, model, each);
         if (each != unit || !own_tests)
             continue;

@@ -9,8 +9,10 @@
 #define GP_CHECKER "gpuplug_check"
 
 // Loads the unit, with its values, the dispatcher if it uses that, and the functions that are bound
-// to the slots that it declares. `own_tests` exports its self-tests too.
-char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_tests);
+// to the slots that it declares. `own_tests` exports its self-tests too. A manifest cannot name a
+// program, so the paths of those go to `programs`.
+char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_tests,
+                       GPtrArray *programs);
 
 // Loads GP_CHECKER, which returns the expression `call`. `interface` is the one whose header that
 // needs, or NULL.

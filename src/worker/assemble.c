@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "toolchain/ptx/isolate.h"
 #include "toolchain/ptx/rewrite.h"
 #include "worker/jobs.h"
 
@@ -75,8 +76,9 @@ static GBytes *assemble_rewritten(gp_assembler *assembler, GVariant *job, const 
     g_autoptr(GError) refusal = NULL;
     g_autoptr(GVariant) description = NULL;
     g_autofree const char **held = gp_get_texts(job, "held");
-    g_autofree char *rewritten =
-        gp_ptx_rewrite(ptx, gp_get_text(job, "suffix"), how, held, &description, &refusal);
+    const gp_rewrite_options options = {gp_get_text(job, "suffix"), how, held,
+                                        gp_get_number(job, "constants_in_homes") != 0};
+    g_autofree char *rewritten = gp_ptx_rewrite(ptx, &options, &description, &refusal);
     if (!rewritten) {
         *reason = g_strdup(refusal->message);
         return NULL;
@@ -119,8 +121,13 @@ GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error) {
     g_auto(gp_assembler) assembler = gp_assembler_start(job);
     g_autoptr(GString) log = g_string_new(NULL);
+    const char *ptx = gp_get_text(job, "source");
+    g_autofree const char **kernels = gp_get_texts(job, "kernels");
+    g_autofree const char **held = gp_get_texts(job, "held");
+    const gp_isolation how = {"", TRUE, NULL, held, kernels};
+    g_autofree char *pruned = gp_get_number(job, "prune") ? gp_ptx_isolate(ptx, &how, NULL) : NULL;
     g_autoptr(GBytes) cubin =
-        gp_assembler_finish(&assembler, job, gp_get_text(job, "source"), reply, log, error);
+        gp_assembler_finish(&assembler, job, pruned ? pruned : ptx, reply, log, error);
     gp_put_bytes(reply, "output", cubin);
     gp_put_text(reply, "log", log->str);
 }

@@ -104,7 +104,7 @@ static GBytes *isolate_and_assemble(nvrtcProgram program, gp_assembler *assemble
     g_autofree const char **share = gp_get_texts(job, "share");
     g_autofree const char **held = gp_get_texts(job, "held");
     const gp_isolation how = {gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share,
-                              held};
+                              held, NULL};
     g_autofree char *isolated = gp_get_number(job, "debug")
                                     ? gp_ptx_without_code(g_bytes_get_data(ptx, NULL))
                                     : gp_ptx_isolate(g_bytes_get_data(ptx, NULL), &how, &shape);

@@ -21,7 +21,8 @@ void gp_job_link(GVariant *job, GVariantDict *reply);
 // "headers" that it read apart from the system's and ours.
 void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error);
 
-// gp_assembler_finish() for the PTX in "source". Gives a relocatable cubin.
+// gp_assembler_finish() for the PTX in "source". With "prune" it keeps only the "kernels". Gives a
+// relocatable cubin.
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error);
 
 #endif

@@ -6,7 +6,25 @@
 
 #include <gpuplug/detail/record.cuh>
 
-#ifdef __CUDACC_RDC__
+#if defined(__CUDACC_RDC__) && !defined(__CUDACC_RTC__)
+// nvcc links a program's own module too. These stand in for the library there, so that every slot
+// is empty and a call says why.
+#define GPUPLUG_MAY_RUN_OUTSIDE 1
+namespace gpuplug::detail {
+inline __device__ gpuplug_entry empty_table;
+}
+extern "C" {
+inline __constant__ gpuplug_state gpuplug_module = {&gpuplug::detail::empty_table, nullptr, 1};
+
+inline __device__ __noinline__ void gpuplug_called_outside() {
+#ifdef __CUDA_ARCH__
+    __assert_fail("a plugin was called from a kernel that gpuplug did not launch; link the program "
+                  "with gpuplug-cudart",
+                  "gpuplug/device.cuh", 0, "gpuplug");
+#endif
+}
+}
+#elif defined(__CUDACC_RDC__)
 extern "C" __constant__ gpuplug_state gpuplug_module;
 #endif
 
@@ -67,6 +85,10 @@ GPUPLUG_DEVICE const gpuplug_entry &entry_of(unsigned slot) {
 
 template <class Signature>
 GPUPLUG_DEVICE void record_bad_call(word slot) {
+#ifdef GPUPLUG_MAY_RUN_OUTSIDE
+    if (!state<Signature>().signals)
+        return gpuplug_called_outside();
+#endif
     state<Signature>().signals->bad_call = GPUPLUG_BAD_CALL | slot;
 }
 

@@ -28,6 +28,31 @@ static gp_capture *find(gp_gpu *gpu, const gp_module *module, cuuint64_t id) {
     return NULL;
 }
 
+gp_capture *gp_capture_retain(gp_gpu *gpu, gp_module *module, CUgraph graph, GError **error) {
+    gp_capture *capture = g_atomic_rc_box_new0(gp_capture);
+    capture->graph = graph;
+    capture->nodes = g_array_new(FALSE, FALSE, sizeof(gp_node));
+    capture->scratch = g_array_new(FALSE, FALSE, sizeof(CUdeviceptr));
+    if (!graph) {
+        GP_LOCK_SCOPE(&gpu->lock);
+        g_ptr_array_add(module->captures, capture);
+        return capture;
+    }
+    CUuserObject object = NULL;
+    if (!GP_CU(gpu, error, UserObjectCreate, &object, capture, on_graph_gone, 1,
+               CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)) {
+        unref_capture(capture);
+        return NULL;
+    }
+    gp_mutex_lock(&gpu->lock);
+    g_ptr_array_add(module->captures, g_atomic_rc_box_acquire(capture));
+    gp_mutex_unlock(&gpu->lock);
+    if (GP_CU(gpu, error, GraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE))
+        return capture;
+    gpu->cu.UserObjectRelease(object, 1);
+    return NULL;
+}
+
 gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GError **error) {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     cuuint64_t id = 0;
@@ -46,24 +71,12 @@ gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GEr
     // A graph cannot wait for an event outside it, so the latest commit is waited for here.
     if (!GP_CU(gpu, error, EventSynchronize, gpu->committed))
         return NULL;
-    capture = g_atomic_rc_box_new0(gp_capture);
-    capture->id = id;
-    capture->graph = graph;
-    capture->nodes = g_array_new(FALSE, FALSE, sizeof(gp_node));
-    capture->scratch = g_array_new(FALSE, FALSE, sizeof(CUdeviceptr));
-    CUuserObject object = NULL;
-    if (!GP_CU(gpu, error, UserObjectCreate, &object, capture, on_graph_gone, 1,
-               CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)) {
-        unref_capture(capture);
-        return NULL;
+    capture = gp_capture_retain(gpu, module, graph, error);
+    if (capture) {
+        GP_LOCK_SCOPE(&gpu->lock);
+        capture->id = id;
     }
-    gp_mutex_lock(&gpu->lock);
-    g_ptr_array_add(module->captures, g_atomic_rc_box_acquire(capture));
-    gp_mutex_unlock(&gpu->lock);
-    if (GP_CU(gpu, error, GraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE))
-        return capture;
-    gpu->cu.UserObjectRelease(object, 1);
-    return NULL;
+    return capture;
 }
 
 gboolean gp_capture_note_node(gp_gpu *gpu, gp_capture *capture, CUstream stream, gp_node node,

@@ -19,9 +19,12 @@ typedef struct gp_capture {
     CUgraph graph;
     GArray *nodes;        // of gp_node
     GArray *scratch;      // of CUdeviceptr, which its nodes use
-    gboolean adopted;     // it has been given to plugin_graph_create()
+    atomic_bool adopted;  // something makes it follow new code, such as plugin_graph_create()
     atomic_bool released; // the graph, its copies and their launches are gone
 } gp_capture;
+
+// A record that keeps the module loaded while `graph` exists, or for NULL, for good.
+gp_capture *gp_capture_retain(gp_gpu *gpu, gp_module *module, CUgraph graph, GError **error);
 
 // The record for what `stream` is capturing. The module owns it.
 gp_capture *gp_capture_join(gp_gpu *gpu, gp_module *module, CUstream stream, GError **error);

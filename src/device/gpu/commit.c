@@ -109,6 +109,16 @@ static const gp_start **choose_starts(const gp_module *module, const gp_handover
     return chosen;
 }
 
+// The program's loader has filled these with the addresses of its own module's functions.
+static gboolean replace_pointers(gp_gpu *gpu, const gp_placed *placed, GError **error) {
+    GP_EACH(const gp_filled_pointer, pointer, placed->pointers) {
+        if (!gp_upload(gpu, placed->address + pointer->offset, &pointer->value,
+                       sizeof pointer->value, gpu->stream, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean start_storage(gp_gpu *gpu, const gp_placed *placed, const gp_start *start,
                               GArray *moves, GError **error) {
     if (!start) { // a vtable, or another of the compiler's constants
@@ -116,6 +126,9 @@ static gboolean start_storage(gp_gpu *gpu, const gp_placed *placed, const gp_sta
             follow_initialiser(placed->home->pointers, placed, moves);
         return TRUE;
     }
+    if (placed->fresh && placed->home && placed->home->adopted &&
+        !replace_pointers(gpu, placed, error))
+        return FALSE;
     if (!start->from)
         return start_anew(gpu, placed, start->spans, error);
     const gp_placed *from = gp_placed_variable(gp_live_module(gpu), start->from);

@@ -51,6 +51,16 @@ static gboolean allocate(gp_gpu *gpu, gp_home *home, const gp_symbol *symbol, GE
     return FALSE;
 }
 
+// The program's linker drops the variables that nothing uses.
+static gboolean adopt(gp_gpu *gpu, gp_home *home, const gp_storage *storage) {
+    size_t size = 0;
+    home->adopted = storage->programs && gpu->program &&
+                    gpu->cu.ModuleGetGlobal(&home->address, &size, gpu->program,
+                                            storage->definition->name) == CUDA_SUCCESS &&
+                    size >= storage->definition->size;
+    return home->adopted;
+}
+
 gp_home *gp_home_take(gp_gpu *gpu, const gp_storage *storage, GError **error) {
     gp_homes *homes = gpu->homes;
     gp_home *home = gp_identities_find(homes->by_identity, storage->home);
@@ -60,7 +70,7 @@ gp_home *gp_home_take(gp_gpu *gpu, const gp_storage *storage, GError **error) {
         homes->retired_bytes -= home->size;
     } else if (!home) {
         gp_home made = {.permanent = gp_is_vtable(storage->definition)};
-        if (!allocate(gpu, &made, storage->definition, error)) {
+        if (!adopt(gpu, &made, storage) && !allocate(gpu, &made, storage->definition, error)) {
             g_autofree char *name = gp_demangle(storage->definition->name);
             g_prefix_error(error, "allocating the %zu bytes of '%s': ", storage->definition->size,
                            name);

@@ -10,6 +10,7 @@ typedef struct gp_homes gp_homes;
 typedef struct gp_home {
     CUdeviceptr address;
     gboolean published; // code may have seen it; until then it holds nothing that matters
+    gboolean adopted;   // it is a variable of the program's own module
     GArray *pointers;   // as in gp_placed, from the latest generation that had it; or NULL
 
     CUdeviceptr allocation;

@@ -430,6 +430,18 @@ static gboolean enqueue(gp_kernel *kernel, resolved *found, const gp_submission 
     return FALSE;
 }
 
+CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, GError **error) {
+    gp_gpu *gpu = kernel->gpu;
+    resolved *found = resolve(kernel, &submission->scope, error);
+    if (found && !submission->capturing && launch_can_wait(gpu, found)) {
+        if (!gp_context_require_parked(gpu, error))
+            return NULL;
+        note_first_launch(gpu, found->function);
+    }
+    gp_device_note_launch(&gpu->device, kernel->name);
+    return found ? found->function : NULL;
+}
+
 gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
                            const plugin_launch_config *config, void *const *arguments,
                            GError **error) {

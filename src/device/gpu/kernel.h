@@ -54,6 +54,9 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
                            GError **error);
 
 // `passed` describes `arguments`, or is NULL.
+// The function for a launch that the caller makes, within a submission. It may ask for parking.
+CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, GError **error);
+
 gboolean gp_kernel_launch(gp_kernel *kernel, gp_submission *submission,
                           const plugin_launch_config *config, void *const *arguments,
                           const gp_passed *passed, GError **error);

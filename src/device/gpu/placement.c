@@ -144,7 +144,7 @@ static gboolean fill_storage(const placer *p) {
             if (!placed->home && placed->definition->runtime_filled)
                 store(p, placed->address + filled.offset, filled.value);
         }
-        if (placed->home && placed->fresh &&
+        if (placed->home && placed->fresh && !placed->home->adopted &&
             !gp_placed_restart(p->gpu, placed, p->gpu->stream, p->error))
             return FALSE;
     }

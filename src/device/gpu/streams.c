@@ -154,16 +154,23 @@ static gboolean begin(gp_submission *submission, gp_gpu *gpu, CUstream stream, g
     return *capturing || follow_commit(submission, error);
 }
 
+gboolean gp_submission_begin_any(gp_submission *submission, gp_gpu *gpu, CUstream stream,
+                                 GError **error) {
+    return begin(submission, gpu, stream, &submission->capturing, error) &&
+           (submission->capturing || track_if_wanted(submission, error));
+}
+
+gboolean gp_submission_join_capture(gp_submission *submission, GError **error) {
+    if (submission->capturing && gp_relax_capture_mode(&submission->scope, error))
+        submission->capture =
+            gp_capture_join(submission->scope.gpu, submission->module, submission->stream, error);
+    return !submission->capturing || submission->capture;
+}
+
 gboolean gp_submission_begin(gp_submission *submission, gp_gpu *gpu, CUstream stream,
                              GError **error) {
-    gboolean capturing = FALSE;
-    if (!begin(submission, gpu, stream, &capturing, error))
-        return FALSE;
-    if (!capturing)
-        return track_if_wanted(submission, error);
-    if (gp_relax_capture_mode(&submission->scope, error))
-        submission->capture = gp_capture_join(gpu, submission->module, stream, error);
-    return submission->capture != NULL;
+    return gp_submission_begin_any(submission, gpu, stream, error) &&
+           gp_submission_join_capture(submission, error);
 }
 
 gboolean gp_submission_begin_uncaptured(gp_submission *submission, gp_gpu *gpu, CUstream stream,

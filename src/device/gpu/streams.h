@@ -19,11 +19,17 @@ typedef struct gp_submission {
     CUstream stream;
     unsigned long long stream_id; // after gp_submission_identify()
     struct stream_state *state;   // if the work is tracked
-    gp_capture *capture;          // if the stream is capturing
+    gboolean capturing;
+    gp_capture *capture; // then, once the module has joined that capture
 } gp_submission;
 
 gboolean gp_submission_begin(gp_submission *submission, gp_gpu *gpu, CUstream stream,
                              GError **error);
+
+// The same in two steps, for work that may turn out to use none of the module's kernels.
+gboolean gp_submission_begin_any(gp_submission *submission, gp_gpu *gpu, CUstream stream,
+                                 GError **error);
+gboolean gp_submission_join_capture(gp_submission *submission, GError **error);
 
 // For work that must happen now, and not whenever a graph is replayed.
 gboolean gp_submission_begin_uncaptured(gp_submission *submission, gp_gpu *gpu, CUstream stream,

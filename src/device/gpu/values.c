@@ -64,10 +64,10 @@ gboolean gp_values_read(gp_device *device, const gp_variable *variable, size_t o
 void *gp_values_address(gp_device *device, const gp_variable *variable, GError **error) {
     gp_gpu *gpu = (gp_gpu *)device;
     const gp_placed *placed = gp_placed_variable(gp_live_module(gpu), variable);
-    if (!placed->home) {
+    if (!placed->home || !variable->definition->home) {
         gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "'%s' has no lasting address, since %s",
                 variable->name,
-                placed->definition->kind == GP_SYMBOL_CONSTANT
+                variable->definition->kind == GP_SYMBOL_CONSTANT
                     ? "each generation has its own copy of a __constant__ variable"
                     : "its code, or code that uses it, has no PTX that could be rewritten");
         return NULL;

@@ -96,7 +96,9 @@ static guint storage_for(const planner *p, const gp_definition *d, const gp_vari
     if (known)
         return known - 1;
     const gp_storage storage = {d->symbol->home ? identify_home(p, d, variable) : (gp_identity){0},
-                                d->symbol, d->part, g_array_new(FALSE, FALSE, sizeof(gp_pointer))};
+                                d->symbol, d->part,
+                                variable && part_at(p, d->part)->source->program,
+                                g_array_new(FALSE, FALSE, sizeof(gp_pointer))};
     g_array_append_val(p->result->storage, storage);
     g_array_append_vals(p->defined_by, d, 1);
     g_hash_table_insert(p->indices, (gp_symbol *)d->symbol,
@@ -224,7 +226,7 @@ static gboolean plan_variables(const planner *p, guint part, GError **error) {
         if (!d.symbol)
             return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "LTO would lose or merge %s of %s",
                            variable->name, unit);
-        if (d.symbol->home != variable->definition->home)
+        if (!d.symbol->home && variable->definition->home)
             return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
                            "%s of %s would lose its address to code that has no PTX",
                            variable->name, unit);

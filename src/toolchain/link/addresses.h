@@ -38,7 +38,8 @@ typedef struct gp_storage {
     gp_identity home;            // with no key if it is in the module
     const gp_symbol *definition; // under the name by which it is linked
     guint part;
-    GArray *pointers; // of gp_pointer, by offset: those in its initialiser
+    gboolean programs; // a variable of a program, whose own module may have it
+    GArray *pointers;  // of gp_pointer, by offset: those in its initialiser
 } gp_storage;
 
 // A function whose address is taken. Each entry of a vtable counts as one, so that an object's

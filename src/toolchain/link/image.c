@@ -58,6 +58,10 @@ const gp_symbol *gp_image_find_kernel(const gp_image *image, const char *name, g
         if (!part->source->dispatcher)
             continue;
         GP_EACH(const gp_kernel_name, kernel, part->object->kernels) {
+            if (part->source->program && g_str_equal(kernel->symbol->name, name)) {
+                *found_in = i;
+                return kernel->symbol;
+            }
             g_ptr_array_add(names, (char *)kernel->name);
             if (!gp_equal_but_for_spaces(kernel->name, name) &&
                 !gp_equal_but_for_spaces(kernel->full, name))

@@ -46,18 +46,14 @@ static gboolean collect_offers(const gp_part *part, GHashTable *offers, GError *
     return TRUE;
 }
 
-static gboolean is_device_runtime(const char *name) {
-    return g_str_has_prefix(name, "__cudaCDP") ||
-           (g_str_has_prefix(name, "cuda") && g_ascii_isupper(name[strlen("cuda")]));
-}
-
 static gboolean is_drivers(const char *name) {
-    return name[0] == '.' || g_str_has_prefix(name, "__") || is_device_runtime(name) ||
+    return name[0] == '.' || g_str_has_prefix(name, "__") || gp_is_device_runtime(name) ||
            g_str_equal(name, "vprintf") || g_str_equal(name, "malloc") || g_str_equal(name, "free");
 }
 
 static gboolean declarations_agree(const gp_symbol *used, const gp_symbol *defined) {
-    if (used->kind != defined->kind)
+    // Rewritten code can read a constant as global memory.
+    if (used->kind != defined->kind && !(used->home && defined->kind == GP_SYMBOL_CONSTANT))
         return FALSE;
     if (used->kind == GP_SYMBOL_FUNCTION)
         return !used->prototype || !defined->prototype ||
@@ -70,7 +66,7 @@ static gboolean check_uses(const gp_part *part, GHashTable *offers, unsigned *fl
     EACH_SYMBOL(symbol, part) {
         if (symbol->defined || symbol->kind == GP_SYMBOL_OTHER || symbol->kind == GP_SYMBOL_SHARED)
             continue;
-        if (is_device_runtime(symbol->name))
+        if (gp_is_device_runtime(symbol->name))
             *flags |= GP_LINK_DEVICE_RUNTIME;
         const definition *offer = g_hash_table_lookup(offers, symbol->name);
         if (!offer && !is_drivers(symbol->name))
@@ -187,12 +183,19 @@ gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, uns
     unsigned flags = GP_LINK_LTO | GP_LINK_PTX;
     gp_rewrite how = GP_REWRITE_CONSTANT_WORDS;
     g_autoptr(GPtrArray) held = g_ptr_array_new();
+    g_autoptr(GPtrArray) kernels = gp_strings_new();
+    gboolean program = FALSE;
+    gboolean constants = FALSE;
     GP_EACH(const gp_part, part, parts) {
         const gp_piece piece = {part->source->code ? part->source->code_kind : GP_CODE_LTO_IR,
                                 part->source->name, part->lto};
         if (!part->lto)
             continue;
         flags |= gp_arithmetic_of(part->source);
+        program |= part->source->program != NULL;
+        constants |= part->source->constants_in_homes;
+        GP_EACH(const gp_kernel_name, kernel, gp_part_form(part)->kernels)
+            g_ptr_array_add(kernels, gp_without_suffix(kernel->symbol->name));
         for (char **name = part->source->held_functions; name && *name; name++)
             g_ptr_array_add(held, *name);
         how = MAX(how, part->object->rewritten ? gp_toolchain_rewrite(toolchain, part->source)
@@ -207,7 +210,13 @@ gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, uns
     g_autofree char *cap = g_strdup_printf("-maxrregcount=%u", registers);
     const char *const options[] = {"-lineinfo", cap,
                                    flags & GP_ARITHMETIC_NO_FMA ? "-fmad=false" : NULL, NULL};
-    const gp_assembly assembly = {text, how, "", gp_strings_vector(held), options};
+    const gp_assembly assembly = {text,
+                                  how,
+                                  "",
+                                  gp_strings_vector(held),
+                                  options,
+                                  constants,
+                                  program ? gp_strings_vector(kernels) : NULL};
     g_autoptr(GVariant) entry =
         text ? gp_toolchain_assemble(toolchain, &assembly, "linking", &failure) : NULL;
     if (!entry) {

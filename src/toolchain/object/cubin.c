@@ -334,19 +334,33 @@ static void read_info(const reader *r, const section *info) {
     }
 }
 
-// The sections that this reads hold pairs of 32-bit words. The call graph has several lists, each
-// after a pair of 0 and a negative number; list -1 is the direct calls.
-static void read_pairs(const reader *r, const section *table, gboolean call_graph) {
-    gboolean direct = FALSE;
+static void read_prototypes(const reader *r, const section *table) {
+    guint32 pair[2];
+    for (size_t at = 0; at + sizeof pair <= table->header.sh_size; at += sizeof pair) {
+        memcpy(pair, table->data + at, sizeof pair);
+        if (pair[0] && pair[0] < r->cubin->count)
+            r->cubin->symbols[pair[0]].prototype = string_at(r->strings, pair[1]);
+    }
+}
+
+// The call graph has several lists of pairs, each after a pair of 0 and its own negative number.
+static void read_call_graph(const reader *r, const section *table) {
+    enum { DIRECT_CALLS = -1, ADDRESSES_TAKEN = -2, INDIRECT_CALLS = -3 };
+    gp_cubin *cubin = r->cubin;
+    gint32 list = 0;
     guint32 pair[2];
     for (size_t at = 0; at + sizeof pair <= table->header.sh_size; at += sizeof pair) {
         memcpy(pair, table->data + at, sizeof pair);
         if (pair[0] == 0)
-            direct = pair[1] == G_MAXUINT32;
-        else if (pair[0] < r->cubin->count && !call_graph)
-            r->cubin->symbols[pair[0]].prototype = string_at(r->strings, pair[1]);
-        else if (pair[0] < r->cubin->count && direct && pair[1] < r->cubin->count)
-            append(&r->cubin->symbols[pair[0]].callees, &pair[1], sizeof(guint));
+            list = (gint32)pair[1];
+        else if (pair[0] >= cubin->count)
+            continue;
+        else if (list == DIRECT_CALLS && pair[1] < cubin->count)
+            append(&cubin->symbols[pair[0]].callees, &pair[1], sizeof(guint));
+        else if (list == ADDRESSES_TAKEN)
+            cubin->symbols[pair[0]].taken_as = string_at(r->strings, pair[1]);
+        else if (list == INDIRECT_CALLS && string_at(r->strings, pair[1]))
+            g_ptr_array_add(cubin->indirect_calls, (char *)string_at(r->strings, pair[1]));
     }
 }
 
@@ -367,8 +381,10 @@ static gboolean read_all(reader *r, Elf *elf) {
                 return FALSE;
         } else if (g_str_has_prefix(s->name, ".nv.info")) {
             read_info(r, s);
-        } else if (g_str_equal(s->name, ".nv.callgraph") || g_str_equal(s->name, ".nv.prototype")) {
-            read_pairs(r, s, g_str_equal(s->name, ".nv.callgraph"));
+        } else if (g_str_equal(s->name, ".nv.callgraph")) {
+            read_call_graph(r, s);
+        } else if (g_str_equal(s->name, ".nv.prototype")) {
+            read_prototypes(r, s);
         } else if (g_str_has_prefix(s->name, ".nv.constant") &&
                    !g_str_has_prefix(s->name, ".nv.constant0")) {
             r->cubin->constant_bytes += s->header.sh_size;
@@ -395,6 +411,7 @@ Elf *gp_elf_open(GBytes *bytes) {
 gp_cubin *gp_cubin_read(GBytes *bytes, GError **error) {
     g_autoptr(gp_cubin) cubin = g_new0(gp_cubin, 1);
     cubin->bytes = g_bytes_ref(bytes);
+    cubin->indirect_calls = g_ptr_array_new();
     GError *unknown = NULL;
     reader r = {.cubin = cubin, .error = &unknown};
     Elf *elf = gp_elf_open(bytes);
@@ -415,6 +432,7 @@ void gp_cubin_free(gp_cubin *cubin) {
         g_clear_pointer(&cubin->symbols[i].relocations, g_array_unref);
         g_clear_pointer(&cubin->symbols[i].callees, g_array_unref);
     }
+    g_clear_pointer(&cubin->indirect_calls, g_ptr_array_unref);
     g_free(cubin->symbols);
     g_bytes_unref(cubin->bytes);
     g_free(cubin);

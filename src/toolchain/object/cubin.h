@@ -32,6 +32,7 @@ typedef struct gp_symbol {
     GArray *relocations;   // of gp_relocation by offset; NULL if none, and in a linked cubin
     GArray *callees;       // of symbol indices, or NULL
     const char *prototype; // the sizes of a function's result and arguments, or NULL
+    const char *taken_as;  // the same without its registers, if its address is taken here
     guint32 registers, frame;
     guint32 stack;   // of a linked kernel
     guint arguments; // how many a kernel takes
@@ -48,6 +49,7 @@ typedef struct gp_cubin {
     gp_symbol *symbols;
     guint count;
     size_t constant_bytes;
+    GPtrArray *indirect_calls; // the prototype of each, as in `taken_as`
 } gp_cubin;
 
 // Checks every offset, since libelf opens a truncated file without complaint. A relocatable cubin

@@ -213,6 +213,53 @@ GArray *gp_fatbin_lto_entries(GBytes *code, gboolean host_object) {
     return entries;
 }
 
+size_t gp_fatbin_size(const void *fatbin) {
+    fatbin_header header;
+    memcpy(&header, fatbin, sizeof header);
+    return header.header_size + (header.magic == FATBIN_MAGIC ? header.size : 0);
+}
+
+static gboolean add_fatbins_of_elf(GBytes *file, GPtrArray *fatbins, GError **error) {
+    g_autoptr(GBytes) section = NULL;
+    if (find_sections(file, "__nv_relfatbin", &section) < 0)
+        return damaged(error, "table of ELF sections") != NULL;
+    size_t size = 0;
+    const guint8 *data = section ? g_bytes_get_data(section, &size) : NULL;
+    for (size_t offset = 0; offset < size;) {
+        fatbin_header header;
+        if (!data[offset]) {
+            offset++;
+            continue;
+        }
+        if (!read_at(data, size, offset, &header, sizeof header) || header.magic != FATBIN_MAGIC ||
+            header.header_size < sizeof header ||
+            !fits(offset + header.header_size, header.size, size))
+            return damaged(error, "fatbin") != NULL;
+        g_ptr_array_add(fatbins,
+                        g_bytes_new_from_bytes(section, offset, header.header_size + header.size));
+        offset += header.header_size + header.size;
+    }
+    return TRUE;
+}
+
+gboolean gp_fatbins_of_file(GBytes *file, GPtrArray *fatbins, GError **error) {
+    g_autoptr(Elf) elf = gp_elf_open(file);
+    if (elf_kind(elf) == ELF_K_ELF)
+        return add_fatbins_of_elf(file, fatbins, error);
+    if (elf_kind(elf) != ELF_K_AR)
+        return gp_fail(error, PLUGIN_ERROR_SOURCE, "this is neither a program nor a library");
+    for (Elf_Cmd command = ELF_C_READ_MMAP; command != ELF_C_NULL;) {
+        g_autoptr(Elf) member = elf_begin(-1, command, elf);
+        size_t size = 0;
+        const char *data = elf_kind(member) == ELF_K_ELF ? elf_rawfile(member, &size) : NULL;
+        g_autoptr(GBytes) copy = data ? g_bytes_new(data, size) : NULL; // which aligns it
+        if (copy && !add_fatbins_of_elf(copy, fatbins, error))
+            return FALSE;
+        command = elf_next(member);
+    }
+    return TRUE;
+}
+
 // Whether the payload could come to the size that its header claims.
 static gboolean size_is_credible(const gp_fatbin_entry *entry) {
     if (entry->flags & FLAG_LZ4)

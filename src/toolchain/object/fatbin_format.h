@@ -48,6 +48,12 @@ GArray *gp_fatbin_entries(GBytes *fatbin, GError **error);
 // entries point into `code`.
 GArray *gp_fatbin_lto_entries(GBytes *code, gboolean host_object);
 
+// The size of the fatbin at this address, which is trusted to hold one.
+size_t gp_fatbin_size(const void *fatbin);
+
+// Adds each relocatable fatbin of an ELF file, or of an archive of them, to an array of GBytes.
+gboolean gp_fatbins_of_file(GBytes *file, GPtrArray *fatbins, GError **error);
+
 // A decompressed copy of an entry's payload, with any padding.
 GBytes *gp_fatbin_unpack(const gp_fatbin_entry *entry, GError **error);
 

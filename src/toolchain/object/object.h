@@ -30,6 +30,7 @@ typedef struct gp_export {
     const char *interface;   // with its layouts
     const char *record;      // the symbol whose first two words point at the function and its loop
     const gp_symbol *kernel; // if it is one
+    const char *prototype;   // as in gp_symbol's `taken_as`, with its parameters' pointer; or NULL
     guint64 loop_type;
     const gp_parameters *parameters; // or NULL
     unsigned registers, stack, spills;

@@ -18,6 +18,10 @@ static gboolean is_root(const gp_ptx_item *item, const gp_isolation *how) {
     const gp_ptx_symbol *s = item->symbol;
     if (!s || item->external)
         return !s;
+    if (how->kernels && s->kind != GP_PTX_ITEM_FUNCTION)
+        return s->kind == GP_PTX_ITEM_KERNEL
+                   ? g_strv_contains(how->kernels, s->name)
+                   : s->kind != GP_PTX_ITEM_SHARED && (!s->local || !is_incidental(s->name));
     if (s->kind == GP_PTX_ITEM_FUNCTION || s->kind == GP_PTX_ITEM_KERNEL)
         return (shared && (s->kind == GP_PTX_ITEM_KERNEL || !s->local)) ||
                gp_ptx_is_listed(s, how->held_functions);
@@ -93,7 +97,8 @@ static void write_declaration(GString *out, const gp_ptx_item *item) {
 char *gp_ptx_isolate(const char *ptx, const gp_isolation *how, gp_digest *shape) {
     g_auto(gp_ptx_module) m = gp_ptx_read(ptx);
     g_autofree gboolean *reached = find_reached(&m, how);
-    *shape = gp_ptx_shape(&m, reached);
+    if (shape)
+        *shape = gp_ptx_shape(&m, reached);
     undefine(&m, how->shared_variables);
     GString *out = g_string_new(NULL);
     GP_EACH(const gp_ptx_item, item, m.items) {

@@ -12,10 +12,13 @@ typedef struct gp_isolation {
     // The C++ names of variables whose definitions become declarations; ends at NULL. May be NULL.
     const char *const *shared_variables;
     const char *const *held_functions; // the same, of functions that are kept although unused
+    // If not NULL, the symbols of the only kernels that are kept for their own sake. Every variable
+    // is then kept too, since other files may need it.
+    const char *const *kernels;
 } gp_isolation;
 
-// Returns the PTX, isolated, and without what nothing can reach. `shape` gets a digest of its code
-// and data that ignores symbols' names and lines.
+// Returns the PTX, isolated, and without what nothing can reach. `shape`, unless NULL, gets a
+// digest of its code and data that ignores symbols' names and lines.
 char *gp_ptx_isolate(const char *ptx, const gp_isolation *how, gp_digest *shape);
 
 #endif

@@ -23,8 +23,7 @@ static guint list_symbol(const symbol_list *list, const gp_ptx_symbol *symbol) {
 
 typedef struct rewriter {
     const gp_ptx_module *module;
-    const char *suffix;
-    gp_rewrite how;
+    const gp_rewrite_options *options;
     symbol_list words, addresses;
     symbol_list placeholders; // variables with homes that a record points at
     GVariantBuilder *variables;
@@ -36,18 +35,42 @@ static gboolean is_record(const gp_ptx_symbol *s) {
     return strstr(s->name, "gpuplug_record") != NULL;
 }
 
+static gboolean is_module_state(const gp_ptx_symbol *s) {
+    return s && g_str_equal(s->name, "gpuplug_module");
+}
+
 // The maths library's tables stay in the module, since nothing can keep their addresses. So does
 // whatever the driver defines.
-static gboolean gets_home(const gp_ptx_symbol *s) {
+static gboolean gets_home(const rewriter *r, const gp_ptx_symbol *s) {
+    if (s && s->kind == GP_PTX_ITEM_CONSTANT)
+        return r->options->constants_in_homes && !is_module_state(s);
     return s && s->kind == GP_PTX_ITEM_GLOBAL && !is_record(s) &&
            !g_str_has_prefix(s->name, s->defined ? "__cudart_" : "__");
 }
 
-// Whether an operand that names the symbol is read from a word. It also lists a function's address.
-static gboolean needs_word(const rewriter *r, const gp_ptx_symbol *s) {
-    if (s->kind == GP_PTX_ITEM_FUNCTION)
+// Whether an operand that names a symbol is read from a word. It also lists the real addresses that
+// this needs.
+static gboolean needs_word(const rewriter *r, const gp_ptx_token *t) {
+    const gp_ptx_symbol *s = t->symbol;
+    // A pointer into constant memory would be followed as one into global memory.
+    const gboolean escapes =
+        r->options->constants_in_homes && is_module_state(s) && !gp_ptx_is(t - 1, "[");
+    if (s->kind == GP_PTX_ITEM_FUNCTION || escapes)
         list_symbol(&r->addresses, s);
-    return s->kind == GP_PTX_ITEM_FUNCTION ? !gp_is_slot_stand_in(s->name) : gets_home(s);
+    return s->kind == GP_PTX_ITEM_FUNCTION ? !gp_is_slot_stand_in(s->name)
+                                           : escapes || gets_home(r, s);
+}
+
+// The instruction's modifier for constant memory, if it is to use global memory instead.
+static const gp_ptx_token *constant_space(const rewriter *r, const gp_ptx_statement *each) {
+    const gp_ptx_token *space = NULL;
+    for (const gp_ptx_token *t = each->tokens.first;
+         r->options->constants_in_homes && t < each->tokens.end; t++) {
+        if (is_module_state(t->symbol) && gp_ptx_is(t - 1, "["))
+            return NULL;
+        space = gp_ptx_is(t, ".const") ? t : space;
+    }
+    return space;
 }
 
 // Appends an instruction that has each such operand in a register, loaded just before it.
@@ -57,8 +80,9 @@ static gboolean write_instruction(const rewriter *r, GString *out, const gp_ptx_
     const char *copied = each->tokens.first->start;
     g_autoptr(GString) instruction = NULL;
     guint registers = 0;
+    const gp_ptx_token *space = constant_space(r, each);
     for (gp_ptx_token *t = each->tokens.first; t < each->tokens.end; t++) {
-        if (!t->symbol || t == callee || !needs_word(r, t->symbol))
+        if (t != space && (!t->symbol || t == callee || !needs_word(r, t)))
             continue;
         if (each->kind != GP_PTX_INSTRUCTION || gp_ptx_is(t + 1, "["))
             return gp_ptx_refuse(each->tokens, error);
@@ -66,11 +90,17 @@ static gboolean write_instruction(const rewriter *r, GString *out, const gp_ptx_
             instruction = g_string_new(NULL);
             g_string_append(out, "{ ");
         }
+        if (t == space) {
+            g_string_append_len(instruction, copied, t->start - copied);
+            g_string_append(instruction, gp_ptx_is(each->opcode, "ld") ? ".global.nc" : ".global");
+            copied = t->start + t->length;
+            continue;
+        }
         const guint n = registers++;
         g_string_append_printf(
             out, ".reg .b64 %%gp_word%u; ld.%s.u64 %%gp_word%u, [" GP_WORDS_SYMBOL "%s+%u]; ", n,
-            r->how == GP_REWRITE_CONSTANT_WORDS ? "const" : "global.nc", n, r->suffix,
-            8 * list_symbol(&r->words, t->symbol));
+            r->options->how == GP_REWRITE_CONSTANT_WORDS ? "const" : "global.nc", n,
+            r->options->suffix, 8 * list_symbol(&r->words, t->symbol));
         g_string_append_len(instruction, copied, t->start - copied);
         g_string_append_printf(instruction, "%%gp_word%u", n);
         // Only between brackets can a register have an offset.
@@ -125,6 +155,11 @@ static gboolean write_function(const rewriter *r, const gp_ptx_item *item, GErro
                 (gp_ptx_range){item->tokens.first,
                                g_array_index(item->statements, gp_ptx_statement, 0).tokens.first});
     g_string_append_c(r->out, '\n');
+    // Its failed assertion would make each kernel one that may need the driver's buffers.
+    if (item->symbol && g_str_equal(item->symbol->name, "gpuplug_called_outside")) {
+        g_string_append(r->out, "{ ret; }\n");
+        return TRUE;
+    }
     guint next = 0;
     GP_EACH(const gp_ptx_statement, each, item->statements) {
         if (gp_ptx_is(each->opcode, ".global"))
@@ -146,10 +181,10 @@ static void describe_variable(const rewriter *r, const gp_ptx_symbol *s, const g
     GP_EACH(const gp_ptx_pointer, pointer, v->pointers) {
         g_variant_builder_add(&pointers, "(tst)", (guint64)pointer->offset, pointer->target->name,
                               pointer->addend);
-        if (!gets_home(pointer->target))
+        if (!gets_home(r, pointer->target))
             list_symbol(&r->addresses, pointer->target);
     }
-    const guint flags = (gets_home(s) ? GP_REWRITTEN_HOME : 0) |
+    const guint flags = (gets_home(r, s) ? GP_REWRITTEN_HOME : 0) |
                         (s->defined ? GP_REWRITTEN_DEFINED : 0) |
                         (s->local ? GP_REWRITTEN_LOCAL : 0) | (s->weak ? GP_REWRITTEN_WEAK : 0) |
                         (v->managed ? GP_REWRITTEN_MANAGED : 0);
@@ -184,8 +219,8 @@ static gboolean names_another_symbol(const gp_ptx_item *item) {
 static void write_verbatim(const rewriter *r, const gp_ptx_item *item) {
     const char *copied = item->tokens.first->start;
     for (const gp_ptx_token *t = item->tokens.first; t < item->tokens.end; t++) {
-        const gboolean nulled = item->kind == GP_PTX_ITEM_SECTION && gets_home(t->symbol);
-        if (!nulled && gets_home(t->symbol))
+        const gboolean nulled = item->kind == GP_PTX_ITEM_SECTION && gets_home(r, t->symbol);
+        if (!nulled && gets_home(r, t->symbol))
             list_symbol(&r->placeholders, t->symbol);
         g_string_append_len(r->out, copied, t->start + (nulled ? 0 : t->length) - copied);
         g_string_append(r->out, nulled ? "0" : "");
@@ -202,7 +237,7 @@ static gboolean write_item(const rewriter *r, const gp_ptx_item *item, GError **
         return write_function(r, item, error);
     const gboolean constant_with_pointers =
         s && s->kind == GP_PTX_ITEM_CONSTANT && names_another_symbol(item);
-    if (!gets_home(s) && !constant_with_pointers) {
+    if (!gets_home(r, s) && !constant_with_pointers) {
         write_verbatim(r, item);
         return TRUE;
     }
@@ -222,8 +257,8 @@ static char *write_declarations(const rewriter *r) {
     GString *out = g_string_new(NULL);
     if (r->words.symbols->len)
         g_string_append_printf(out, ".visible .%s .align 8 .u64 " GP_WORDS_SYMBOL "%s[%u];\n",
-                               r->how == GP_REWRITE_CONSTANT_WORDS ? "const" : "global", r->suffix,
-                               r->words.symbols->len);
+                               r->options->how == GP_REWRITE_CONSTANT_WORDS ? "const" : "global",
+                               r->options->suffix, r->words.symbols->len);
     for (guint i = 0; i < r->placeholders.symbols->len; i++)
         g_string_append_printf(out, ".global .b8 %s[1];\n",
                                ((const gp_ptx_symbol *)r->placeholders.symbols->pdata[i])->name);
@@ -236,7 +271,7 @@ static void write_addresses(const rewriter *r) {
         return;
     g_string_append_printf(r->out,
                            ".visible .global .align 8 .u64 " GP_ADDRESSES_SYMBOL "%s[%u] = {",
-                           r->suffix, listed->len);
+                           r->options->suffix, listed->len);
     for (guint i = 0; i < listed->len; i++) {
         const gp_ptx_symbol *s = listed->pdata[i];
         const gboolean code = s->kind == GP_PTX_ITEM_FUNCTION || s->kind == GP_PTX_ITEM_KERNEL;
@@ -280,23 +315,24 @@ static GVariant *end_list(symbol_list list) {
     return g_variant_builder_end(&names);
 }
 
-char *gp_ptx_rewrite(const char *ptx, const char *suffix, gp_rewrite how, const char *const *held,
-                     GVariant **description, GError **error) {
+char *gp_ptx_rewrite(const char *ptx, const gp_rewrite_options *options, GVariant **description,
+                     GError **error) {
     g_auto(gp_ptx_module) m = gp_ptx_read(ptx);
     g_auto(gp_checked_calls) calls = gp_checked_calls_new();
     GVariantBuilder variables;
     g_variant_builder_init(&variables, G_VARIANT_TYPE("a" GP_REWRITE_VARIABLE_TYPE));
-    const rewriter r = {&m,           suffix,     how,    new_list(&m),      new_list(&m),
-                        new_list(&m), &variables, &calls, g_string_new(NULL)};
+    const rewriter r = {&m,           options,    new_list(&m), new_list(&m),
+                        new_list(&m), &variables, &calls,       g_string_new(NULL)};
     for (guint i = 0; i < m.symbols->len; i++) {
         const gp_ptx_symbol *s = m.symbols->pdata[i];
-        if (s->kind == GP_PTX_ITEM_FUNCTION && s->defined && gp_ptx_is_listed(s, held))
+        if (s->kind == GP_PTX_ITEM_FUNCTION && s->defined &&
+            gp_ptx_is_listed(s, options->held_functions))
             list_symbol(&r.addresses, s);
     }
     const gboolean understood = write_module(&r, error);
     g_variant_unref(end_list(r.placeholders));
     g_autoptr(GVariant) described =
-        g_variant_ref_sink(g_variant_new("(sa" GP_REWRITE_VARIABLE_TYPE "@as@as)", suffix,
+        g_variant_ref_sink(g_variant_new("(sa" GP_REWRITE_VARIABLE_TYPE "@as@as)", options->suffix,
                                          &variables, end_list(r.words), end_list(r.addresses)));
     *description = understood ? g_steal_pointer(&described) : NULL;
     return g_string_free(r.out, !understood);

@@ -35,10 +35,19 @@ typedef enum gp_rewrite_flags {
     GP_REWRITTEN_MANAGED = 16,
 } gp_rewrite_flags;
 
+typedef struct gp_rewrite_options {
+    const char *suffix;
+    gp_rewrite how;
+    // The C++ names of functions that get addresses whether or not the code takes them; or NULL.
+    const char *const *held_functions;
+    // __constant__ variables get homes too, and are read as global memory. That lets code use the
+    // constants of another module.
+    gboolean constants_in_homes;
+} gp_rewrite_options;
+
 // Returns the new PTX and stores its description, or fails with PLUGIN_ERROR_UNSUPPORTED if
-// anything that it would have to change has a form that it does not know. The functions with the
-// C++ names in `held`, which may be NULL, get addresses whether or not the code takes them.
-char *gp_ptx_rewrite(const char *ptx, const char *suffix, gp_rewrite how, const char *const *held,
-                     GVariant **description, GError **error);
+// anything that it would have to change has a form that it does not know.
+char *gp_ptx_rewrite(const char *ptx, const gp_rewrite_options *options, GVariant **description,
+                     GError **error);
 
 #endif

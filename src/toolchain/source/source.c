@@ -91,8 +91,14 @@ gp_source *gp_source_new(const gp_change *change, GHashTable *interfaces,
                          const plugin_limits *limits, GError **error) {
     g_autoptr(gp_source) source = new_source(change->kind == GP_CHANGE_DISPATCHER, change->name,
                                              change->path, *change->options);
-    if (!read_contents(source, change->text, limits, error))
+    if (change->program) {
+        source->program = gp_program_object_ref(change->program);
+        source->code = g_bytes_ref(change->program->fatbin);
+        source->code_kind = GP_CODE_FATBIN;
+        source->constants_in_homes = TRUE; // they stay in the program's own module
+    } else if (!read_contents(source, change->text, limits, error)) {
         return NULL;
+    }
     if (source->text && interfaces && g_hash_table_size(interfaces))
         find_interfaces(source, interfaces);
     return g_steal_pointer(&source);
@@ -103,7 +109,9 @@ gp_source *gp_source_with_options(const gp_source *source, const plugin_load_opt
     copy->text = g_strdup(source->text);
     copy->code = source->code ? g_bytes_ref(source->code) : NULL;
     copy->code_kind = source->code_kind;
+    copy->program = gp_program_object_ref(source->program);
     copy->rewrite = source->rewrite;
+    copy->constants_in_homes = source->constants_in_homes;
     copy->held_functions = g_strdupv(source->held_functions);
     for (guint i = 0; i < source->interfaces->len; i++)
         g_ptr_array_add(copy->interfaces, g_atomic_rc_box_acquire(source->interfaces->pdata[i]));
@@ -119,6 +127,7 @@ static void clear_source(void *data) {
     g_free(source->name);
     g_free(source->path);
     g_free(source->text);
+    g_clear_pointer(&source->program, gp_program_object_unref);
     g_strfreev(source->held_functions);
     g_bytes_unref(source->code);
     gp_options_free(&gp_load_options, source->options);
@@ -140,6 +149,13 @@ gp_location gp_source_locate(const gp_source *source, const char *name) {
 }
 
 void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checksum) {
+    // Without its name and path, so that a check of a library also serves the programs that use it.
+    if (source->program) {
+        gp_checksum_add(checksum, source->program->digest.text);
+        for (char **kernel = source->program->kernels; kernel && *kernel; kernel++)
+            gp_checksum_add(checksum, *kernel);
+        return;
+    }
     gp_checksum_add(checksum, source->ours ? "ours" : source->dispatcher ? "dispatcher" : "plugin");
     gp_checksum_add(checksum, source->name);
     gp_checksum_add(checksum, effects & GP_OPTION_PLACE ? source->path : NULL);

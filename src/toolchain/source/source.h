@@ -39,10 +39,12 @@ typedef struct gp_source {
     char *text;   // NULL for the output of nvcc,
     GBytes *code; // which is here
     gp_code_kind code_kind;
+    gp_program_object *program;   // what that is part of, if it came from a program
     plugin_load_options *options; // without variables
 
     // What a link with other code needs of it.
     gp_rewrite rewrite;
+    gboolean constants_in_homes;
     char **held_functions; // C++ names of functions that pointers may lead to; or NULL
 
     GPtrArray *interfaces; // of gp_interface: the declared ones that it refers to

@@ -11,7 +11,8 @@ static void check_rewrite(const char *ptx) {
     g_autoptr(GVariant) description = NULL;
     g_autoptr(GError) error = NULL;
     g_autofree char *text =
-        gp_ptx_rewrite(ptx, "$gp1", GP_REWRITE_CONSTANT_WORDS, NULL, &description, &error);
+        gp_ptx_rewrite(ptx, &(gp_rewrite_options){"$gp1", GP_REWRITE_CONSTANT_WORDS, NULL, FALSE},
+                       &description, &error);
     g_assert_true(text ? description && !error : error && !description);
     if (!text)
         return;
@@ -35,9 +36,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         gp_digest plain_shape;
         gp_digest shape;
         g_autofree char *plain =
-            gp_ptx_isolate(text, &(gp_isolation){"", shared, NULL, NULL}, &plain_shape);
+            gp_ptx_isolate(text, &(gp_isolation){"", shared, NULL, NULL, NULL}, &plain_shape);
         g_autofree char *isolated =
-            gp_ptx_isolate(text, &(gp_isolation){"$gp1", shared, NULL, NULL}, &shape);
+            gp_ptx_isolate(text, &(gp_isolation){"$gp1", shared, NULL, NULL, NULL}, &shape);
         g_assert_cmpstr(shape.text, ==, plain_shape.text);
         g_assert_true(strlen(isolated) >= strlen(plain));
     }

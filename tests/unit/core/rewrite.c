@@ -29,7 +29,8 @@ static rewritten rewrite_as(gp_rewrite how, const char *ptx) {
     g_autofree char *whole = g_strconcat(HEADER, ptx, NULL);
     g_autoptr(GVariant) description = NULL;
     g_autoptr(GError) error = NULL;
-    char *text = gp_ptx_rewrite(whole, "$1", how, NULL, &description, &error);
+    char *text =
+        gp_ptx_rewrite(whole, &(gp_rewrite_options){"$1", how, NULL, FALSE}, &description, &error);
     if (!text)
         fail_msg("%s", error->message);
     return (rewritten){text, g_variant_print(description, FALSE)};
@@ -138,7 +139,8 @@ UNIT_TEST(what_is_not_understood_is_refused) {
         g_autoptr(GVariant) description = NULL;
         g_autoptr(GError) error = NULL;
         g_autofree char *text =
-            gp_ptx_rewrite(*ptx, "", GP_REWRITE_CONSTANT_WORDS, NULL, &description, &error);
+            gp_ptx_rewrite(*ptx, &(gp_rewrite_options){"", GP_REWRITE_CONSTANT_WORDS, NULL, FALSE},
+                           &description, &error);
         if (text)
             fail_msg("this was accepted: %s", *ptx);
         assert_int_equal(gp_error_status(error), PLUGIN_ERROR_UNSUPPORTED);

@@ -1,0 +1,134 @@
+// What a library needs to run a program's own device code through gpuplug.
+#include "api/kernel_handle.h"
+#include "background/inliner.h"
+#include "background/watcher.h"
+#include "base/escape.h"
+#include "base/sized.h"
+#include "toolchain/program.h"
+#include "transaction/transaction.h"
+
+static gboolean adopt_module(plugin_runtime *runtime, CUmodule module, GError **error) {
+    gp_gpu *gpu = gp_require_gpu(runtime, "a program's module", error);
+    CUmodule known = NULL;
+    if (!gpu)
+        return FALSE;
+    gpu->addresses_shared = true;
+    return atomic_compare_exchange_strong(&gpu->program, &known, module) || known == module ||
+           gp_fail(error, PLUGIN_ERROR_CONFLICT, "this runtime has another program's module");
+}
+
+plugin_status plugin_transaction_load_program(plugin_transaction *transaction, const char *path,
+                                              const plugin_program_options *options,
+                                              plugin_error **error) {
+    GP_REQUIRE(transaction != NULL && transaction->state == GP_STATE_OPEN && path != NULL, error);
+    GP_REQUIRE_OWN(transaction->runtime, error);
+    plugin_runtime *runtime = transaction->runtime;
+    GError *failure = NULL;
+    plugin_program_options own;
+    if (gp_sized_read(&own, sizeof own, options, "plugin_program_options", &failure) &&
+        (!own.module || adopt_module(runtime, own.module, &failure)))
+        gp_read_program(runtime->toolchain, path, own.fatbins, transaction->changes, &failure);
+    return gp_finish_call(runtime, failure, error);
+}
+
+struct plugin_work {
+    gp_submission submission;
+    gboolean in_stream;
+    GError **error;
+};
+
+typedef struct request {
+    plugin_runtime *runtime;
+    plugin_stream stream;
+    plugin_work_callback callback;
+    void *user;
+} request;
+
+static gboolean run_request(const void *data, GError **error) {
+    const request *r = data;
+    gp_gpu *gpu = (gp_gpu *)r->runtime->device;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only compared
+    const gboolean in_stream = r->stream != PLUGIN_NO_STREAM;
+    plugin_work work = {{.module = gp_live_module(gpu)}, in_stream, error};
+    if (in_stream ? gp_submission_begin_any(&work.submission, gpu, r->stream, error) &&
+                        gp_check_bad_calls(r->runtime, error)
+                  : gp_context_enter(&work.submission.scope, gpu, TRUE, error))
+        r->callback(&work, r->user);
+    gp_submission_end(&work.submission);
+    return !*error;
+}
+
+plugin_status plugin_submit(plugin_runtime *runtime, plugin_stream stream,
+                            plugin_work_callback callback, void *user, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && callback != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
+    gp_device *device = runtime->device;
+    GError *failure = NULL;
+    if (G_LIKELY(device->kind == PLUGIN_DEVICE_GPU && !device->fault) ||
+        gp_require_gpu(runtime, "submitting work", &failure))
+        gp_device_submit(device, run_request, &(request){runtime, stream, callback, user},
+                         &failure);
+    return gp_finish_call(runtime, failure, error);
+}
+
+struct CUfunc_st *plugin_work_function(plugin_work *work, plugin_kernel *kernel) {
+    gp_submission *submission = &work->submission;
+    if (!work->in_stream)
+        return gp_kernel_function(kernel->kernel, &submission->scope, work->error);
+    if (!gp_submission_join_capture(submission, work->error))
+        return NULL;
+    if (submission->capture)
+        submission->capture->adopted = true;
+    return gp_kernel_begin_launch(kernel->kernel, submission, work->error);
+}
+
+bool plugin_work_retain(plugin_work *work, struct CUgraph_st *graph) {
+    gp_submission *submission = &work->submission;
+    gp_capture *capture =
+        gp_relax_capture_mode(&submission->scope, work->error)
+            ? gp_capture_retain(submission->scope.gpu, submission->module, graph, work->error)
+            : NULL;
+    if (capture)
+        capture->adopted = true;
+    return capture != NULL;
+}
+
+uint64_t plugin_work_generation(const plugin_work *work) {
+    return work->submission.module->generation.number;
+}
+
+plugin_status plugin_check_work(plugin_runtime *runtime, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
+    GError *failure = NULL;
+    gp_check_finished_work(runtime, &failure);
+    return gp_finish_call(runtime, failure, error);
+}
+
+void plugin_runtime_stop(plugin_runtime *runtime) {
+    if (!runtime || gp_is_inherited(runtime))
+        return;
+    gp_runtime_stop(runtime);
+    gp_watcher_join(runtime->watcher);
+    gp_inliner_join(runtime->inliner);
+}
+
+// What goes in front of an event's message. A warning has its word already, and so has an error in
+// a file, after its place.
+static const char *label_for(const plugin_event *event) {
+    if (event->kind != PLUGIN_EVENT_ERROR)
+        return event->kind == PLUGIN_EVENT_FAULT ? "fault: " : "";
+    for (size_t i = 0; plugin_error_diagnostic(event->error, i); i++) {
+        const plugin_diagnostic *diagnostic = plugin_error_diagnostic(event->error, i);
+        if (diagnostic->file && diagnostic->severity == PLUGIN_SEVERITY_ERROR)
+            return "";
+    }
+    return "error: ";
+}
+
+char *plugin_event_format(const plugin_event *event) {
+    if (event->kind == PLUGIN_EVENT_PROGRESS)
+        return NULL;
+    g_autofree char *safe = gp_escape(event->message, "\n    ");
+    return g_strconcat("gpuplug: ", label_for(event), safe, NULL); // g_malloc() is malloc()
+}
