@@ -42,11 +42,24 @@ static const gp_variable *find_predecessor(const planner *p, const gp_unit *unit
     return NULL;
 }
 
+// Several of the dispatcher's files can define one inline variable, and each would keep it while
+// another is edited. So a reason to start it anew has to overrule the others.
+static gboolean restarts_for_all_files(const planner *p, const gp_unit *unit,
+                                       const gp_start *start) {
+    if (!unit->source->dispatcher || !start->variable->definition->weak)
+        return FALSE;
+    const gp_unit *before = g_hash_table_lookup(p->live->units, unit->source->name);
+    return gp_shape_is_const(&start->variable->shape) ||
+           (!start->from && before && gp_object_variable(before->object, start->variable->name));
+}
+
 static void plan_variable(const planner *p, const gp_unit *unit, const gp_variable *variable) {
     g_autofree char *key = gp_variable_key(unit, variable);
     gp_start start = {variable, .assigned = g_hash_table_contains(p->assigned, key)};
     if (!start.assigned)
         start.from = find_predecessor(p, unit, variable, key);
+    if (restarts_for_all_files(p, unit, &start))
+        start = (gp_start){variable, .assigned = TRUE};
     if (!start.from)
         start.spans = gp_remembered(p->draft, key, &variable->shape, p->warnings);
     g_array_append_val(p->starts, start);

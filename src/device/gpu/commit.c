@@ -96,14 +96,18 @@ static void follow_initialiser(const GArray *before, const gp_placed *placed, GA
     }
 }
 
-// Several variables can share their storage, as an inline one in two files does. Of their starts,
-// an assignment goes before a carry, and that before an initialiser.
+// A value goes before a restart, that before a carry, and that before a new file's initialiser.
+static int precedence(const gp_start *start) {
+    return start->assigned ? 2 + (start->spans != NULL) : start->from != NULL;
+}
+
+// Several variables can share their storage, as an inline one in two files does.
 static const gp_start **choose_starts(const gp_module *module, const gp_handover *handover) {
     const gp_start **chosen = g_new0(const gp_start *, module->placement->storage->len);
     GP_EACH(const gp_start, start, handover->starts) {
         const gp_start **best =
             &chosen[gp_addresses_of_variable(module->generation.image->addresses, start->variable)];
-        if (!*best || start->assigned || (start->from && !(*best)->assigned))
+        if (!*best || precedence(start) > precedence(*best))
             *best = start;
     }
     return chosen;

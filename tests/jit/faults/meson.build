@@ -4,7 +4,7 @@ fake_driver = shared_library('cuda', 'fake_driver.c', 'fake_functions.c', 'fake_
   soversion: '1', include_directories: [public_include, private_include],
   dependencies: [glib, elf, cuda_headers])
 
-foreach name, suites : {'callbacks': 'jit', 'edited_kernels': 'jit',
+foreach name, suites : {'callbacks': 'jit', 'dispatcher_state': 'jit', 'edited_kernels': 'jit',
                         'failures': 'jit', 'manners': 'jit', 'parking': 'jit', 'reset': 'jit',
                         'stable_addresses': 'jit', 'threads': ['jit', 'threads']}
   test('driver-' + name,
