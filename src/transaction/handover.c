@@ -3,12 +3,42 @@
 #include "model/settings.h"
 #include "model/variable_type.h"
 
+#include <string.h>
+
 typedef struct planner {
     const gp_model *live, *draft;
     GHashTable *assigned; // the keys that the transaction sets or restores
     GArray *starts;
     GPtrArray *warnings;
 } planner;
+
+static gboolean is_all_zeros(const guint8 *bytes, size_t size) {
+    return !bytes || (!*bytes && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+// For two variables of one size.
+static gboolean initialiser_changed(const gp_variable *old, const gp_variable *variable) {
+    const size_t size = variable->shape.size;
+    return old->initial && variable->initial
+               ? memcmp(old->initial, variable->initial, size) != 0
+               : !is_all_zeros(old->initial, size) || !is_all_zeros(variable->initial, size);
+}
+
+// A dispatcher's variables are kept unless they are const, and of some that is not known. If such
+// a one has a new initialiser, a function's static takes it, since nothing else could give it that.
+static gboolean outlasts_initialiser(const planner *p, const gp_unit *unit, const gp_variable *old,
+                                     const gp_variable *variable) {
+    if (!unit->source->dispatcher || variable->shape.element || variable->keep ||
+        !initialiser_changed(old, variable))
+        return TRUE;
+    gp_strings_add(p->warnings,
+                   variable->nameable
+                       ? "warning: '%s/%s' keeps its value although its initialiser has changed; "
+                         "if it is const, declare it with PLUGIN_VARIABLE"
+                       : "warning: '%s/%s' starts afresh, since its initialiser has changed",
+                   unit->source->name, variable->name);
+    return variable->nameable;
+}
 
 // The live variable whose contents this one keeps, if any. Bytes that were written to a variable
 // are forgotten if its type has changed.
@@ -26,7 +56,7 @@ static const gp_variable *find_predecessor(const planner *p, const gp_unit *unit
                           !gp_shape_is_const(&variable->shape);
     g_autofree char *difference = NULL;
     if ((!kept && !written) || !gp_variable_type_changed(before, old, unit, variable, &difference))
-        return kept ? old : NULL;
+        return kept && outlasts_initialiser(p, unit, old, variable) ? old : NULL;
     if (kept)
         gp_strings_add(p->warnings,
                        "warning: '%s/%s' starts afresh, since its type has changed: %s",

@@ -57,11 +57,48 @@ static void a_variable_of_two_files_is_kept_until_its_type_changes(void **state)
     finish(state);
 }
 
+// As PTX, which says nothing of what is const, and can point at a function's static.
+static void load_ptx(void **state, int table, int gain) {
+    g_autofree char *ptx =
+        g_strdup_printf(".version 8.0\n.target sm_90\n.address_size 64\n"
+                        ".global .align 4 .u32 _ZZ7look_upvE5table = %d;\n"
+                        ".visible .global .align 8 .u64 seen = generic(_ZZ7look_upvE5table);\n"
+                        ".visible .global .align 4 .u32 gain = %d;\n"
+                        ".visible .entry idle() { ret; }\n",
+                        table, gain);
+    ASSERT_OK(
+        plugin_load_dispatcher(test_runtime(state), test_write(*state, "k.ptx", ptx), NULL, ERROR));
+}
+
+static void a_static_in_a_function_is_kept_until_its_initialiser_changes(void **state) {
+    plugin_runtime *runtime = start(state);
+    load_ptx(state, 1, 1);
+    int *table = *(int **)address_of(runtime, "seen");
+    *table = 7;
+    load_ptx(state, 1, 2);
+    assert_int_equal(*table, 7);
+    load_ptx(state, 2, 2);
+    assert_int_equal(*table, 2);
+    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "starts afresh"), 1);
+    finish(state);
+}
+
+static void a_new_initialiser_that_is_not_taken_is_a_warning(void **state) {
+    plugin_runtime *runtime = start(state);
+    load_ptx(state, 1, 1);
+    load_ptx(state, 1, 2);
+    assert_int_equal(*(int *)address_of(runtime, "gain"), 1);
+    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "PLUGIN_VARIABLE"), 1);
+    finish(state);
+}
+
 int main(void) {
     fake_reset();
     const struct CMUnitTest tests[] = {
         TEST_WITHOUT_RUNTIME(a_constant_of_two_files_follows_their_edits),
         TEST_WITHOUT_RUNTIME(a_variable_of_two_files_is_kept_until_its_type_changes),
+        TEST_WITHOUT_RUNTIME(a_static_in_a_function_is_kept_until_its_initialiser_changes),
+        TEST_WITHOUT_RUNTIME(a_new_initialiser_that_is_not_taken_is_a_warning),
     };
     test_begin();
     return cmocka_run_group_tests(tests, NULL, NULL);
