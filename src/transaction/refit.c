@@ -46,7 +46,32 @@ static gboolean has_home_for(const gp_object *object, GHashTable *names) {
     return FALSE;
 }
 
+static gboolean is_plain_for_others(const gp_unit *unit) {
+    return unit->source->rewrite == GP_REWRITE_NOTHING;
+}
+
+// Once the plain code has gone, what was made plain for it is rewritten again. A unit that this
+// transaction has compiled is left alone, so that no two refits can take turns.
+static gboolean undo_for_plain_code(plugin_transaction *transaction) {
+    const GPtrArray *order = transaction->draft->order;
+    for (guint i = 1; i < order->len; i++) {
+        const gp_unit *unit = order->pdata[i];
+        if (!unit->object->rewritten && !is_plain_for_others(unit))
+            return FALSE;
+    }
+    gboolean any = FALSE;
+    for (guint i = 1; i < order->len; i++) {
+        const gp_unit *unit = order->pdata[i];
+        if (is_plain_for_others(unit) &&
+            unit == g_hash_table_lookup(transaction->runtime->model->units, unit->source->name))
+            any |= replace(transaction, unit, with_rewrite(unit, GP_REWRITE_CONSTANT_WORDS), NULL);
+    }
+    return any;
+}
+
 gboolean gp_refit_for_plain_code(plugin_transaction *transaction, GError **error) {
+    if (undo_for_plain_code(transaction))
+        return TRUE;
     const GPtrArray *order = transaction->draft->order;
     g_autoptr(GHashTable) names = variables_of_plain_code(transaction->draft);
     for (guint i = 1; g_hash_table_size(names) && i < order->len; i++) {

@@ -6,7 +6,7 @@
 #include "transaction/transaction.h"
 
 // Plain code can only reach a variable that is in the module, so whatever defines one for it has to
-// be plain too. FALSE, with an error, if that cannot be compiled.
+// be plain too, for as long as there is any. FALSE, with an error, if that cannot be compiled.
 gboolean gp_refit_for_plain_code(plugin_transaction *transaction, GError **error);
 
 // The program may hold a pointer to a function that is still there, although the image's code no

@@ -92,6 +92,24 @@ static void a_new_initialiser_that_is_not_taken_is_a_warning(void **state) {
     finish(state);
 }
 
+static void an_address_lasts_again_once_plain_code_has_gone(void **state) {
+    plugin_runtime *runtime = start(state);
+    load(runtime, "owner", "__device__ int count = 1;\n");
+    *(int *)address_of(runtime, "count") = 9;
+    // The rewrite refuses a variable that is declared inside a function.
+    load(runtime, "plain",
+         "extern __device__ int count;\n"
+         "__global__ void plain() { asm volatile(\".global .u32 inner;\"); count++; }\n");
+    void *address = NULL;
+    ASSERT_FAILS(PLUGIN_ERROR_UNSUPPORTED,
+                 plugin_variable_address(runtime, "count", &address, NULL, ERROR), "no lasting");
+    ASSERT_OK(plugin_set(runtime, "count", "10", NULL, ERROR));
+
+    ASSERT_OK(plugin_unload(runtime, "plain", ERROR));
+    assert_int_equal(*(int *)address_of(runtime, "count"), 10);
+    finish(state);
+}
+
 int main(void) {
     fake_reset();
     const struct CMUnitTest tests[] = {
@@ -99,6 +117,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(a_variable_of_two_files_is_kept_until_its_type_changes),
         TEST_WITHOUT_RUNTIME(a_static_in_a_function_is_kept_until_its_initialiser_changes),
         TEST_WITHOUT_RUNTIME(a_new_initialiser_that_is_not_taken_is_a_warning),
+        TEST_WITHOUT_RUNTIME(an_address_lasts_again_once_plain_code_has_gone),
     };
     test_begin();
     return cmocka_run_group_tests(tests, NULL, NULL);
