@@ -54,11 +54,24 @@ gboolean gp_move_words(gp_gpu *gpu, const gp_placement *placement, const GArray 
     return TRUE;
 }
 
+// A memset may need a multiprocessor, and a persistent kernel may have them all.
+static gboolean write_zeros(gp_gpu *gpu, CUdeviceptr to, size_t size, CUstream stream,
+                            GError **error) {
+    enum { LARGEST_COPY = 1 << 20 };
+    if (gp_context_is_parked(gpu))
+        return GP_CU(gpu, error, MemsetD8Async, to, 0, size, stream);
+    g_autofree guint8 *zeros = g_malloc0(MIN(size, LARGEST_COPY));
+    for (size_t done = 0; done < size; done += LARGEST_COPY) {
+        if (!gp_upload(gpu, to + done, zeros, MIN(size - done, LARGEST_COPY), stream, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 gboolean gp_placed_restart(gp_gpu *gpu, const gp_placed *placed, CUstream stream, GError **error) {
-    // A memset may need a multiprocessor, and a persistent kernel may have them all.
-    enum { LARGEST_COPIED = 4096 };
+    enum { LARGEST_IN_ONE_COPY = 4096 };
     const gp_symbol *symbol = placed->definition;
-    size_t copied = symbol->size <= LARGEST_COPIED ? symbol->size : symbol->data_size;
+    size_t copied = symbol->size <= LARGEST_IN_ONE_COPY ? symbol->size : symbol->data_size;
     GP_EACH(const gp_filled_pointer, pointer, placed->pointers)
         copied = MAX(copied, pointer->offset + sizeof pointer->value);
     g_autofree guint8 *bytes = g_malloc0(copied);
@@ -67,8 +80,8 @@ gboolean gp_placed_restart(gp_gpu *gpu, const gp_placed *placed, CUstream stream
     GP_EACH(const gp_filled_pointer, pointer, placed->pointers)
         memcpy(bytes + pointer->offset, &pointer->value, sizeof pointer->value);
     return gp_upload(gpu, placed->address, bytes, copied, stream, error) &&
-           (copied == symbol->size || GP_CU(gpu, error, MemsetD8Async, placed->address + copied, 0,
-                                            symbol->size - copied, stream));
+           (copied == symbol->size ||
+            write_zeros(gpu, placed->address + copied, symbol->size - copied, stream, error));
 }
 
 static gboolean find_storage(const placer *p) {

@@ -6,7 +6,7 @@ fake_driver = shared_library('cuda', 'fake_driver.c', 'fake_functions.c', 'fake_
 
 foreach name, suites : {'callbacks': 'jit', 'dispatcher_state': 'jit', 'edited_kernels': 'jit',
                         'failures': 'jit', 'manners': 'jit', 'parking': 'jit', 'reset': 'jit',
-                        'stable_addresses': 'jit', 'threads': ['jit', 'threads']}
+                        'stable_addresses': 'jit', 'starved': 'jit', 'threads': ['jit', 'threads']}
   test('driver-' + name,
     executable('driver-' + name, name + '.c', 'scene.c',
       c_args: '-DCUDA_HEADER="@0@"'.format(cuda_include / 'cuda.h'),
