@@ -239,9 +239,11 @@ gboolean gp_place_module(gp_gpu *gpu, gp_module *module, GError **error) {
 
     g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(gp_word_move));
     const placer p = {gpu, module, addresses, placement, numbers, moves, error};
+    // A persistent kernel that resumed first could keep these writes from ever running.
     return find_storage(&p) && read_loaded_words(&p, placement->scratch + moves_bytes) &&
            fill_storage(&p) && fill_words(&p) && fill_function_table(&p, count) &&
-           gp_move_words(gpu, placement, moves, error);
+           gp_move_words(gpu, placement, moves, error) &&
+           GP_CU(gpu, error, StreamSynchronize, gpu->stream);
 }
 
 void gp_placement_free(gp_gpu *gpu, gp_placement *placement, gboolean release) {

@@ -64,10 +64,30 @@ static void a_large_variable_is_reset_by_copies(G_GNUC_UNUSED void **state) {
     plugin_runtime_destroy(stage.runtime);
 }
 
+static plugin_status prepare_and_drop(plugin_runtime *runtime) {
+    plugin_transaction *change = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_load(change, "large", large, NULL, ERROR));
+    const plugin_status status = plugin_transaction_prepare(change, NULL);
+    plugin_transaction_drop(change);
+    return status;
+}
+
+// Kernels resume when prepare returns.
+static void prepare_leaves_no_kernel_to_run(G_GNUC_UNUSED void **state) {
+    fake_reset();
+    plugin_runtime *runtime = NULL;
+    ASSERT_OK(create_on_fake(&runtime));
+    g_autoptr(GPtrArray) calls = calls_of(prepare_and_drop, runtime);
+    assert_true(last_call(calls, "LaunchKernelEx"));
+    assert_true(last_call(calls, "StreamSynchronize") > last_call(calls, "LaunchKernelEx"));
+    plugin_runtime_destroy(runtime);
+}
+
 int main(void) {
     fake_reset();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_large_variable_is_reset_by_copies),
+        cmocka_unit_test(prepare_leaves_no_kernel_to_run),
     };
     test_begin();
     return cmocka_run_group_tests(tests, NULL, NULL);
