@@ -18,6 +18,17 @@ static gboolean repoints_a_slot(const GArray *live, const GArray *slots) {
     return FALSE;
 }
 
+// A running kernel could follow the old binding to the emptied entry.
+static gboolean empties_a_target(const gp_module *module, const GArray *slots) {
+    const GArray *live = module->generation.image->slots;
+    for (guint slot = 0; slot < live->len; slot++) {
+        const plugin_slot target = module->targets[slot];
+        if (target && target != slot && !g_array_index(slots, gp_slot_plan, target).export)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean begin_update(gp_gpu *gpu, const gp_update *update, GError **error) {
     const gp_module *module = gp_live_module(gpu);
     g_auto(gp_context_scope) scope = {0};
@@ -30,6 +41,7 @@ static gboolean begin_update(gp_gpu *gpu, const gp_update *update, GError **erro
         gp_streams_track(gpu);
     if (grows || update->needs_relaunch ||
         repoints_a_slot(module->generation.image->slots, update->slots) ||
+        empties_a_target(module, update->slots) ||
         (gpu->commit_tracked && gp_streams_have_untracked(gpu))) {
         gpu->commit_parked = gp_persistent_park(&gpu->device, error);
         if (!gpu->commit_parked)

@@ -83,11 +83,35 @@ static void prepare_leaves_no_kernel_to_run(G_GNUC_UNUSED void **state) {
     plugin_runtime_destroy(runtime);
 }
 
+static void only_the_removal_of_a_bound_instance_parks(G_GNUC_UNUSED void **state) {
+    fake_reset();
+    scene stage = scene_open();
+    ASSERT_OK(plugin_instantiate(stage.runtime, "bound", "edited", NULL, NULL, ERROR));
+    ASSERT_OK(plugin_instantiate(stage.runtime, "spare", "edited", NULL, NULL, ERROR));
+    ASSERT_OK(plugin_declare_slot(stage.runtime, "rule", "bound", NULL, ERROR));
+    plugin_persistent *endless = scene_start_endless(&stage);
+    const unsigned launches = fake_endless_launches();
+
+    plugin_transaction *change = plugin_transaction_new(stage.runtime);
+    ASSERT_OK(plugin_transaction_instantiate(change, "spare", NULL, NULL, ERROR));
+    ASSERT_OK(plugin_transaction_commit(change, ERROR));
+    assert_int_equal(fake_endless_launches(), launches);
+
+    change = plugin_transaction_new(stage.runtime);
+    ASSERT_OK(plugin_transaction_bind(change, "rule", "scale", ERROR));
+    ASSERT_OK(plugin_transaction_instantiate(change, "bound", NULL, NULL, ERROR));
+    ASSERT_OK(plugin_transaction_commit(change, ERROR));
+    assert_int_equal(fake_endless_launches(), launches + 1);
+    ASSERT_OK(plugin_persistent_stop(endless, ERROR));
+    scene_close(&stage);
+}
+
 int main(void) {
     fake_reset();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_large_variable_is_reset_by_copies),
         cmocka_unit_test(prepare_leaves_no_kernel_to_run),
+        cmocka_unit_test(only_the_removal_of_a_bound_instance_parks),
     };
     test_begin();
     return cmocka_run_group_tests(tests, NULL, NULL);
