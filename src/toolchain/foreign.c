@@ -70,7 +70,9 @@ static gboolean offers_as_much(GVariant *entry, GBytes *machine_code) {
             g_hash_table_add(offered, (char *)object->cubin->symbols[i].name);
     }
     for (const gp_symbol *s = given->symbols; s < given->symbols + given->count; s++) {
-        const gboolean needed = s->kind == GP_SYMBOL_KERNEL || (!s->local && !s->weak);
+        // The linker has given the machine code a definition for each `extern __shared__` array.
+        const gboolean dynamic = s->kind == GP_SYMBOL_SHARED && !s->size;
+        const gboolean needed = s->kind == GP_SYMBOL_KERNEL || (!s->local && !s->weak && !dynamic);
         if (s->defined && s->kind != GP_SYMBOL_OTHER && needed &&
             !g_hash_table_contains(offered, s->name))
             return FALSE;

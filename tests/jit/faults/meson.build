@@ -25,3 +25,13 @@ test('driver-second-process',
   executable('driver-second-process', 'second_process.c',
     link_with: fake_driver, dependencies: [gpuplug_dep, support_dep, cuda_headers]),
   env: cpu_environment, depends: helper_programs, suite: 'jit', timeout: 120)
+
+if nvcc.found()
+  without_ptx = custom_target('dynamic_shared.o',
+    input: 'inputs' / 'dynamic_shared.cu', output: 'dynamic_shared.o', build_by_default: true,
+    command: [nvcc, '-dc', '-gencode=arch=compute_90,code=[sm_90,lto_90]', '-o', '@OUTPUT@', '@INPUT@'])
+  test('driver-lto-object',
+    executable('driver-lto-object', 'lto_object.c',
+      link_with: fake_driver, dependencies: [gpuplug_dep, support_dep, cuda_headers]),
+    env: cpu_environment, depends: [helper_programs, without_ptx], suite: 'jit', timeout: 120)
+endif
