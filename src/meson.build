@@ -67,8 +67,11 @@ gpuplug_cli = executable('gpuplug', cli_sources,
   install: true)
 meson.override_find_program('gpuplug', gpuplug_cli)
 
-package = {'VERSION': meson.project_version(), 'INCLUDE_FROM_LIB': include_from_lib}
-foreach file, directory : {'gpuplug.pc': 'pkgconfig', 'gpuplugConfig.cmake': 'cmake/gpuplug',
+subdir('cudart')
+
+package = {'VERSION': meson.project_version(), 'INCLUDE_FROM_LIB': include_from_lib, 'AT': '@'}
+foreach file, directory : {'gpuplug.pc': 'pkgconfig', 'gpuplug-cudart.pc': 'pkgconfig',
+                           'gpuplugConfig.cmake': 'cmake/gpuplug',
                            'gpuplugConfigVersion.cmake': 'cmake/gpuplug'}
   configure_file(input: 'package' / file + '.in', output: file, configuration: package,
     install_dir: get_option('libdir') / directory)

@@ -1,6 +1,5 @@
 # Each example is a test twice: in the gpu suite it runs, and in the jit suite it runs on the twin
 # or, if it needs its kernels, has its device code compiled and linked.
-with_device = executable('with_device', 'with_device.c', dependencies: [gpuplug_dep, support_dep])
 on_gpu = {'suite': ['gpu', 'examples'], 'env': gpu_environment, 'timeout': 120}
 on_cpu = {'suite': ['jit', 'examples'], 'env': cpu_environment, 'timeout': 300}
 devices = {'gpu': on_gpu, 'cpu': on_cpu}

@@ -24,11 +24,19 @@ typedef struct plugin_program_options {
 // Adds the device code of an executable, a shared library or a static library that was built with
 // `nvcc -rdc=true`, as dispatcher code. Only the kernels that could reach a plugin are taken: those
 // that call through a pointer or a slot, take the address of a function, or launch from the device.
-// plugin_kernel_get() finds them by their symbols. A runtime takes one program's module.
+// A runtime takes one program's module.
 PLUGIN_API plugin_status plugin_transaction_load_program(plugin_transaction *transaction,
                                                          const char *path,
                                                          const plugin_program_options *options,
                                                          plugin_error **error);
+
+// As plugin_kernel_get(), for the program's kernel with this symbol. It stores NULL, and succeeds,
+// if that kernel was not taken.
+PLUGIN_API plugin_status plugin_program_kernel(plugin_runtime *runtime, const char *symbol,
+                                               plugin_kernel **kernel, plugin_error **error);
+
+// Whether this is the module of one of the runtime's generations, live or not.
+PLUGIN_API bool plugin_has_module(plugin_runtime *runtime, const struct CUmod_st *module);
 
 // The live generation, which no commit replaces while a callback has it.
 typedef struct plugin_work plugin_work;
@@ -61,6 +69,10 @@ PLUGIN_API plugin_status plugin_check_work(plugin_runtime *runtime, plugin_error
 // Ends watching and inlining, and refuses further changes, without waiting for kernels or freeing
 // what they use. It is for a process that is exiting. Close any control socket first.
 PLUGIN_API void plugin_runtime_stop(plugin_runtime *runtime);
+
+// Fails as the library's own functions do, with this message. Returns `status`.
+PLUGIN_API plugin_status plugin_fail(plugin_status status, const char *message,
+                                     plugin_error **error);
 
 // The lines that `gpuplug serve` logs for an event, for the caller to free with free(). NULL for an
 // event that it does not log.

@@ -4,6 +4,7 @@
 #include "background/watcher.h"
 #include "base/escape.h"
 #include "base/sized.h"
+#include "device/gpu/module.h"
 #include "toolchain/program.h"
 #include "transaction/transaction.h"
 
@@ -29,6 +30,30 @@ plugin_status plugin_transaction_load_program(plugin_transaction *transaction, c
         (!own.module || adopt_module(runtime, own.module, &failure)))
         gp_read_program(runtime->toolchain, path, own.fatbins, transaction->changes, &failure);
     return gp_finish_call(runtime, failure, error);
+}
+
+static gboolean was_taken(plugin_runtime *runtime, const char *symbol) {
+    GP_LOCK_SCOPE(&runtime->lock);
+    GP_EACH_VALUE(const gp_unit, unit, runtime->model->units) {
+        const gp_program_object *object = unit->source->program;
+        if (object && g_strv_contains((const char *const *)object->kernels, symbol))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+plugin_status plugin_program_kernel(plugin_runtime *runtime, const char *symbol,
+                                    plugin_kernel **kernel, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && symbol != NULL && kernel != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
+    *kernel = NULL;
+    return was_taken(runtime, symbol) ? plugin_kernel_get(runtime, symbol, kernel, error)
+                                      : gp_finish(NULL, error);
+}
+
+bool plugin_has_module(plugin_runtime *runtime, const struct CUmod_st *module) {
+    return runtime && !gp_is_inherited(runtime) && runtime->device->kind == PLUGIN_DEVICE_GPU &&
+           gp_module_is_loaded((gp_gpu *)runtime->device, module);
 }
 
 struct plugin_work {
@@ -111,6 +136,13 @@ void plugin_runtime_stop(plugin_runtime *runtime) {
     gp_runtime_stop(runtime);
     gp_watcher_join(runtime->watcher);
     gp_inliner_join(runtime->inliner);
+}
+
+plugin_status plugin_fail(plugin_status status, const char *message, plugin_error **error) {
+    GP_REQUIRE(status != PLUGIN_OK && message != NULL, error);
+    GError *failure = NULL;
+    gp_fail(&failure, status, "%s", message);
+    return gp_finish(failure, error);
 }
 
 // What goes in front of an event's message. A warning has its word already, and so has an error in

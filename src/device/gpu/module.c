@@ -34,6 +34,15 @@ void gp_module_discard(gp_device *device, gp_generation *generation) {
     g_ptr_array_add(gpu->retired, generation);
 }
 
+gboolean gp_module_is_loaded(gp_gpu *gpu, const struct CUmod_st *module) {
+    GP_LOCK_SCOPE(&gpu->lock);
+    for (guint i = 0; i < gpu->retired->len; i++) {
+        if (((const gp_module *)gpu->retired->pdata[i])->module == module)
+            return TRUE;
+    }
+    return gp_live_module(gpu)->module == module;
+}
+
 // Only the thread that loads takes modules off the list.
 static void unload_unused(gp_gpu *gpu) {
     if (gpu->device.live)

@@ -122,7 +122,7 @@ static guint function_for(const planner *p, const gp_definition *d, const gp_sym
         return known - 1;
     g_autofree char *name = gp_demangle(symbol->name);
     GString *key = start_key(p, d, name);
-    g_string_append_printf(key, "\n%s", symbol->prototype ? symbol->prototype : "");
+    g_string_append_printf(key, "\n%s", symbol->taken_as ? symbol->taken_as : "");
     const gp_function function = {
         {d->symbol->defined ? finish_key(p, key) : keep_and_free(p, g_string_free(key, FALSE)),
          type_of(p, d)},

@@ -1,0 +1,52 @@
+#include "cudart/environment.h"
+
+#include <gpuplug/adapter.h>
+#include <gpuplug/watch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *setting(const char *name) {
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+void gp_cudart_log_event(const plugin_event *event) {
+    char *lines =
+        setting("GPUPLUG_WATCH") || setting("GPUPLUG_SOCKET") ? plugin_event_format(event) : NULL;
+    if (lines)
+        (void)fprintf(stderr, "%s\n", lines);
+    free(lines);
+}
+
+void gp_cudart_log_error(const char *message) {
+    gp_cudart_log_event(&(plugin_event){.kind = PLUGIN_EVENT_ERROR, .message = message});
+}
+
+static void log_and_free(plugin_error *error) {
+    gp_cudart_log_event(&(plugin_event){
+        .kind = PLUGIN_EVENT_ERROR, .message = plugin_error_message(error), .error = error});
+    plugin_error_free(error);
+}
+
+plugin_control *gp_cudart_follow_environment(plugin_runtime *runtime, int ordinal) {
+    static int first = -1;
+    if (first < 0)
+        first = ordinal;
+    plugin_error *error = NULL;
+    const char *watched = setting("GPUPLUG_WATCH");
+    if (watched && plugin_watch(runtime, watched, NULL, &error) != PLUGIN_OK)
+        log_and_free(error);
+
+    const char *named = setting("GPUPLUG_SOCKET");
+    if (!named)
+        return NULL;
+    char numbered[PATH_MAX]; // far more than a socket's path can have
+    (void)snprintf(numbered, sizeof numbered, "%s.%d", named, ordinal);
+    plugin_control *control = NULL;
+    error = NULL;
+    if (plugin_control_open(runtime, ordinal == first ? named : numbered, &control, &error) !=
+        PLUGIN_OK)
+        log_and_free(error);
+    return control;
+}

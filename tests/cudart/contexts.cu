@@ -1,0 +1,63 @@
+// Each device, and each shared library, has a runtime of its own. A second context stands for the
+// second device where there is only one.
+#include "cases.cuh"
+
+#include <cuda.h>
+
+__device__ float offset;
+
+__global__ void apply(function f, float *out) {
+    *out = f(1) + offset;
+}
+
+// From library.cu.
+extern "C" float library_scale(int factor);
+extern "C" plugin_runtime *library_runtime();
+
+template <class Function>
+static Function *from_driver(const char *name) {
+    void *found = nullptr;
+    OK(cudaGetDriverEntryPointByVersion(name, &found, CUDA_VERSION, cudaEnableDefault));
+    return reinterpret_cast<Function *>(found);
+}
+#define DRIVER(name) from_driver<decltype(name)>(#name)
+
+static void two_devices() {
+    int count = 0;
+    CUcontext contexts[2] = {};
+    OK(cudaGetDeviceCount(&count));
+    OK(cudaSetDevice(0));
+    OK(DRIVER(cuCtxGetCurrent)(contexts));
+    OK(count > 1 ? cudaSetDevice(1)
+                 : cudaError_t(DRIVER(cuCtxCreate)(contexts + 1, nullptr, 0, 0)));
+    OK(DRIVER(cuCtxGetCurrent)(contexts + 1));
+    for (int round = 0; round < 3; round++) {
+        for (int device = 0; device < 2; device++) {
+            const float own = 100.0f * device;
+            OK(DRIVER(cuCtxSetCurrent)(contexts[device]));
+            if (round == 0)
+                OK(cudaMemcpyToSymbol(offset, &own, sizeof own));
+            if (round < 2)
+                scale_by(10 * round + device);
+            float *out = on_device<float>();
+            apply<<<1, 1>>>(scale(), out);
+            EXPECT_EQUAL(fetch(out), own + (round ? 10 : 0) + device);
+        }
+    }
+}
+
+static void shared_library() {
+    float *out = on_device<float>();
+    scale_by(2);
+    EXPECT_EQUAL(library_scale(3), 3);
+    EXPECT_EQUAL(library_scale(4), 4);
+    apply<<<1, 1>>>(scale(), out);
+    EXPECT_EQUAL(fetch(out), 2);
+    EXPECT(library_runtime() != gpuplug::program_runtime());
+    OK(cudaDeviceReset()); // of which the library is not told
+    EXPECT_EQUAL(library_scale(5), 5);
+}
+
+int main(int argc, char **argv) {
+    return run_cases(argc, argv, {CASE(two_devices), CASE(shared_library)});
+}

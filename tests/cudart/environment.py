@@ -1,0 +1,80 @@
+"""GPUPLUG_WATCH and GPUPLUG_SOCKET, on a program whose source knows nothing of gpuplug."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+GPUPLUG, PROGRAM, WITHOUT_RDC, WITHOUT_PTX = (Path(sys.argv.pop(1)).resolve() for _ in range(4))
+
+
+class Environment(unittest.TestCase):
+    def setUp(self):
+        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.write(2)
+
+    def write(self, factor):
+        source = f"__device__ float scale(float x) {{ return {factor} * x; }}\n"
+        (self.directory / "scale.cu").write_text(source)
+
+    def start(self, program=PROGRAM, **variables):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        process = subprocess.Popen(
+            [program], cwd=self.directory, env=os.environ | variables, text=True, **pipes
+        )
+        self.enterContext(process)
+        self.addCleanup(process.kill)
+        return process
+
+    def ask(self, process):
+        print(file=process.stdin, flush=True)
+        return process.stdout.readline().strip()
+
+    def finish(self, process):
+        log = process.communicate(timeout=30)[1]
+        self.assertEqual(process.returncode, 0, log)
+        return log
+
+    def test_it_is_silent_without_the_variables(self):
+        process = self.start()
+        self.assertEqual(self.ask(process), "3")
+        self.assertEqual(self.finish(process), "")
+
+    def test_a_manifest_points_a_variable_at_a_plugin(self):
+        manifest = "version: 1\nplugins: [scale.cu]\nvariables: {filter: scale}\n"
+        (self.directory / "plugins.yaml").write_text(manifest)
+        process = self.start(GPUPLUG_WATCH="plugins.yaml")
+        self.assertEqual(self.ask(process), "6")
+        self.write(5)
+        deadline = time.monotonic() + 30
+        while self.ask(process) != "15":
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.02)
+        self.assertIn("gpuplug: loaded scale version 2\n", self.finish(process))
+
+    def test_the_socket_sets_it(self):
+        socket = self.directory / "socket"
+        process = self.start(GPUPLUG_WATCH=".", GPUPLUG_SOCKET=str(socket))
+        self.assertEqual(self.ask(process), "3")
+        subprocess.run([GPUPLUG, "ctl", "--socket", socket, "set", "filter", "scale"], check=True)
+        self.assertEqual(self.ask(process), "6")
+        self.finish(process)
+        self.assertFalse(socket.exists())
+
+    def test_what_is_missing_is_named(self):
+        for program, watched, named in [
+            (PROGRAM, "absent", "absent"),
+            (WITHOUT_RDC, ".", "-rdc=true"),
+            (WITHOUT_PTX, ".", "code=compute_90"),
+        ]:
+            with self.subTest(named):
+                process = self.start(program, GPUPLUG_WATCH=watched)
+                self.assertEqual(self.ask(process), "3")
+                self.assertIn(named, self.finish(process))
+
+
+if __name__ == "__main__":
+    unittest.main()

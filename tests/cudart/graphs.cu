@@ -1,0 +1,174 @@
+// Graphs, captured or built, run the live generation at each launch.
+#include "cases.cuh"
+
+__global__ void add(function f, float x, float *sum) {
+    *sum += f(x);
+}
+
+__global__ void add_plain(function, float x, float *sum) {
+    *sum += x;
+}
+
+__device__ function filter;
+__global__ void add_filtered(float *sum) {
+    *sum += filter ? filter(1) : 0;
+}
+
+struct fixture {
+    float *sum = on_device<float>();
+    cudaStream_t stream = nullptr;
+    function f = (scale_by(1), scale());
+    float x = 0;
+    void *arguments[3] = {&f, &x, &sum};
+    int factor = 1;
+
+    fixture() { OK(cudaStreamCreate(&stream)); }
+
+    cudaKernelNodeParams parameters(decltype(add) *kernel, float value) {
+        x = value;
+        return {(void *)kernel, 1, 1, 0, arguments, nullptr};
+    }
+
+    // A chain of two kernels.
+    cudaGraph_t capture(decltype(add) *first, float a, decltype(add) *second, float b) {
+        cudaGraph_t graph = nullptr;
+        OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        first<<<1, 1, 0, stream>>>(f, a, sum);
+        second<<<1, 1, 0, stream>>>(f, b, sum);
+        OK(cudaStreamEndCapture(stream, &graph));
+        return graph;
+    }
+
+    // The graph should add `scaled` through the plugin and `plain` without, in every generation.
+    void expect(cudaGraphExec_t executable, float scaled, float plain, int line) {
+        for (int round = 0; round < 4; round++) {
+            OK(cudaMemsetAsync(sum, 0, sizeof *sum, stream));
+            OK(cudaGraphLaunch(executable, stream));
+            expect_equal(fetch(sum), scaled * factor + plain, "the sum", line);
+            scale_by(++factor);
+        }
+    }
+};
+
+static cudaGraphExec_t instantiate(cudaGraph_t graph) {
+    cudaGraphExec_t executable = nullptr;
+    OK(cudaGraphInstantiate(&executable, graph));
+    return executable;
+}
+
+static void captured_then_destroyed() {
+    fixture t;
+    cudaGraph_t graph = t.capture(add, 1, add_plain, 100);
+    cudaGraphExec_t executable = instantiate(graph);
+    OK(cudaGraphDestroy(graph));
+    t.expect(executable, 1, 100, __LINE__);
+    OK(cudaGraphExecDestroy(executable));
+}
+
+static void built_and_changed() {
+    fixture t;
+    cudaGraph_t graph = nullptr;
+    cudaGraphNode_t node = nullptr;
+    OK(cudaGraphCreate(&graph, 0));
+    cudaKernelNodeParams parameters = t.parameters(add, 2);
+    OK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
+    cudaGraphExec_t executable = instantiate(graph);
+    parameters = t.parameters(add, 50);
+    OK(cudaGraphKernelNodeSetParams(node, &parameters)); // which is not for the executable
+    t.expect(executable, 2, 0, __LINE__);
+    parameters = t.parameters(add_plain, 3);
+    OK(cudaGraphExecKernelNodeSetParams(executable, node, &parameters));
+    t.expect(executable, 0, 3, __LINE__);
+    parameters = t.parameters(add, 4);
+    OK(cudaGraphExecKernelNodeSetParams(executable, node, &parameters));
+    t.x = 0;
+    t.expect(executable, 4, 0, __LINE__);
+
+    OK(cudaGraphDestroyNode(node));
+    EXPECT_EQUAL(cudaGraphLaunch(executable, t.stream), cudaErrorGraphExecUpdateFailure);
+    EXPECT(std::strstr(plugin_program_error(), "instantiate it again"));
+}
+
+static void updated() {
+    fixture t;
+    cudaGraphExec_t executable = instantiate(t.capture(add, 1, add_plain, 100));
+    scale_by(++t.factor);
+    cudaGraph_t other = t.capture(add_plain, 200, add, 3);
+    cudaGraphExecUpdateResultInfo result;
+    OK(cudaGraphExecUpdate(executable, other, &result));
+    OK(cudaGraphDestroy(other));
+    t.expect(executable, 3, 200, __LINE__);
+}
+
+static void captured_node_read_back() {
+    fixture t;
+    cudaGraph_t graph = t.capture(add, 1, add, 2);
+    cudaGraphNode_t root = nullptr;
+    size_t count = 1;
+    cudaKernelNodeParams parameters = {};
+    OK(cudaGraphGetRootNodes(graph, &root, &count));
+    OK(cudaGraphKernelNodeGetParams(root, &parameters));
+    EXPECT(parameters.func == (void *)add);
+    t.x = 10;
+    parameters.kernelParams = t.arguments;
+    OK(cudaGraphKernelNodeSetParams(root, &parameters));
+    cudaGraph_t clone = nullptr;
+    OK(cudaGraphClone(&clone, graph));
+    OK(cudaGraphDestroy(graph));
+    t.expect(instantiate(clone), 12, 0, __LINE__);
+}
+
+static void children() {
+    fixture t;
+    cudaGraph_t graph = nullptr;
+    cudaGraphNode_t node = nullptr;
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddChildGraphNode(&node, graph, nullptr, 0, t.capture(add, 1, add_plain, 100)));
+    cudaGraphExec_t executable = nullptr;
+    cudaGraphInstantiateParams how = {cudaGraphInstantiateFlagUpload, t.stream};
+    OK(cudaGraphInstantiateWithParams(&executable, graph, &how));
+    t.expect(executable, 1, 100, __LINE__);
+    OK(cudaGraphExecChildGraphNodeSetParams(executable, node, t.capture(add, 2, add, 3)));
+    t.expect(executable, 5, 0, __LINE__);
+}
+
+static void conditional() {
+    fixture t;
+    cudaGraph_t graph = nullptr;
+    cudaGraphNode_t node = nullptr;
+    OK(cudaGraphCreate(&graph, 0));
+    cudaGraphNodeParams condition = {cudaGraphNodeTypeConditional};
+    OK(cudaGraphConditionalHandleCreate(&condition.conditional.handle, graph, 1,
+                                        cudaGraphCondAssignDefault));
+    condition.conditional.type = cudaGraphCondTypeIf;
+    condition.conditional.size = 1;
+    OK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &condition));
+    const cudaKernelNodeParams parameters = t.parameters(add, 2);
+    OK(cudaGraphAddKernelNode(&node, condition.conditional.phGraph_out[0], nullptr, 0,
+                              &parameters));
+    t.expect(instantiate(graph), 2, 0, __LINE__);
+}
+
+static void started_during_a_capture() {
+    float *sum = on_device<float>();
+    cudaStream_t stream = nullptr;
+    cudaGraph_t graph = nullptr;
+    OK(cudaStreamCreate(&stream));
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    add_filtered<<<1, 1, 0, stream>>>(sum);
+    OK(cudaStreamEndCapture(stream, &graph));
+    cudaGraphExec_t executable = instantiate(graph);
+    scale_by(7);
+    const function f = scale();
+    OK(cudaMemcpyToSymbol(filter, &f, sizeof f));
+    OK(cudaGraphLaunch(executable, stream));
+    EXPECT_EQUAL(fetch(sum), 7);
+    OK(cudaDeviceReset());
+}
+
+int main(int argc, char **argv) {
+    return run_cases(argc, argv,
+                     {CASE(captured_then_destroyed), CASE(built_and_changed), CASE(updated),
+                      CASE(captured_node_read_back), CASE(children), CASE(conditional),
+                      CASE(started_during_a_capture)});
+}
