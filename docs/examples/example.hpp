@@ -1,32 +1,14 @@
-// What the C++ examples share, so that each shows only its own idea.
+// For the examples that make a runtime of their own, and need no CUDA runtime.
 #ifndef EXAMPLE_HPP
 #define EXAMPLE_HPP
 
 #include <gpuplug/plugin.hpp>
 
-#include <cmath>
-#include <cstdio>
 #include <memory>
-#include <stdexcept>
-#include <string>
-#include <vector>
+
+#include "checks.hpp"
 
 namespace example {
-
-// Prints a claim about the results, and throws if it is false.
-inline void expect(bool holds, const std::string &claim) {
-    if (!holds)
-        throw std::runtime_error("not true: " + claim);
-    std::printf("%s\n", claim.c_str());
-}
-
-// Prints a result, and throws unless it is within `tolerance` of what it should be.
-inline void expect_value(const std::string &what, double found, double expected,
-                         double tolerance = 0) {
-    std::printf("%s: %g\n", what.c_str(), found);
-    if (!(std::abs(found - expected) <= tolerance))
-        throw std::runtime_error(what + " should be " + std::to_string(expected));
-}
 
 // The device that a command line names: "gpu", "cpu" or "auto".
 inline plugin_device device_named(const std::string &name) {
@@ -76,19 +58,6 @@ class device_array {
     size_t count_;
     std::unique_ptr<T, release> memory_;
 };
-
-// Runs an example, and turns an exception into a message and an exit status.
-template <class Function>
-int run(Function function) {
-    std::setvbuf(stdout, nullptr, _IOLBF, 0);
-    try {
-        function();
-        return 0;
-    } catch (const std::exception &failure) {
-        std::fprintf(stderr, "%s\n", failure.what());
-        return 1;
-    }
-}
 
 } // namespace example
 

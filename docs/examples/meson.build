@@ -11,27 +11,51 @@ subdir('mpi')
 subdir('python')
 
 # The rest need their kernels. Some need the CUDA runtime or nvcc, which a toolkit may lack.
-needs = {'growing_list': [], 'callback_struct': [], 'template_kernel': [], 'kernel_plugins': []}
 kernel_examples = []
-if cudart.found()
-  needs += {'host_and_device': cudart, 'task_queue': cudart}
-  if nvcc.found()
-    subdir('particles')
-  endif
+if nvcc.found()
+  subdir('nvcc_object')
 endif
+
+# These give their kernels to the library as source.
+needs = {'inlined_slot': [], 'kernel_plugins': []} + (cudart.found() ? {'task_queue': cudart} : {})
 foreach name, dependencies : needs
   kernel_examples += [{
     'name': name,
     'program': executable(name, name / 'main.cpp', dependencies: [gpuplug_dep, dependencies]),
     'directory': meson.current_source_dir() / name,
-    'files': [],
+    'check': 'plugins.yaml',
+  }]
+endforeach
+
+# These are ordinary CUDA programs, each with the path of its plugins.
+programs = {
+  'callback_struct': 'plugins.yaml',
+  'growing_list': 'operations',
+  'host_and_device': 'response.cu',
+  'particles': 'plugins.yaml',
+  'ray_tracer': 'materials',
+  'template_kernel': 'callbacks.cu',
+}
+foreach name, plugins : build_programs ? programs : {}
+  # Only the link is made again when the library changes.
+  object = custom_target(input: name / 'main.cu', output: name + '.o', depfile: name + '.d',
+    command: [nvcc_compile, '-MD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT@', '@INPUT@'])
+  program = custom_target(input: object, output: name, build_by_default: true,
+    depends: nvcc_link_needs, command: [nvcc_compile, '-o', '@OUTPUT@', '@INPUT@', nvcc_link])
+  kernel_examples += [{
+    'name': name,
+    'program': program.full_path(),
+    'directory': meson.current_source_dir() / name,
+    'depends': program,
+    'check': [program.full_path(), plugins],
+    'env': name == 'callback_struct' ? {'GPUPLUG_WATCH': plugins} : {},
   }]
 endforeach
 
 foreach example : kernel_examples
-  where = {'workdir': example['directory'], 'depends': [helper_programs, example['files']]}
+  where = {'workdir': example['directory'], 'depends': [helper_programs, example.get('depends', [])]}
   test('example-' + example['name'] + '-gpu', with_device, args: example['program'],
-    kwargs: on_gpu + where)
-  test('example-' + example['name'] + '-check', gpuplug_cli, args: ['check', 'plugins.yaml'],
+    kwargs: on_gpu + where + {'env': gpu_environment + example.get('env', {})})
+  test('example-' + example['name'] + '-check', gpuplug_cli, args: ['check', example['check']],
     kwargs: on_cpu + where)
 endforeach

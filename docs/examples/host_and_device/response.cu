@@ -1,3 +1,3 @@
 __device__ float response(float x) {
-    return x * x + OFFSET;
+    return x * x + 1;
 }

@@ -61,13 +61,14 @@ int choose_size(plugin_runtime *runtime) {
 }
 
 void run_scenario(const Arguments &arguments) {
-    const Workspace workspace;
+    const std::filesystem::path origin = std::filesystem::current_path();
+    const example::Workspace workspace("neuron.h");
     const gpuplug::runtime runtime = watch(workspace.path, arguments.device);
     Simulation simulation(runtime, workspace.path, choose_size(runtime));
     Scenario scenario(simulation, workspace);
     scenario.play();
     if (!arguments.raster.empty())
-        scenario.raster.save(arguments.raster);
+        scenario.raster.save(origin / arguments.raster);
     scenario.stop_learning();
 }
 

@@ -5,50 +5,11 @@
 
 #include "raster.hpp"
 
-#include <cerrno>
-#include <cstdlib>
-#include <filesystem>
 #include <poll.h>
-
-// A temporary copy of the working directory's example, to make the edits in.
-class Workspace {
-  public:
-    Workspace() : path((std::filesystem::temp_directory_path() / "neurons-XXXXXX").string()) {
-        if (!std::filesystem::exists("neuron.h"))
-            throw std::runtime_error("start this program in docs/examples/neurons");
-        if (!mkdtemp(path.data()))
-            throw std::system_error(errno, std::generic_category(), path);
-        std::filesystem::copy(".", path, std::filesystem::copy_options::recursive);
-    }
-    Workspace(const Workspace &) = delete;
-    Workspace &operator=(const Workspace &) = delete;
-
-    ~Workspace() {
-        std::error_code ignored;
-        std::filesystem::remove_all(path, ignored);
-    }
-
-    void write(const std::string &file, const std::string &text) const {
-        if (!(std::ofstream(path + "/" + file) << text << std::flush))
-            throw std::runtime_error("cannot write " + path + "/" + file);
-    }
-
-    void edit(const std::string &file, const std::string &from, const std::string &to) const {
-        std::ostringstream read;
-        read << std::ifstream(path + "/" + file).rdbuf();
-        std::string text = read.str();
-        const size_t at = text.find(from);
-        if (at == std::string::npos)
-            throw std::runtime_error(file + " no longer says " + from);
-        write(file, text.replace(at, from.size(), to));
-    }
-
-    std::string path;
-};
 
 class Scenario {
   public:
-    Scenario(Simulation &simulation, const Workspace &workspace)
+    Scenario(Simulation &simulation, const example::Workspace &workspace)
         : raster(simulation), simulation_(simulation), workspace_(workspace) {}
 
     // Each file is saved a phase ahead, and compiles in the background while the network runs.
@@ -140,7 +101,7 @@ __device__ bool low_threshold(Neuron &cell, float current) {
     }
 
     Simulation &simulation_;
-    const Workspace &workspace_;
+    const example::Workspace &workspace_;
     size_t spikes_ = 0;
 };
 

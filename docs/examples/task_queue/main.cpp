@@ -1,5 +1,6 @@
 // A persistent kernel serves a queue of tasks while the code that runs them is replaced. Around
 // each swap the library parks the kernel and launches it again. No task is lost or run twice.
+#include "../example.hpp"
 #include "../example_cuda.hpp"
 #include "queue.h"
 

@@ -4,7 +4,7 @@ __device__ void square(T *x) {
 }
 PLUGIN_EXPORT(void(double *), square<double>);
 
-__device__ void truncate_into(double *from, int *to) {
-    *to = int(*from);
+__device__ void to_whole(double *from, int *to) {
+    *to = int(floor(*from));
 }
-PLUGIN_EXPORT(void(double *, int *), truncate_into);
+PLUGIN_EXPORT(void(double *, int *), to_whole);

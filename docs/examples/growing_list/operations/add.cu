@@ -1,3 +1,0 @@
-__device__ void add(int &a, int &b) {
-    a += b;
-}

@@ -1,3 +1,0 @@
-__device__ void subtract(int &a, int &b) {
-    a -= b;
-}

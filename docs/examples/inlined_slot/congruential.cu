@@ -1,0 +1,4 @@
+__device__ unsigned congruential(unsigned x) {
+    return 69069 * x + 1;
+}
+PLUGIN_EXPORT(unsigned(unsigned), congruential);

@@ -1,0 +1,3 @@
+__device__ float clip(float x) {
+    return fminf(x, 2.0f);
+}

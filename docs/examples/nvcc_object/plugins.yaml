@@ -1,0 +1,3 @@
+version: 1
+dispatcher: [kernels.o]
+plugins: [clip.cu]
