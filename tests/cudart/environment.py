@@ -1,6 +1,7 @@
 """GPUPLUG_WATCH and GPUPLUG_SOCKET, on a program whose source knows nothing of gpuplug."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,8 @@ GPUPLUG, PROGRAM, WITHOUT_RDC, WITHOUT_PTX = (Path(sys.argv.pop(1)).resolve() fo
 
 class Environment(unittest.TestCase):
     def setUp(self):
-        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.directory = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.directory)
         self.write(2)
 
     def write(self, factor):
@@ -25,7 +27,7 @@ class Environment(unittest.TestCase):
         process = subprocess.Popen(
             [program], cwd=self.directory, env=os.environ | variables, text=True, **pipes
         )
-        self.enterContext(process)
+        self.addCleanup(process.wait)
         self.addCleanup(process.kill)
         return process
 

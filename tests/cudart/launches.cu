@@ -181,6 +181,24 @@ static void a_slot_outside_its_generation_asserts() {
     EXPECT_EQUAL(cudaGetLastError(), cudaErrorAssert);
 }
 
+__global__ void allocate(function f, float *out) {
+    void *memory = malloc(20 << 20);
+    *out = memory ? f(1) : 0;
+    free(memory);
+}
+
+// A device refuses these once its heap, or its buffer for printf, has been used.
+static void limits_after_the_start() {
+    load("scale", "__device__ float scale(float x) { if (x < 0) printf(\"-\"); return 2 * x; }");
+    OK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 64 << 20));
+    OK(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 4 << 20));
+    OK(cudaDeviceSetLimit(cudaLimitDevRuntimePendingLaunchCount, 4096));
+    OK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
+    float *out = on_device<float>();
+    allocate<<<1, 1>>>(scale(), out);
+    EXPECT_EQUAL(fetch(out), 2);
+}
+
 static void reset() {
     for (int factor = 2; factor < 5; factor++) {
         float *out = on_device<float>();
@@ -220,6 +238,6 @@ int main(int argc, char **argv) {
     return run_cases(argc, argv,
                      {CASE(every_launch), CASE(named_slot_and_inlining), CASE(handles),
                       CASE(attributes_and_occupancy), CASE(failures_are_cuda_errors),
-                      CASE(a_slot_outside_its_generation_asserts), CASE(reset),
-                      CASE(threads_beside_commits)});
+                      CASE(a_slot_outside_its_generation_asserts), CASE(limits_after_the_start),
+                      CASE(reset), CASE(threads_beside_commits)});
 }

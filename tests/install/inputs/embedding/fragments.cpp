@@ -15,7 +15,7 @@ int main() {
 #include "c.inc"
         gpuplug::checked(plugin_copy, runtime, numbers, values, sizeof numbers, nullptr);
         gpuplug::checked(plugin_wait, runtime, nullptr);
-        assert(y == 8 && numbers[2] == 13.5f);
+        assert(y == 8 && plain && numbers[2] == 13.5f);
     } catch (const gpuplug::error &refusal) {
         // The twin gets as far as the launch.
         if (plugin_runtime_device(owner) == PLUGIN_DEVICE_GPU)
