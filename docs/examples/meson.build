@@ -40,7 +40,7 @@ foreach name, plugins : build_programs ? programs : {}
   # Only the link is made again when the library changes.
   object = custom_target(input: name / 'main.cu', output: name + '.o', depfile: name + '.d',
     command: [nvcc_compile, '-MD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT@', '@INPUT@'])
-  program = custom_target(input: object, output: name, build_by_default: true,
+  program = custom_target(input: object, output: 'example-' + name, build_by_default: true,
     depends: nvcc_link_needs, command: [nvcc_compile, '-o', '@OUTPUT@', '@INPUT@', nvcc_link])
   kernel_examples += [{
     'name': name,

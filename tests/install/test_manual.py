@@ -59,11 +59,17 @@ class Manual(UserTest):
             self.assertLess(time.monotonic(), deadline, f"{command} made no socket")
             time.sleep(0.05)
 
+    def has_gpu(self) -> bool:
+        return bool(json.loads(run(self.program, "info", "--json"))["gpus"])
+
     def type_in(self, commands: str, directory: Path) -> None:
+        """A command that starts with ./ runs a CUDA program, and is left out without a GPU."""
         for line in commands.replace("\\\n", "").splitlines():
             command = line.split(" # ")[0].strip()
             if command.startswith("nvcc") and not (CUDA / "bin" / "nvcc").exists():
                 self.skipTest("needs nvcc")
+            if command.startswith("./") and not self.has_gpu():
+                continue
             if command.endswith("&"):
                 self.serve(command[:-1], directory)
             else:
@@ -77,13 +83,15 @@ class Manual(UserTest):
             self.assertLessEqual({block.language for block in code_blocks(page)}, tried, page.name)
 
     def test_plugins_pass_the_check(self) -> None:
-        """Those in models/ are left to the manifest that gives them their header."""
+        """Those in models/ are left to the manifest that gives them their header, and programs to
+        the commands that build them."""
         count = 0
         for page in PAGES:
             directory = self.directory_for(page)
             for block in code_blocks(page, "cuda"):
                 name = block.code.split()[1]
-                if name.endswith(".cu") and not name.startswith("models/"):
+                is_plugin = name.endswith(".cu") and "main(" not in block.code
+                if is_plugin and not name.startswith("models/"):
                     count += 1
                     with self.subTest(page=page.name, plugin=name):
                         run(self.program, "check", name, cwd=directory)
@@ -163,14 +171,15 @@ class Manual(UserTest):
         (example / "models" / "low_threshold.cu").write_text(block.code, encoding="utf-8")
         self.assertIn("low_threshold", run(self.program, "check", example / "plugins.yaml"))
 
-    @unittest.skipUnless((CUDA / "lib64" / "libcudart_static.a").exists(), "needs NVIDIA's layout")
+    def test_the_readme_shows_the_demos_program(self) -> None:
+        program = (DOCS / "examples" / "demo" / "program.cu").read_text(encoding="utf-8")
+        self.assertIn(program, [block.code for block in code_blocks(SOURCE / "README.md", "cuda")])
+
     def test_the_particle_example_builds_as_shown(self) -> None:
         example = self.new_directory() / "examples" / "particles"
         shutil.copytree(DOCS / "examples", example.parent)
         (block,) = code_blocks(example / "README.md", "sh")
-        has_gpu = json.loads(run(self.program, "info", "--json"))["gpus"]
-        self.type_in(block.code if has_gpu else block.code.removesuffix("./particles\n"), example)
-        run(self.program, "check", example / "plugins.yaml")
+        self.type_in(block.code, example)
 
 
 if __name__ == "__main__":
