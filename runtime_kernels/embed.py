@@ -1,4 +1,4 @@
-"""Writes the device-side sources into a C file, for src/worker/embedded.h."""
+"""Writes the files below some directories into a C file, for src/worker/embedded.h."""
 
 import hashlib
 import sys

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/loading.h"
+#include "cli/program.h"
 #include "cli/show.h"
 #include "control/evaluate.h"
 
@@ -93,6 +94,8 @@ static json_t *load_entry(draft *self, const char *key, const char *path) {
 }
 
 static cli_exit fill_load(draft *self) {
+    if (cli_refuse_programs("ctl", self->words, self->count))
+        return CLI_USAGE;
     size_t exported = 0;
     for (size_t i = 0; i < self->count; i++) {
         const char *path = self->words[i];

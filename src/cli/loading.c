@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "cli/log.h"
+#include "cli/program.h"
 
 #include <gpuplug/slot.h>
 #include <gpuplug/watch.h>
@@ -11,7 +12,8 @@
 typedef struct loader {
     const cli_arguments *arguments;
     plugin_runtime *runtime;
-    const char *const *paths;
+    const GPtrArray *programs;
+    const char *const *paths; // all the others
     size_t path_count;
     plugin_load_options options; // all but `functions`, which depend on the path
 } loader;
@@ -73,6 +75,16 @@ static plugin_status commit_paths(const loader *self, gboolean exporting, gboole
                                : status;
 }
 
+static plugin_error *load_programs(const loader *self) {
+    plugin_error *error = NULL;
+    g_autoptr(plugin_transaction) transaction = plugin_transaction_new(self->runtime);
+    for (guint i = 0; !error && i < self->programs->len; i++)
+        plugin_transaction_load_program(transaction, self->programs->pdata[i], NULL, &error);
+    if (!error && self->programs->len)
+        plugin_transaction_commit(g_steal_pointer(&transaction), &error);
+    return error;
+}
+
 static plugin_error *load(const loader *self) {
     plugin_error *error = NULL;
     gboolean exported = FALSE;
@@ -110,8 +122,8 @@ static plugin_error *check_options(const loader *self) {
 
 static void warn_of_unused_options(const loader *self) {
     const plugin_load_options *given = &self->options;
-    if (!given->interface && !given->standard && !given->fast_math && !given->max_registers &&
-        !given->stack)
+    if (!self->path_count || (!given->interface && !given->standard && !given->fast_math &&
+                              !given->max_registers && !given->stack))
         return;
     for (size_t i = 0; i < self->path_count; i++) {
         if (gp_path_kind_of(self->paths[i]) != GP_PATH_MANIFEST)
@@ -129,6 +141,18 @@ static cli_exit refuse_options(const cli_arguments *arguments, plugin_error *err
 
 static cli_exit load_paths(const cli_arguments *arguments, plugin_runtime *runtime, gboolean watch,
                            json_t **failure) {
+    g_autoptr(GPtrArray) programs = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    size_t linked = 0;
+    for (guint i = 0; i < arguments->words->len; i++) {
+        const cli_program_kind kind = cli_program_kind_of(arguments->words->pdata[i]);
+        g_ptr_array_add(kind == CLI_NO_PROGRAM ? others : programs, arguments->words->pdata[i]);
+        linked += kind == CLI_LINKED_PROGRAM;
+    }
+    if (linked && programs->len > 1)
+        return cli_usage_error(arguments->command,
+                               "give one program or shared library, or only static libraries; a "
+                               "program holds the code of its static libraries already");
     g_autoptr(GPtrArray) macros = g_ptr_array_new_with_free_func(g_free);
     g_autofree plugin_pair *defines = g_new0(plugin_pair, arguments->defines->len + 1);
     for (guint i = 0; i < arguments->defines->len; i++) {
@@ -141,8 +165,9 @@ static cli_exit load_paths(const cli_arguments *arguments, plugin_runtime *runti
     const loader self = {
         .arguments = arguments,
         .runtime = runtime,
-        .paths = (const char *const *)arguments->words->pdata,
-        .path_count = arguments->words->len,
+        .programs = programs,
+        .paths = (const char *const *)others->pdata,
+        .path_count = others->len,
         .options = {.size = sizeof(plugin_load_options),
                     .interface = arguments->interface,
                     .defines = defines,
@@ -156,7 +181,10 @@ static cli_exit load_paths(const cli_arguments *arguments, plugin_runtime *runti
     if (error)
         return refuse_options(arguments, error);
     warn_of_unused_options(&self);
-    return gp_relay(watch ? follow(&self) : load(&self), failure) ? CLI_SUCCESS : CLI_FAILURE;
+    error = load_programs(&self);
+    if (!error)
+        error = watch ? follow(&self) : load(&self);
+    return gp_relay(error, failure) ? CLI_SUCCESS : CLI_FAILURE;
 }
 
 static gboolean choose_device(const char *text, plugin_runtime_options *options) {
@@ -183,7 +211,8 @@ cli_exit cli_start(const cli_arguments *arguments, plugin_runtime_options option
                                "--device needs auto, cpu or a GPU's number such as 0, not '%s'",
                                arguments->device);
     options.size = sizeof options;
-    options.architecture = arguments->architecture;
+    if (arguments->architecture)
+        options.architecture = arguments->architecture;
     options.rescan_ms = arguments->rescan_ms;
     plugin_error *error = NULL;
     if (plugin_runtime_create(&options, runtime, &error) == PLUGIN_ERROR_ARGUMENT)

@@ -12,9 +12,10 @@ plugin_pair *cli_exports(const cli_arguments *arguments, const char *const *path
                          const char *path);
 
 // Creates a runtime and loads the PATHs: as one transaction, or by plugin_watch() if `watch`.
-// `options` gives the callback, and the device where --device does not. Each --function is there
-// afterwards. Otherwise it returns CLI_USAGE, which it has reported, or CLI_FAILURE with `failure`.
-// The caller destroys `runtime` in any case.
+// Programs among them go first, in a commit of their own, as when they run. `options` gives the
+// callback, and the device and architecture where the command line does not. Each --function is
+// there afterwards. Otherwise it returns CLI_USAGE, which it has reported, or CLI_FAILURE with
+// `failure`. The caller destroys `runtime` in any case.
 cli_exit cli_start(const cli_arguments *arguments, plugin_runtime_options options, gboolean watch,
                    plugin_runtime **runtime, json_t **failure);
 

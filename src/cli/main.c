@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static const cli_command *const commands[] = {&cli_run,  &cli_check, &cli_serve, &cli_ctl,
-                                              &cli_info, &cli_cache, NULL};
+                                              &cli_init, &cli_info,  &cli_cache, NULL};
 
 // Reports a `name` that is NULL or unknown.
 static const cli_command *find_command(const char *name) {

@@ -75,7 +75,7 @@ const cli_command cli_run = {
     .groups = CLI_LOAD | CLI_ARCH | CLI_DEVICE | CLI_VALUES,
     .synopsis = "PATH... [OPTION...]",
     .summary = "Apply a float(float) or double(double) function to numbers",
-    .details = CLI_PATH_HELP
+    .details = CLI_PATH_HELP CLI_PROGRAM_HELP
     "--function says what to run, and may be left out if there is only one.\n"
     "It prints one result a line, and says on standard error which device ran.\n"
     "Spaces, lines, commas or semicolons separate numbers; decimals have a point.\n",

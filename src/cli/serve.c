@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/loading.h"
 #include "cli/log.h"
+#include "cli/program.h"
 #include "cli/show.h"
 #include "control/address.h"
 
@@ -61,6 +62,9 @@ static cli_exit serve(const cli_arguments *arguments) {
     g_autofree char *problem = gp_socket_address(arguments->socket, &(struct sockaddr_un){0});
     if (problem)
         return cli_usage_error("serve", "%s", problem);
+    if (cli_refuse_programs("serve", (const char *const *)arguments->words->pdata,
+                            arguments->words->len))
+        return CLI_USAGE;
     handle_signals();
     json_t *failure = NULL;
     g_autoptr(plugin_runtime) runtime = NULL;

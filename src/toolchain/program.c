@@ -104,7 +104,8 @@ static GPtrArray *list_fatbins(const gp_toolchain *toolchain, const char *path,
     }
     if (!fatbins->len) {
         gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(path),
-                   "it holds no relocatable device code; build it with nvcc -rdc=true");
+                   "it holds no relocatable device code; build it with nvcc -rdc=true (in CMake, "
+                   "set CUDA_SEPARABLE_COMPILATION)");
         return NULL;
     }
     return g_steal_pointer(&fatbins);
@@ -138,8 +139,9 @@ static gboolean explain_failure(const survey *s, GError **error) {
     const char *number = s->toolchain->architecture + strlen("sm_");
     return gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(s->change->path),
                       "one of its objects cannot take plugins, since %s; build each with nvcc "
-                      "-arch=sm_%s, or add -gencode arch=compute_%s,code=compute_%s",
-                      s->error->message, number, number, number);
+                      "-arch=sm_%s, or add -gencode arch=compute_%s,code=compute_%s (in CMake, put "
+                      "%s without -real in CUDA_ARCHITECTURES)",
+                      s->error->message, number, number, number, number);
 }
 
 gboolean gp_read_program(const gp_toolchain *toolchain, const char *path,
