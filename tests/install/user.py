@@ -78,9 +78,9 @@ class Installation:
         self.prefix = self.program.parent.parent
         self.libraries = description.parent.parent
 
-    def pkg_config(self, *options: str) -> list[str]:
+    def pkg_config(self, *options: str, package: str = "gpuplug") -> list[str]:
         path = str(self.libraries / "pkgconfig")
-        return shlex.split(run("pkg-config", *options, "gpuplug", PKG_CONFIG_PATH=path))
+        return shlex.split(run("pkg-config", *options, package, PKG_CONFIG_PATH=path))
 
     def environment(self) -> dict[str, str]:
         """What the shell of a user who has installed it here would have."""
