@@ -46,13 +46,38 @@ bench_baselines += [bench_relocatable, custom_target('bench-device-link',
   command: [nvcc, '-arch=' + bench_architecture, '-Xcompiler=-fPIC', '-cudadevrt=none', '-dlink',
             '@INPUT@', '-o', '@OUTPUT@'])]
 
-bench = executable('bench', 'main.cpp', 'baselines/nvrtc.cpp', bench_baselines,
+bench_dependencies = [gpuplug_dep, glib, jansson, cudart, nvrtc]
+bench_harness = static_library('harness', 'baselines/nvrtc.cpp',
   'harness/child.cpp', 'harness/gpu.cpp', 'harness/measure.cpp', 'harness/results.cpp',
   'harness/rig.cpp',
-  'groups/addresses.cpp', 'groups/state.cpp',
+  dependencies: bench_dependencies)
+
+bench = executable('bench', 'main.cpp', bench_baselines,
+  'groups/addresses.cpp', 'groups/existing.cpp', 'groups/state.cpp',
   'groups/headers.cpp', 'groups/launch.cpp', 'groups/load.cpp', 'groups/loops.cpp',
   'groups/operations.cpp', 'groups/persistent.cpp', 'groups/scale.cpp', 'groups/watch.cpp',
-  dependencies: [gpuplug_dep, glib, jansson, cudart, nvrtc])
+  link_with: bench_harness,
+  dependencies: bench_dependencies)
+
+# The programs of the group "existing" share their device code. Only `./run bench` builds them.
+existing_object = custom_target('bench-existing',
+  input: 'existing/kernels.cu',
+  output: 'existing.o',
+  depend_files: 'existing/kernels.hpp',
+  command: [nvcc, '-O1', '-std=c++17', '-arch=' + bench_architecture, '-Xcompiler=-fPIC',
+            '-dc', '@INPUT@', '-o', '@OUTPUT@'])
+existing_code = [existing_object, custom_target('bench-existing-link',
+  input: existing_object,
+  output: 'existing_link.o',
+  command: [nvcc, '-arch=' + bench_architecture, '-Xcompiler=-fPIC', '-dlink', '@INPUT@',
+            '-o', '@OUTPUT@'])]
+alias_target('bench-programs', helper_programs,
+  executable('existing-running', 'existing/running.cpp', existing_code, link_with: bench_harness,
+    dependencies: [gpuplug_cudart_dep, bench_dependencies], build_by_default: false),
+  executable('existing-start', 'existing/start.cpp', existing_code, cpp_args: '-DWITH_PLUGINS',
+    dependencies: [gpuplug_cudart_dep, cudart], build_by_default: false),
+  executable('existing-start-plain', 'existing/start.cpp', existing_code, dependencies: cudart,
+    build_by_default: false))
 
 # With no GPU in sight, these groups compile and link their device code, and time nothing.
 test('bench-device-code', bench,

@@ -48,7 +48,7 @@ void run_heavy(const Settings &settings) {
     Stages stages;
     for (const Stopwatch clock; edits.size() < 3 || (edits.size() < 7 && clock.ms() < 1000);) {
         edits.push_back(load_ms());
-        stages.add(rig);
+        stages.add(rig.runtime());
     }
     record("headers.libcudacxx", edits,
            stages.medians() +

@@ -7,25 +7,7 @@
 
 namespace {
 
-// A batch is short enough for the driver's queue never to fill.
-constexpr int batch = 100, rounds = 101;
-
-// The microseconds that one call of each piece takes the host. They take turns, a batch at a time,
-// and each batch starts on an idle stream. The first round only warms up.
-std::vector<Samples> time_calls(const Rig &rig, const std::vector<Work> &pieces, int count) {
-    std::vector<Samples> times(pieces.size());
-    for (int round = 0; round <= count; round++) {
-        for (size_t i = 0; i < pieces.size(); i++) {
-            const Stopwatch clock;
-            for (int call = 0; call < batch; call++)
-                pieces[i]();
-            if (round)
-                times[i].push_back(clock.ms() * 1000 / batch);
-            check(cudaStreamSynchronize(rig.stream()));
-        }
-    }
-    return times;
-}
+constexpr int rounds = 101;
 
 // The driver calls that a launch through the library may add to the launch itself.
 std::string measure_parts(const Rig &rig) {
@@ -36,11 +18,11 @@ std::string measure_parts(const Rig &rig) {
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
     CUstreamCaptureStatus capture;
     unsigned long long id;
-    const auto times = time_calls(rig,
-                                  {[&] { check(event_record(event, rig.stream())); },
-                                   [&] { check(is_capturing(rig.stream(), &capture)); },
-                                   [&] { check(get_id(rig.stream(), &id)); }},
-                                  rounds);
+    const auto times = time_on_host(rig.stream(),
+                                    {[&] { check(event_record(event, rig.stream())); },
+                                     [&] { check(is_capturing(rig.stream(), &capture)); },
+                                     [&] { check(get_id(rig.stream(), &id)); }},
+                                    rounds);
     check(cudaEventDestroy(event));
     return format("bare cuEventRecord %.3f, cuStreamIsCapturing %.3f, cuStreamGetId %.3f us",
                   median(times[0]), median(times[1]), median(times[2]));
@@ -83,8 +65,8 @@ class Launches {
 
 void measure_launch(const Rig &rig) {
     Launches launches(rig);
-    const auto times =
-        time_calls(rig, {[&] { launches.through_library(); }, [&] { launches.bare(); }}, rounds);
+    const auto times = time_on_host(
+        rig.stream(), {[&] { launches.through_library(); }, [&] { launches.bare(); }}, rounds);
     launches.check_count();
     std::string parts;
     attempt("parts of a launch", [&] { parts = measure_parts(rig); });
@@ -99,7 +81,7 @@ void measure_launch_beside_loads(const Rig &rig) {
     auto loading = std::async(std::launch::async, [&] {
         for (int i = 0; i < 5; i++) {
             rig.load({"gelu0"});
-            stages.add(rig);
+            stages.add(rig.runtime());
         }
     });
     double longest = 0;
@@ -135,8 +117,8 @@ void measure_rebind(Rig &rig) {
             check(cudaStreamSynchronize(rig.stream()));
         };
     };
-    const auto queued = time_calls(rig, {bind, write}, rounds);
-    const auto waited = time_calls(rig, {and_wait(bind), and_wait(write)}, 21);
+    const auto queued = time_on_host(rig.stream(), {bind, write}, rounds);
+    const auto waited = time_on_host(rig.stream(), {and_wait(bind), and_wait(write)}, 21);
     require(rig.serves(named, gelus[binds % 3]), "the last rebind was lost");
     require(word.read()[0] == writes, "the last bare write was lost");
     record("launch.rebind", queued[0]);

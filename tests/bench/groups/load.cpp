@@ -11,7 +11,7 @@ double time_load(Rig &rig, const Gelu &gelu, bool cached, Stages &stages) {
     rig.load(gelu);
     rig.first_result(gelu);
     const double ms = clock.ms();
-    stages.add(rig);
+    stages.add(rig.runtime());
     require_cached(rig, gelu.name.c_str(), cached);
     plugin_unload(rig.runtime(), gelu.name.c_str(), OrThrow());
     return ms;

@@ -76,7 +76,7 @@ void run(const Settings &settings) {
         plugin_rollback(rig.runtime(), "gelu0", OrThrow());
         on_device.push_back(server.await(versions[swap % 2]));
         reported.push_back(rig.report()->pause_ms);
-        stages.add(rig);
+        stages.add(rig.runtime());
     }
     record_p99("persistent.pause", on_device, "; " + stages.medians());
     record_p99("persistent.reported", reported);

@@ -50,7 +50,7 @@ double time_load(Rig &rig, const Crowd &crowd, size_t count, bool cached, Stages
     plugin_transaction_commit(change, OrThrow());
     rig.first_result(crowd.gelus[count - 1]);
     const double ms = clock.ms();
-    stages.add(rig);
+    stages.add(rig.runtime());
     require_cached(rig, "crowd", cached ? count : 0);
     check_all(rig, crowd, count);
     return ms;
@@ -105,7 +105,7 @@ void measure_edits(Rig &rig, const Crowd &crowd, int rounds) {
         plugin_load(rig.runtime(), crowd.path(0).c_str(), nullptr, OrThrow());
         rig.first_result(gelu);
         times.push_back(clock.ms());
-        stages.add(rig);
+        stages.add(rig.runtime());
     }
     record(crowd.group + ".edit", times, stages.medians());
     record(crowd.group + ".edit.compile", stages.compile);

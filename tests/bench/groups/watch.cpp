@@ -27,7 +27,7 @@ void measure(const Settings &settings, Rig &rig, const std::string &figure, bool
         times.push_back(clock.ms());
 
         g_usleep(20'000); // the watcher finishes its report and goes back to sleep
-        stages.add(rig);
+        stages.add(rig.runtime());
     }
     record(figure, times, stages.medians());
     record(figure + ".compile", stages.compile);

@@ -47,3 +47,19 @@ std::vector<Samples> time_on_device(cudaStream_t stream, const std::vector<Work>
     }
     return times;
 }
+
+std::vector<Samples> time_on_host(cudaStream_t stream, const std::vector<Work> &pieces,
+                                  int rounds) {
+    std::vector<Samples> times(pieces.size());
+    for (int round = 0; round <= rounds; round++) {
+        for (size_t i = 0; i < pieces.size(); i++) {
+            const Stopwatch clock;
+            for (int call = 0; call < calls_in_batch; call++)
+                pieces[i]();
+            if (round)
+                times[i].push_back(clock.ms() * 1000 / calls_in_batch);
+            check(cudaStreamSynchronize(stream));
+        }
+    }
+    return times;
+}

@@ -63,4 +63,11 @@ using Work = std::function<void()>;
 std::vector<Samples> time_on_device(cudaStream_t stream, const std::vector<Work> &pieces,
                                     int rounds);
 
+// Few enough for the driver's queue never to fill.
+constexpr int calls_in_batch = 100;
+
+// The microseconds that one call of each piece takes the host. They take turns, a batch at a time,
+// and each batch starts on an idle stream. One more round comes first, to warm up.
+std::vector<Samples> time_on_host(cudaStream_t stream, const std::vector<Work> &pieces, int rounds);
+
 #endif

@@ -50,5 +50,6 @@ Group scale_group(const Settings &settings);
 Group large_group(const Settings &settings);
 Group watch_group();
 Group persistent_group();
+Group existing_group();
 
 #endif

@@ -135,8 +135,8 @@ void Rig::first_result(const Gelu &gelu) {
     require(!input || serves(found, gelu), gelu.name + " gave wrong results");
 }
 
-void Stages::add(const Rig &rig) {
-    const Report report = rig.report();
+void Stages::add(plugin_runtime *runtime) {
+    const Report report{plugin_inspect(runtime), plugin_report_free};
     compile.push_back(report->compile_ms);
     link.push_back(report->link_ms);
     load.push_back(report->load_ms);

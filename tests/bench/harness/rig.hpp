@@ -77,7 +77,7 @@ class Rig {
 struct Stages {
     Samples compile, link, load, commit;
 
-    void add(const Rig &rig); // its latest
+    void add(plugin_runtime *runtime); // its latest
     std::string medians() const;
 };
 

@@ -1,0 +1,82 @@
+// What an ordinary CUDA program pays for being linked with gpuplug-cudart. The steps run the
+// programs in existing/.
+#include "harness/rig.hpp"
+
+#include <filesystem>
+#include <unistd.h>
+
+namespace {
+
+// The path of one of the programs, which will use the run's own cache.
+std::string prepare_program(const Settings &settings, const std::string &name) {
+    const std::string path = std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+    require(std::filesystem::exists(path), path + " has not been built; use ./run bench");
+    g_setenv("GPUPLUG_CACHE_DIR", (settings.scratch + "/cache").c_str(), true);
+    return path;
+}
+
+void measure_running(const Settings &settings) {
+    if (skipped_without_gpu(settings, "existing."))
+        return;
+    const std::string path = prepare_program(settings, "existing-running");
+    execl(path.c_str(), path.c_str(), settings.architecture.c_str(), nullptr);
+    require(false, "cannot run " + path + ": " + g_strerror(errno));
+}
+
+struct Start {
+    double to_main, from_context;
+    bool cached;
+};
+
+Start time_start(std::string path) {
+    char *argv[] = {path.data(), nullptr};
+    g_autofree char *output = nullptr;
+    int status = -1, cached = 0;
+    double entered = 0, ready = 0, done = 0;
+    const double spawned = g_get_monotonic_time() / 1000.0;
+    g_spawn_sync(nullptr, argv, nullptr, G_SPAWN_LEAVE_DESCRIPTORS_OPEN, nullptr, nullptr, &output,
+                 nullptr, &status, nullptr);
+    require(status == 0 && sscanf(output, "%lf %lf %lf %d", &entered, &ready, &done, &cached) == 4,
+            path + " failed");
+    return {entered - spawned, done - ready, cached != 0};
+}
+
+// CUDA's creation of the context is left out: it is the same work on both sides, and varies by more
+// than the target allows.
+void measure_start(const Settings &settings) {
+    if (!settings.gpu)
+        return;
+    const std::string paths[] = {prepare_program(settings, "existing-start"),
+                                 prepare_program(settings, "existing-start-plain")};
+    check(cudaFree(nullptr)); // a GPU that is in use gives the next context sooner
+    time_start(paths[0]);
+    Samples totals[2], to_main[2];
+    for (int turn = 0; turn < 2 * 5; turn++) {
+        const Start start = time_start(paths[turn % 2]);
+        require(start.cached, "the cache was not warm");
+        totals[turn % 2].push_back(start.to_main + start.from_context);
+        to_main[turn % 2].push_back(start.to_main);
+    }
+    record("existing.start", totals[0], format("%.1f ms before main()", median(to_main[0])));
+    record("existing.start.baseline", totals[1], format("baseline: %.1f", median(to_main[1])));
+}
+
+Row row(const char *label, const std::string &figure, const char *unit, Target target,
+        const char *baseline = "without the library") {
+    return {label, figure, unit, target, figure + ".baseline", baseline};
+}
+
+} // namespace
+
+Group existing_group() {
+    return {
+        "existing",
+        {{"running", measure_running}, {"start", measure_start}},
+        {
+            row("`<<<>>>`, calling a plugin", "existing.launch_plugin", "us", {1, 0.25}),
+            row("`<<<>>>`, calling no plugin", "existing.launch_plain", "us", {1, 0.25}),
+            row("A program's kernel that calls no plugin", "existing.kernel", "ms", {1.02}),
+            row("A program's start with a warm cache", "existing.start", "ms", {1, 50}),
+            row("An edit beside 500 other kernels", "existing.edit", "ms", {1, 30}, "bare NVRTC"),
+        }};
+}
