@@ -16,6 +16,7 @@ GP_WRAPPED(cudaGetLastError);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gp_cudart_device *_Atomic devices;
 static _Thread_local bool starting;
+static _Thread_local const gp_cudart_device *notifying; // whose event callback this thread is in
 
 static gp_cudart_device *find(unsigned long long id) {
     gp_cudart_device *device = devices;
@@ -57,10 +58,11 @@ static void stop(gp_cudart_device *device) {
     plugin_runtime_stop(device->runtime);
 }
 
-// Kernels can still be launched afterwards. A child of fork() may find the lock taken for good.
+// Kernels can still be launched afterwards. A child of fork() may find the lock taken for good. If
+// an event callback has called exit(), that runtime's threads may be waiting for it to return.
 static void stop_all(void) {
     for (gp_cudart_device *device = devices; device; device = device->next) {
-        if (!device->ended)
+        if (!device->ended && device != notifying)
             stop(device);
     }
 }
@@ -71,7 +73,9 @@ static void end(gp_cudart_device *device) {
     stop(device);
 }
 
+// The threads that stop() waits for may be in an event callback that needs the device, or the lock.
 void gp_cudart_end_device(gp_cudart_device *device) {
+    stop(device);
     pthread_mutex_lock(&lock);
     end(device);
     pthread_mutex_unlock(&lock);
@@ -93,8 +97,11 @@ static void forget_earlier(CUcontext context) {
 static void pass_on_event(const plugin_event *event, void *data) {
     const gp_cudart_device *device = data;
     gp_cudart_log_event(event);
+    const gp_cudart_device *outer = notifying;
+    notifying = device;
     if (device->on_event)
         device->on_event(event, device->user);
+    notifying = outer;
 }
 
 // The linker may have dropped some of the kernels.
@@ -118,7 +125,7 @@ static plugin_status load_program(gp_cudart_device *device, plugin_error **error
     if (!device->module)
         return plugin_fail(PLUGIN_ERROR_SOURCE,
                            "the program has no code that this GPU can run; build it with nvcc "
-                           "-arch=native, or name the GPU's architecture",
+                           "-arch=sm_NN, for the architecture that `gpuplug info` shows",
                            error);
     const plugin_program_options options = {sizeof options, program->fatbins, device->module};
     plugin_transaction *transaction = plugin_transaction_new(device->runtime);
@@ -232,7 +239,9 @@ plugin_status plugin_program_runtime(const plugin_runtime_options *options,
                                     : "plugin_program_runtime: `runtime` is NULL, or the options "
                                       "have no `size`",
                            error);
-    *runtime = NULL;
+    *runtime = notifying && !options ? notifying->runtime : NULL;
+    if (*runtime)
+        return PLUGIN_OK;
     if (!gp_cudart_own_program())
         return plugin_fail(PLUGIN_ERROR_SOURCE, no_program, error);
     unsigned long long id = 0;

@@ -13,15 +13,16 @@ typedef struct node_state {
     gp_cudart_device *device;
     plugin_kernel *kernel;
     cudaGraphNode_t copy; // holds its parameters, which cannot be read back from an executable
-    CUfunction function;  // the one that it has been given, if any
+    CUfunction function;  // the one that it has, if that is known
     atomic_bool lost;
 } node_state;
 
 // The executable's nodes on one device.
 typedef struct binding {
     gp_cudart_device *device;
-    uint64_t generation; // 0 if some node is behind
+    uint64_t generation; // that its nodes were last pointed at
     cudaGraph_t pin;     // an empty graph, which keeps that generation loaded
+    bool changed;        // some node has been given other parameters since
 } binding;
 
 struct gp_cudart_executable {
@@ -100,7 +101,7 @@ static cudaError_t reassign(gp_cudart_executable *executable, node_state *state,
             gp_cudart_resize(executable->bindings, executable->binding_count + 1, sizeof(binding));
         executable->bindings[executable->binding_count++] = (binding){.device = device};
     }
-    binding_for(executable, device)->generation = 0;
+    binding_for(executable, device)->changed = true;
     return executable->copies ? cudaSuccess : cudaGraphCreate(&executable->copies, 0);
 }
 
@@ -119,6 +120,7 @@ static cudaError_t copy_node(gp_cudart_executable *executable, node_state *state
     if (code || !state->kernel)
         return code;
     const gp_cudart_driver *cu = gp_cudart_cu();
+    state->function = launch.parameters.func;
     launch.parameters.kern = NULL;
     const CUresult found = cu->ModuleGetFunction(&launch.parameters.func, launch.device->module,
                                                  launch.kernel->symbol);
@@ -167,6 +169,9 @@ static bool follow(plugin_work *work, request *r) {
         if (function != state->function && (r->result = point_node(executable, i, function)))
             return false;
     }
+    r->binding->changed = false;
+    if (r->binding->generation == plugin_work_generation(work))
+        return true;
     cudaGraph_t pin = NULL;
     if ((r->result = cudaGraphCreate(&pin, 0)))
         return false;
@@ -183,7 +188,9 @@ static bool follow(plugin_work *work, request *r) {
 
 static void run(plugin_work *work, void *data) {
     request *r = data;
-    if (r->binding && r->binding->generation != plugin_work_generation(work) && !follow(work, r))
+    const bool behind = r->binding && (r->binding->changed ||
+                                       r->binding->generation != plugin_work_generation(work));
+    if (behind && !follow(work, r))
         return;
     if (r->call)
         r->result = r->call(r->executable->handle, r->stream);

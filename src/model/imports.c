@@ -81,3 +81,13 @@ gboolean gp_imports_agree(const gp_unit *importer, const gp_unit *definer, const
     }
     return TRUE;
 }
+
+gboolean gp_imports_function(const gp_unit *importer, const gp_unit *definer) {
+    const gp_cubin *cubin = importer->object->cubin;
+    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+        if (s->kind == GP_SYMBOL_FUNCTION && gp_is_imported(s) &&
+            defines(definer->object->cubin, s->name))
+            return TRUE;
+    }
+    return FALSE;
+}

@@ -10,4 +10,7 @@
 gboolean gp_imports_agree(const gp_unit *importer, const gp_unit *definer, const gp_unit *blamed,
                           GError **error);
 
+// Whether `importer` uses a function that `definer` defines.
+gboolean gp_imports_function(const gp_unit *importer, const gp_unit *definer);
+
 #endif

@@ -94,6 +94,7 @@ gp_model *gp_model_copy(const gp_model *model) {
     g_hash_table_foreach(model->previous, share_entry, copy->previous);
     g_hash_table_foreach(model->values, share_entry, copy->values);
     g_hash_table_foreach(model->layouts, share_entry, copy->layouts);
+    copy->dispatcher_called = model->dispatcher_called;
     GP_EACH_VALUE(const gp_slot, slot, model->slots) {
         gp_slot *same = g_memdup2(slot, sizeof *slot);
         g_ref_string_acquire(same->name);

@@ -35,6 +35,7 @@ typedef struct gp_model {
     GHashTable *functions;  // the functions among those by short and full name; NULL if ambiguous
     GHashTable *values;     // gp_values that the host has set, by the keys of settings.h
     GHashTable *layouts;    // all that have ever been live: see layouts.h
+    gboolean dispatcher_called; // some plugin has ever called a function of the dispatcher's
 
     // Made by gp_model_index().
     GPtrArray *order;    // of gp_unit, as linked: the library's own, the dispatcher, the plugins

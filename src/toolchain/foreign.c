@@ -193,9 +193,11 @@ gboolean gp_foreign_ptx(const gp_toolchain *toolchain, const gp_source *source,
 // A program's object is of use only if it can be rewritten, since its variables are elsewhere.
 static GVariant *read_program_object(const conversion *c, GError **error) {
     g_auto(gp_embedded_ptx) ptx = {0};
-    g_autoptr(GVariant) entry = gp_foreign_ptx(c->toolchain, c->source, &ptx, error)
-                                    ? assemble(c, ptx.text, gp_strings_vector(ptx.options), error)
-                                    : NULL;
+    const gboolean found = gp_foreign_ptx(c->toolchain, c->source, &ptx, error);
+    if (found && c->source->options->max_registers) // for the launch bounds in another object
+        gp_strings_add(ptx.options, "-maxrregcount=%u", c->source->options->max_registers);
+    g_autoptr(GVariant) entry =
+        found ? assemble(c, ptx.text, gp_strings_vector(ptx.options), error) : NULL;
     const char *reason = entry ? gp_get_text(entry, "plain") : NULL;
     if (entry && gp_toolchain_rewrite(c->toolchain, c->source) == GP_REWRITE_NOTHING)
         reason = "GPUPLUG_REWRITE is 0, or code without PTX uses its variables";

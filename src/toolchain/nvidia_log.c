@@ -204,7 +204,7 @@ gboolean gp_nvjitlink_wants_lto(const char *log) {
     return strstr(log, "LTO") != NULL;
 }
 
-char *gp_nvjitlink_over_register_cap(const char *log, unsigned *cap) {
+char *gp_over_register_cap(const char *log, unsigned *cap) {
     char *callee = NULL;
     g_autofree char *count =
         capture("max regcount of (\\d+) calls function '([^']+)'", log, &callee);

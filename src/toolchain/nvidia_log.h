@@ -86,8 +86,9 @@ gp_link_refusal gp_nvjitlink_refusal(const char *log);
 // Whether a link failed because an input is LTO-IR, and the link was not an LTO link.
 gboolean gp_nvjitlink_wants_lto(const char *log);
 
-// The symbol of a function that needs more registers than a caller's `cap`, or NULL.
-char *gp_nvjitlink_over_register_cap(const char *log, unsigned *cap);
+// The symbol of a function that needs more registers than a caller's `cap`, or NULL. ptxas says
+// this in the linker's words.
+char *gp_over_register_cap(const char *log, unsigned *cap);
 
 // Whether a line of a link's log says nothing about why it failed.
 gboolean gp_nvjitlink_is_noise(const char *line);

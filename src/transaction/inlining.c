@@ -117,15 +117,30 @@ static gboolean link_inlined(const gp_toolchain *toolchain, gp_image *image, con
     return image->linked && gp_plan_finish(image, draft, &ignored.source, error);
 }
 
-// The program may hold a pointer to any function whose address the table's form takes.
+// LTO drops an address only where the code that it sees cannot store it. Code that has gone may
+// have done so: an earlier version, for which the function is held, or a plugin that called the
+// dispatcher.
+static gboolean may_be_stored(const gp_function *function, const gp_image *table,
+                              const gp_model *draft) {
+    const gp_source *source = g_array_index(table->parts, gp_part, function->part).source;
+    return (source->dispatcher && draft->dispatcher_called) ||
+           (source->held_functions &&
+            g_strv_contains((const char *const *)source->held_functions, function->name));
+}
+
 static gboolean keeps_function_pointers(const gp_image *image, const gp_model *draft,
                                         GError **error) {
     g_autoptr(gp_image) table = gp_plan_parts(draft);
     g_autoptr(gp_addresses) before = gp_addresses_new(table->parts, NULL, error);
     g_autoptr(GPtrArray) lost = before ? gp_addresses_find_lost(before, image->addresses) : NULL;
-    return lost && (!lost->len ||
-                    gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "LTO would lose the address of '%s'",
-                            ((const gp_function *)lost->pdata[0])->name));
+    for (guint i = 0; lost && i < lost->len; i++) {
+        const gp_function *function = lost->pdata[i];
+        if (may_be_stored(function, table, draft))
+            return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
+                           "LTO would lose the address of '%s', which the program may hold",
+                           function->name);
+    }
+    return lost != NULL;
 }
 
 gp_image *gp_inline_slots(const gp_toolchain *toolchain, gp_model *draft) {

@@ -163,9 +163,12 @@ static gboolean admit_layouts(plugin_transaction *transaction, GError **error) {
             return gp_blame(gp_author_of(transaction, unit->source->name), error);
         for (guint j = 1; j < order->len && ((gp_unit *)order->pdata[j])->source->dispatcher; j++) {
             const gp_unit *blamed = gp_is_new_unit(transaction, unit) ? unit : order->pdata[j];
-            if (gp_is_new_unit(transaction, blamed) &&
-                !gp_imports_agree(unit, order->pdata[j], blamed, error))
+            if (!gp_is_new_unit(transaction, blamed))
+                continue;
+            if (!gp_imports_agree(unit, order->pdata[j], blamed, error))
                 return gp_blame(gp_author_of(transaction, blamed->source->name), error);
+            transaction->draft->dispatcher_called |=
+                !unit->source->dispatcher && gp_imports_function(unit, order->pdata[j]);
         }
     }
     return TRUE;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "toolchain/nvidia_log.h"
 #include "toolchain/ptx/isolate.h"
 #include "toolchain/ptx/rewrite.h"
 #include "worker/jobs.h"
@@ -15,7 +16,8 @@
 
 #define REPORT_FILE "assembler.log"
 
-gp_assembler gp_assembler_start(GVariant *job) {
+// `registers` caps every function, unless it is 0.
+static gp_assembler start(GVariant *job, unsigned registers) {
     g_autoptr(GPtrArray) command = gp_strings_new();
     const char *const fixed[] = {GP_CUDA_ASSEMBLER, "-c", "-v", "-o", "code.cubin", "/dev/stdin"};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
@@ -23,6 +25,8 @@ gp_assembler gp_assembler_start(GVariant *job) {
     g_autofree const char **options = gp_get_texts(job, "assemble");
     for (const char **option = options; *option; option++)
         gp_strings_add(command, "%s", *option);
+    if (registers)
+        gp_strings_add(command, "-maxrregcount=%u", registers);
 
     gp_assembler assembler = {.input = -1};
     const int report = open(REPORT_FILE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -35,6 +39,10 @@ gp_assembler gp_assembler_start(GVariant *job) {
     if (report >= 0)
         close(report);
     return assembler;
+}
+
+gp_assembler gp_assembler_start(GVariant *job) {
+    return start(job, 0);
 }
 
 static int await_exit(gp_assembler *assembler) {
@@ -69,6 +77,23 @@ void gp_assembler_clear(gp_assembler *assembler) {
     g_clear_error(&assembler->error);
 }
 
+// The check in front of a call takes registers, which can put a function over the launch bounds of
+// a kernel that calls it. With a cap it spills instead.
+static GBytes *run_within_bounds(gp_assembler *assembler, GVariant *job, const char *ptx,
+                                 char **report, GError **error) {
+    for (unsigned tried = G_MAXUINT;;) {
+        GBytes *cubin = run_to_end(assembler, ptx, report, error);
+        unsigned cap = 0;
+        g_autofree char *callee = !cubin && *report ? gp_over_register_cap(*report, &cap) : NULL;
+        if (!callee || cap >= tried)
+            return cubin;
+        tried = cap;
+        g_free(*report);
+        gp_assembler_clear(assembler);
+        *assembler = start(job, cap);
+    }
+}
+
 // NULL if the rewrite or the assembler refused, with the `reason`; or if ptxas could not run.
 static GBytes *assemble_rewritten(gp_assembler *assembler, GVariant *job, const char *ptx,
                                   gp_rewrite how, GVariantDict *reply, char **reason,
@@ -84,7 +109,7 @@ static GBytes *assemble_rewritten(gp_assembler *assembler, GVariant *job, const 
         return NULL;
     }
     g_autofree char *report = NULL;
-    GBytes *cubin = run_to_end(assembler, rewritten, &report, error);
+    GBytes *cubin = run_within_bounds(assembler, job, rewritten, &report, error);
     if (cubin) {
         gp_put_text(reply, "report", report);
         g_variant_dict_insert_value(reply, "rewritten", description);

@@ -100,6 +100,25 @@ static void updated() {
     t.expect(executable, 3, 200, __LINE__);
 }
 
+// As a program that captures each frame does.
+static void updated_after_its_node_is_destroyed() {
+    fixture t;
+    cudaGraph_t first = t.capture(add, 1, add_plain, 100);
+    cudaGraphExec_t executable = instantiate(first);
+    cudaGraphNode_t root = nullptr;
+    size_t count = 1;
+    OK(cudaGraphGetRootNodes(first, &root, &count));
+    OK(cudaGraphDestroyNode(root));
+    for (int frame = 0; frame < 2000; frame++) {
+        cudaGraph_t next = t.capture(add, 1, add_plain, 2);
+        cudaGraphExecUpdateResultInfo result;
+        OK(cudaGraphExecUpdate(executable, next, &result));
+        OK(cudaGraphDestroy(next));
+        OK(cudaGraphLaunch(executable, t.stream));
+    }
+    EXPECT_EQUAL(fetch(t.sum), 3 * 2000);
+}
+
 static void captured_node_read_back() {
     fixture t;
     cudaGraph_t graph = t.capture(add, 1, add, 2);
@@ -169,6 +188,6 @@ static void started_during_a_capture() {
 int main(int argc, char **argv) {
     return run_cases(argc, argv,
                      {CASE(captured_then_destroyed), CASE(built_and_changed), CASE(updated),
-                      CASE(captured_node_read_back), CASE(children), CASE(conditional),
-                      CASE(started_during_a_capture)});
+                      CASE(updated_after_its_node_is_destroyed), CASE(captured_node_read_back),
+                      CASE(children), CASE(conditional), CASE(started_during_a_capture)});
 }

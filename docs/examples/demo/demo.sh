@@ -14,9 +14,10 @@ trap 'rm -rf "$work"' EXIT
 
 die() { echo "$*" >&2 && exit 1; }
 
-has_gpu() {
-    [[ ${GPUPLUG_TEST_DEVICE:-} != cpu ]] &&
-        "$gpuplug" info --json | python3 -c 'import json, sys; sys.exit(not json.load(sys.stdin)["gpus"])'
+# Prints nothing if there is no GPU.
+gpu_architecture() {
+    [[ ${GPUPLUG_TEST_DEVICE:-} == cpu ]] || "$gpuplug" info --json |
+        python3 -c 'import json, sys; [print(gpu["architecture"]) for gpu in json.load(sys.stdin)["gpus"][:1]]'
 }
 
 build() {
@@ -58,10 +59,11 @@ run_and_edit() {
 }
 
 cd "$work"
+architecture=$(gpu_architecture)
 if ((${#nvcc[@]} == 0)); then
     echo "This toolkit lacks nvcc or the CUDA runtime, so program.cu is left out."
-elif has_gpu; then
-    build -arch=native
+elif [[ $architecture ]]; then
+    build "-arch=$architecture"
     run_and_edit
     exit
 else

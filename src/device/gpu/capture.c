@@ -28,7 +28,25 @@ static gp_capture *find(gp_gpu *gpu, const gp_module *module, cuuint64_t id) {
     return NULL;
 }
 
+// A program may capture a graph in every frame, and never commit. Records that own no device memory
+// can go without parking anything. Returns the record that lasts for good, if there is one.
+static gp_capture *drop_released(gp_gpu *gpu, const gp_module *module) {
+    GP_LOCK_SCOPE(&gpu->lock);
+    gp_capture *permanent = NULL;
+    for (guint i = module->captures->len; i > 0; i--) {
+        gp_capture *capture = module->captures->pdata[i - 1];
+        if (!capture->graph)
+            permanent = capture;
+        else if (capture->released && !capture->scratch->len)
+            unref_capture(g_ptr_array_steal_index(module->captures, i - 1));
+    }
+    return permanent;
+}
+
 gp_capture *gp_capture_retain(gp_gpu *gpu, gp_module *module, CUgraph graph, GError **error) {
+    gp_capture *permanent = drop_released(gpu, module);
+    if (permanent && !graph)
+        return permanent;
     gp_capture *capture = g_atomic_rc_box_new0(gp_capture);
     capture->graph = graph;
     capture->nodes = g_array_new(FALSE, FALSE, sizeof(gp_node));

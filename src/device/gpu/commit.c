@@ -125,10 +125,12 @@ static const gp_start **choose_starts(const gp_module *module, const gp_handover
     return chosen;
 }
 
-// The program's loader has filled these with the addresses of its own module's functions.
+// The program's loader has filled these with the addresses of its own module's functions. A managed
+// pointer to data is right already, and may have been changed since another device started.
 static gboolean replace_pointers(gp_gpu *gpu, const gp_placed *placed, GError **error) {
     GP_EACH(const gp_filled_pointer, pointer, placed->pointers) {
-        if (!gp_upload(gpu, placed->address + pointer->offset, &pointer->value,
+        if (!(pointer->to_program && placed->definition->managed) &&
+            !gp_upload(gpu, placed->address + pointer->offset, &pointer->value,
                        sizeof pointer->value, gpu->stream, error))
             return FALSE;
     }

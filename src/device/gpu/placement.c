@@ -152,7 +152,12 @@ static gboolean fill_storage(const placer *p) {
         const gp_placed *placed = &g_array_index(p->placement->storage, gp_placed, i);
         GP_EACH(const gp_pointer, pointer,
                 g_array_index(p->addresses->storage, gp_storage, i).pointers) {
-            const gp_filled_pointer filled = {pointer->offset, value_of(p, pointer)};
+            const gp_home *target =
+                pointer->kind == GP_TARGET_STORAGE
+                    ? g_array_index(p->placement->storage, gp_placed, pointer->index).home
+                    : NULL;
+            const gp_filled_pointer filled = {pointer->offset, value_of(p, pointer),
+                                              target && target->adopted};
             g_array_append_val(placed->pointers, filled);
             if (!placed->home && placed->definition->runtime_filled)
                 store(p, placed->address + filled.offset, filled.value);

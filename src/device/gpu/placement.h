@@ -9,6 +9,7 @@
 typedef struct gp_filled_pointer {
     size_t offset;
     guint64 value;
+    gboolean to_program; // it points into a variable of the program's own module
 } gp_filled_pointer;
 
 // One gp_storage in one module.

@@ -139,7 +139,7 @@ static void explain_overflow(const GArray *parts, gboolean constant, GError **er
 
 static void blame_registers(const GArray *parts, const char *log, gp_link_blame *blame) {
     unsigned cap = 0;
-    g_autofree char *callee = gp_nvjitlink_over_register_cap(log, &cap);
+    g_autofree char *callee = gp_over_register_cap(log, &cap);
     if (!callee)
         return;
     GP_EACH(const gp_part, part, parts) {

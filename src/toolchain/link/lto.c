@@ -62,11 +62,11 @@ static GVariant *make_dispatcher(void *data, GError **error) {
             return NULL;
         code = gp_get_bytes(reply, "output");
     } else if (!gp_foreign_has_lto(b->toolchain, b->source)) {
+        const char *number = b->toolchain->architecture + strlen("sm_");
         gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
-                "%s holds no LTO-IR; build it with nvcc -dc -dlto, or better with both forms: "
-                "-gencode arch=compute_%s,code=[%s,lto_%s]",
-                b->source->path, b->toolchain->architecture + 3, b->toolchain->architecture,
-                b->toolchain->architecture + 3);
+                "%s holds no LTO-IR; compile it with nvcc -dc -gencode "
+                "arch=compute_%s,code=[compute_%s,lto_%s]",
+                b->source->path, number, number, number);
         return NULL;
     }
     GVariantDict entry;

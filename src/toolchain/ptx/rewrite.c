@@ -45,7 +45,8 @@ static gboolean gets_home(const rewriter *r, const gp_ptx_symbol *s) {
     if (s && s->kind == GP_PTX_ITEM_CONSTANT)
         return r->options->constants_in_homes && !is_module_state(s);
     return s && s->kind == GP_PTX_ITEM_GLOBAL && !is_record(s) &&
-           !g_str_has_prefix(s->name, s->defined ? "__cudart_" : "__");
+           !g_str_has_prefix(s->name, s->defined ? "__cudart_" : "__cuda") &&
+           (s->defined || !g_str_has_prefix(s->name, "__nv_"));
 }
 
 // Whether an operand that names a symbol is read from a word. It also lists the real addresses that

@@ -35,9 +35,10 @@ static void a_plugin_may_pass_a_function_to_its_helper(void **state) {
         "__device__ float f(float x) { return apply(h, x); }",
         APPLY "__device__ float f(float x) { return apply([](float y) { return 2 * y; }, x); }");
     for (const char *const *source = sources; *source; source++) {
-        ASSERT_OK(plugin_load_source(runtime, "f", *source,
-                                     LOAD_OPTIONS(.functions = (plugin_pair[]){{"f", "float(float)"}, {0}}), ERROR));
-        print_message("%s\n", inlining_obstacle(runtime));
+        ASSERT_OK(plugin_load_source(
+            runtime, "f", *source,
+            LOAD_OPTIONS(.functions = (plugin_pair[]){{"f", "float(float)"}, {0}}), ERROR));
+        assert_string_equal(inlining_obstacle(runtime), "");
         ASSERT_OK(plugin_inline(runtime, "rule", false, ERROR));
         ASSERT_OK(plugin_declare_slot(runtime, "rule", NULL, NULL, ERROR));
         ASSERT_OK(plugin_unload(runtime, "f", ERROR));
@@ -47,18 +48,25 @@ static void a_plugin_may_pass_a_function_to_its_helper(void **state) {
 static void an_unused_function_of_the_dispatcher_may_take_an_address(void **state) {
     plugin_runtime *runtime = start_with(
         state, HELPER "static __device__ float s(float x) { return 3 * x; }\n"
-                      "__device__ auto choose(int i) { return i ? h : s; }\n");
+                      "__device__ float (*choose(int i))(float) { return i ? h : s; }\n");
     test_load_adder(runtime, "f", 1);
     assert_string_equal(inlining_obstacle(runtime), "");
+
+    // Once a plugin has called it, its result may be anywhere.
+    load(runtime, "__device__ float (*choose(int))(float);\n"
+                  "__device__ float f(float x) { return choose(x)(x); }");
+    test_load_adder(runtime, "f", 2);
+    ASSERT_CONTAINS(inlining_obstacle(runtime), "would lose the address");
 }
 
 static void a_function_that_an_earlier_version_stored_is_not_given_up(void **state) {
-    plugin_runtime *runtime = start_with(state, "extern \"C\" { __device__ float (*stored)(float); }");
+    plugin_runtime *runtime =
+        start_with(state, "extern \"C\" { __device__ float (*stored)(float); }");
     load(runtime, "extern \"C\" __device__ float (*stored)(float);\n"
                   "static " HELPER "__device__ float f(float x) { stored = h; return x; }");
     assert_string_equal(inlining_obstacle(runtime), "");
     load(runtime, "static " HELPER "__device__ float f(float x) { return h(1) * x; }");
-    print_message("%s\n", inlining_obstacle(runtime));
+    ASSERT_CONTAINS(inlining_obstacle(runtime), "would lose the address of 'h(float)'");
 }
 
 int main(void) {

@@ -27,12 +27,12 @@ static plugin_runtime *start_with_object(void **state, const char *name) {
 }
 
 static void a_program_built_with_lto_is_inlined_into(void **state) {
-    assert_string_equal(inlining_obstacle(start_with_program(state, "with_lto")), "");
+    assert_string_equal(inlining_obstacle(start_with_program(state, "with_lto.a")), "");
 }
 
 static void a_program_without_lto_is_told_the_flags(void **state) {
     ASSERT_CONTAINS(inlining_obstacle(start_with_program(state, "without_lto")),
-                    "nvcc -rdc=true -dlto -arch=sm_90");
+                    "code=[compute_90,lto_90]");
 }
 
 static void an_object_with_ptx_and_lto_is_rewritten_and_inlined_into(void **state) {
@@ -45,19 +45,12 @@ static void an_object_without_lto_is_told_the_flags(void **state) {
                     "code=[compute_90,lto_90]");
 }
 
-static void an_object_whose_lto_lacks_a_function_is_told_the_flags(void **state) {
-    start_with_object(state, "without_ptx.o");
-    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "code=[compute_90,lto_90]"),
-                     1);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_WITHOUT_RUNTIME(a_program_built_with_lto_is_inlined_into),
         TEST_WITHOUT_RUNTIME(a_program_without_lto_is_told_the_flags),
         TEST_WITHOUT_RUNTIME(an_object_with_ptx_and_lto_is_rewritten_and_inlined_into),
         TEST_WITHOUT_RUNTIME(an_object_without_lto_is_told_the_flags),
-        TEST_WITHOUT_RUNTIME(an_object_whose_lto_lacks_a_function_is_told_the_flags),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

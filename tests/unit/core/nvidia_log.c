@@ -151,9 +151,9 @@ UNIT_TEST(the_linkers_refusals_are_told_apart) {
     assert_true(gp_nvjitlink_wants_lto(lto));
     assert_false(gp_nvjitlink_wants_lto(library));
     unsigned cap = 0;
-    ASSERT_GIVES(gp_nvjitlink_over_register_cap(registers, &cap), "big");
+    ASSERT_GIVES(gp_over_register_cap(registers, &cap), "big");
     assert_int_equal(cap, 32);
-    assert_null(gp_nvjitlink_over_register_cap(shared, &cap));
+    assert_null(gp_over_register_cap(shared, &cap));
     assert_false(gp_nvjitlink_is_noise(constants));
     assert_true(gp_nvjitlink_is_noise("ERROR NVJITLINK_ERROR_INTERNAL: finish"));
     assert_true(gp_nvjitlink_is_noise(
