@@ -52,11 +52,13 @@ static gboolean same_arguments(const char *a, const char *b) {
     return g_str_equal(first, second);
 }
 
-// A slot's function has one more argument than the pointer's type, and so does a rewritten call.
+// A slot's function has one more argument than the pointer's type. A rewritten call has both forms.
 static gboolean is_called_somewhere(const gp_model *model, const char *prototype) {
+    g_autofree char *plain = g_strndup(prototype, strlen(prototype) - 1);
     GP_EACH_VALUE(const gp_unit, unit, model->units) {
         GPtrArray *calls = unit->object->cubin->indirect_calls;
-        if (g_ptr_array_find_with_equal_func(calls, prototype, g_str_equal, NULL))
+        if (g_ptr_array_find_with_equal_func(calls, prototype, g_str_equal, NULL) &&
+            g_ptr_array_find_with_equal_func(calls, plain, g_str_equal, NULL))
             return TRUE;
     }
     return FALSE;

@@ -1,5 +1,6 @@
 """The last commit builds and works from a release tarball, and as a meson subproject."""
 
+import os
 import re
 import shlex
 import shutil
@@ -28,18 +29,21 @@ dependency_names = gpuplug
 
 class Packaging(UserTest):
     def follow_the_readme(self, tree: Path, prefix: Path) -> None:
-        """Runs its commands that name ~/.local, with `prefix` in its place."""
+        """Installs as it says, with `prefix` for ~/.local, and runs what needs no GPU."""
         readme = (tree / "README.md").read_text(encoding="utf-8")
-        install, *uses = (
-            command.replace("~/.local", shlex.quote(str(prefix)))
-            for command in re.findall(r"(?m)^    (.*~/\.local.*)", readme)
-        )
+        (install,) = re.findall(r"(?m)^    (.*~/\.local.*)", readme)
+        install = install.replace("~/.local", shlex.quote(str(prefix)))
         build = str(tree / "build")
         run("sh", "-c", install, cwd=tree, CUDA_HOME=str(CUDA), GPUPLUG_BUILD=build)
         (tree / "first.c").write_text(first_example())
-        self.assertTrue(uses)
+        paths = {
+            "PATH": f"{prefix}/bin:{os.environ['PATH']}",
+            "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
+        }
+        uses = re.findall(r"(?m)^    ((?:gpuplug|cc) .*)", readme)
+        self.assertEqual(len(uses), 2)
         for command in uses:
-            self.assertIn("0.841", run("sh", "-c", command, cwd=tree), command)
+            self.assertIn("0.841", run("sh", "-c", command, cwd=tree, **paths), command)
 
     def test_tarball(self) -> None:
         work = self.new_directory()

@@ -95,6 +95,7 @@ class Programs(ProgramTest):
         self.assertIn("libcudart.so", run("readelf", "--dynamic", build / "withShared"))
 
     def test_meson(self) -> None:
+        self.installation = self.install()  # meson 1.0 misquotes a path with a space for nvcc
         self.write_sources()
         (self.project / "meson.build").write_text(MESON_PROJECT)
         self.run_in_project("meson", "setup", "build")

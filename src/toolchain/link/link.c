@@ -51,13 +51,23 @@ static gboolean is_drivers(const char *name) {
            g_str_equal(name, "vprintf") || g_str_equal(name, "malloc") || g_str_equal(name, "free");
 }
 
+// A function whose address is taken may have its sizes only in the call graph.
+static gboolean prototypes_agree(const gp_symbol *a, const gp_symbol *b) {
+    if (a->prototype && b->prototype)
+        return g_str_equal(a->prototype, b->prototype);
+    const char *first = a->prototype ? a->prototype : a->taken_as;
+    const char *second = b->prototype ? b->prototype : b->taken_as;
+    const size_t length = first ? strcspn(first, "|") : 0; // the registers come after the bar
+    return !first || !second ||
+           (length == strcspn(second, "|") && strncmp(first, second, length) == 0);
+}
+
 static gboolean declarations_agree(const gp_symbol *used, const gp_symbol *defined) {
     // Rewritten code can read a constant as global memory.
     if (used->kind != defined->kind && !(used->home && defined->kind == GP_SYMBOL_CONSTANT))
         return FALSE;
     if (used->kind == GP_SYMBOL_FUNCTION)
-        return !used->prototype || !defined->prototype ||
-               g_str_equal(used->prototype, defined->prototype);
+        return prototypes_agree(used, defined);
     return used->kind == GP_SYMBOL_KERNEL || !used->size || used->size == defined->size;
 }
 

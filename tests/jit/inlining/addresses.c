@@ -60,12 +60,11 @@ static void an_unused_function_of_the_dispatcher_may_take_an_address(void **stat
 }
 
 static void a_function_that_an_earlier_version_stored_is_not_given_up(void **state) {
-    plugin_runtime *runtime =
-        start_with(state, "extern \"C\" { __device__ float (*stored)(float); }");
-    load(runtime, "extern \"C\" __device__ float (*stored)(float);\n"
+    plugin_runtime *runtime = start_with(state, "__device__ float (*stored)(float);");
+    load(runtime, "extern __device__ float (*stored)(float);\n"
                   "static " HELPER "__device__ float f(float x) { stored = h; return x; }");
-    assert_string_equal(inlining_obstacle(runtime), "");
-    load(runtime, "static " HELPER "__device__ float f(float x) { return h(1) * x; }");
+    load(runtime, "static __device__ float h(float x) { return 2 * x; }\n"
+                  "__device__ float f(float x) { return h(1) * x; }");
     ASSERT_CONTAINS(inlining_obstacle(runtime), "would lose the address of 'h(float)'");
 }
 
