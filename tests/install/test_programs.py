@@ -62,6 +62,7 @@ class Programs(ProgramTest):
         return self.installation.pkg_config(option, package="gpuplug-cudart")
 
     def test_pkg_config(self) -> None:
+        self.installation = self.install()  # nvcc splits the argument of -Xlinker at a space
         self.write_sources()
         nvcc, objects = ["nvcc", "-arch=sm_90"], ["main.o", "kernel.o"]
         self.run_in_project(*nvcc, "-dc", "kernel.cu", *self.flags("--cflags"))

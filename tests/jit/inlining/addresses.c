@@ -1,5 +1,6 @@
 // LTO removes functions whose addresses the table's form takes. That stands in the way of inlining
 // only if the program may have stored one of those addresses.
+#include "../architectures/each_gpu.h"
 #include "inlining.h"
 
 #define APPLY "__device__ __noinline__ float apply(float (*g)(float), float x) { return g(x); }\n"
@@ -10,7 +11,7 @@ static void load(plugin_runtime *runtime, const char *source) {
 }
 
 static plugin_runtime *start_with(void **state, const char *more) {
-    plugin_runtime *runtime = start_without_device(state);
+    plugin_runtime *runtime = start_on(*state, REFERENCE_ARCHITECTURE);
     g_autofree char *source = g_strconcat("#include <gpuplug/device.cuh>\n"
                                           "PLUGIN_SLOT(rule, float(float));\n"
                                           "__global__ void run(float *x) { *x = rule(*x); }\n",
@@ -61,10 +62,9 @@ static void an_unused_function_of_the_dispatcher_may_take_an_address(void **stat
 
 static void a_function_that_an_earlier_version_stored_is_not_given_up(void **state) {
     plugin_runtime *runtime = start_with(state, "__device__ float (*stored)(float);");
-    load(runtime, "extern __device__ float (*stored)(float);\n"
-                  "static " HELPER "__device__ float f(float x) { stored = h; return x; }");
-    load(runtime, "static __device__ float h(float x) { return 2 * x; }\n"
-                  "__device__ float f(float x) { return h(1) * x; }");
+    load(runtime, "extern __device__ float (*stored)(float);\n" HELPER
+                  "__device__ float f(float x) { stored = h; return x; }");
+    load(runtime, HELPER "__device__ float f(float x) { return h(1) * x; }");
     ASSERT_CONTAINS(inlining_obstacle(runtime), "would lose the address of 'h(float)'");
 }
 

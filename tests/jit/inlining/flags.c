@@ -6,6 +6,11 @@
 static const char caller[] = "extern \"C\" __device__ float amplify(float);\n"
                              "__device__ float f(float x) { return amplify(x) + 1; }\n";
 
+static plugin_runtime *start_without_device(void **state) {
+    test_start(*state, &(plugin_runtime_options){.device = PLUGIN_DEVICE_NONE});
+    return test_runtime(state);
+}
+
 static const char *built(const char *name) {
     return test_build_path("tests/jit/inlining", name);
 }

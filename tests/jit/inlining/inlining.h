@@ -5,11 +5,6 @@
 #include "fixture.h"
 #include "shortcuts.h"
 
-static inline plugin_runtime *start_without_device(void **state) {
-    test_start(*state, &(plugin_runtime_options){.device = PLUGIN_DEVICE_NONE});
-    return test_runtime(state);
-}
-
 // Tries to inline the function f into the slot. Returns why that failed, or "". Static.
 static inline const char *inlining_obstacle(plugin_runtime *runtime) {
     static char reason[1000];
