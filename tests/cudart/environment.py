@@ -13,39 +13,45 @@ GPUPLUG, PROGRAM, WITHOUT_RDC, WITHOUT_PTX = (Path(sys.argv.pop(1)).resolve() fo
 
 
 class Environment(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         self.directory = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.directory)
         self.write(2)
 
-    def write(self, factor):
+    def write(self, factor: int) -> None:
         source = f"__device__ float scale(float x) {{ return {factor} * x; }}\n"
         (self.directory / "scale.cu").write_text(source)
 
-    def start(self, program=PROGRAM, **variables):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    def start(self, program: Path = PROGRAM, **variables: str) -> subprocess.Popen[str]:
         process = subprocess.Popen(
-            [program], cwd=self.directory, env=os.environ | variables, text=True, **pipes
+            [program],
+            cwd=self.directory,
+            env=os.environ | variables,
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
         )
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
         return process
 
-    def ask(self, process):
+    def ask(self, process: subprocess.Popen[str]) -> str:
+        assert process.stdout
         print(file=process.stdin, flush=True)
         return process.stdout.readline().strip()
 
-    def finish(self, process):
+    def finish(self, process: subprocess.Popen[str]) -> str:
         log = process.communicate(timeout=30)[1]
         self.assertEqual(process.returncode, 0, log)
         return log
 
-    def test_it_is_silent_without_the_variables(self):
+    def test_it_is_silent_without_the_variables(self) -> None:
         process = self.start()
         self.assertEqual(self.ask(process), "3")
         self.assertEqual(self.finish(process), "")
 
-    def test_a_manifest_points_a_variable_at_a_plugin(self):
+    def test_a_manifest_points_a_variable_at_a_plugin(self) -> None:
         manifest = "version: 1\nplugins: [scale.cu]\nvariables: {filter: scale}\n"
         (self.directory / "plugins.yaml").write_text(manifest)
         process = self.start(GPUPLUG_WATCH="plugins.yaml")
@@ -57,7 +63,7 @@ class Environment(unittest.TestCase):
             time.sleep(0.02)
         self.assertIn("gpuplug: loaded scale version 2\n", self.finish(process))
 
-    def test_the_socket_sets_it(self):
+    def test_the_socket_sets_it(self) -> None:
         socket = self.directory / "socket"
         process = self.start(GPUPLUG_WATCH=".", GPUPLUG_SOCKET=str(socket))
         self.assertEqual(self.ask(process), "3")
@@ -66,7 +72,7 @@ class Environment(unittest.TestCase):
         self.finish(process)
         self.assertFalse(socket.exists())
 
-    def test_what_is_missing_is_named(self):
+    def test_what_is_missing_is_named(self) -> None:
         for program, watched, named in [
             (PROGRAM, "absent", "absent"),
             (WITHOUT_RDC, ".", "-rdc=true"),

@@ -109,7 +109,9 @@ class Programs(ProgramTest):
         self.run_in_project("cmake", "-B", "build")
         self.run_in_project("cmake", "--build", "build")
         self.check_calls(self.project / "build" / "app")
-        self.assertIn("shape/shape", self.run_in_project("gpuplug", "check", "build/app", "plugins"))
+        self.assertIn(
+            "shape/shape", self.run_in_project("gpuplug", "check", "build/app", "plugins")
+        )
 
         (place,) = re.findall(r"CompilationDatabase: (.*)", (self.project / ".clangd").read_text())
         flags = (self.project / place / "compile_flags.txt").read_text().splitlines()
