@@ -193,7 +193,8 @@ static gp_cudart_device *start(unsigned long long id, const plugin_runtime_optio
     starting = false;
     cudaThreadExchangeStreamCaptureMode(&mode);
     pthread_once(&once, register_exit);
-    return devices = device;
+    devices = device;
+    return device;
 }
 
 static const char no_program[] = "the program has no kernel that can take plugins; compile and "

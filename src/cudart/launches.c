@@ -51,19 +51,40 @@ cudaError_t wrap_cudaLaunchCooperativeKernel_per_thread(const void *function, di
                                             gp_cudart_per_thread(stream));
 }
 
-// The program's own kernels go on being known by their host functions.
-cudaError_t wrap_get_kernel(cudaKernel_t *kernel, const void *function) {
-    if (!gp_cudart_find_kernel(function))
-        return real_get_kernel(kernel, function);
-    *kernel = (cudaKernel_t)function;
-    return cudaSuccess;
+// For one of the program's kernels, <<<>>> keeps our record in place of the runtime's handle.
+cudaError_t wrap_get_kernel(cudaKernel_t *handle, const void *function) {
+    const gp_cudart_kernel *kernel = gp_cudart_find_kernel(function);
+    const cudaError_t code = real_get_kernel(handle, function);
+    if (kernel && !code) {
+        gp_cudart_note_own_handle(kernel, *handle);
+        *handle = (cudaKernel_t)kernel;
+    }
+    return code;
 }
 
-cudaError_t wrap_chevrons(const void *kernel, dim3 grid, dim3 block, void **arguments,
+typedef struct chevrons_launch {
+    const gp_cudart_kernel *kernel;
+    launch how;
+} chevrons_launch;
+
+// The runtime would look a host function up again.
+static cudaError_t call_chevrons(const void *function, const void *data) {
+    const chevrons_launch *c = data;
+    const launch *l = &c->how;
+    if (function != c->kernel && function != c->kernel->host)
+        return call_launch(function, l);
+    return real_chevrons(c->kernel->own_handle, l->grid, l->block, l->arguments, l->shared,
+                         l->stream);
+}
+
+cudaError_t wrap_chevrons(const void *handle, dim3 grid, dim3 block, void **arguments,
                           size_t shared, cudaStream_t stream) {
-    return submit(kernel,
-                  (launch){gp_cudart_find_kernel(kernel) ? real_cudaLaunchKernel : real_chevrons,
-                           grid, block, arguments, shared, stream});
+    const gp_cudart_kernel *kernel = gp_cudart_find_kernel(handle);
+    if (!kernel || kernel != handle)
+        return submit(handle, (launch){real_chevrons, grid, block, arguments, shared, stream});
+    const chevrons_launch c = {kernel,
+                               {real_cudaLaunchKernel, grid, block, arguments, shared, stream}};
+    return gp_cudart_with_kernel(kernel, stream, call_chevrons, &c);
 }
 
 cudaError_t wrap_chevrons_per_thread(const void *kernel, dim3 grid, dim3 block, void **arguments,

@@ -55,7 +55,7 @@ void wrap_register_function(void **handle, const char *host, char *device, const
     pthread_mutex_lock(&lock);
     if (!settled && handle == chosen_handle) {
         chosen.kernels = gp_cudart_resize(chosen.kernels, chosen.count + 1, sizeof *chosen.kernels);
-        chosen.kernels[chosen.count++] = (gp_cudart_kernel){host, symbol};
+        chosen.kernels[chosen.count++] = (gp_cudart_kernel){host, symbol, NULL};
     }
     pthread_mutex_unlock(&lock);
 }
@@ -87,11 +87,19 @@ static alias *find_alias(const void *handle) {
 
 const gp_cudart_kernel *gp_cudart_find_kernel(const void *handle) {
     const gp_cudart_program *program = gp_cudart_own_program();
-    const gp_cudart_kernel wanted = {handle, NULL};
+    if (!program)
+        return NULL;
+    if ((uintptr_t)handle - (uintptr_t)program->kernels < program->count * sizeof *program->kernels)
+        return handle;
+    const gp_cudart_kernel wanted = {.host = handle};
     const gp_cudart_kernel *found =
-        program ? bsearch(&wanted, program->kernels, program->count, sizeof wanted, by_host) : NULL;
+        bsearch(&wanted, program->kernels, program->count, sizeof wanted, by_host);
     const alias *other = found ? NULL : find_alias(handle);
     return other ? other->kernel : found;
+}
+
+void gp_cudart_note_own_handle(const gp_cudart_kernel *kernel, void *handle) {
+    chosen.kernels[kernel - chosen.kernels].own_handle = handle;
 }
 
 const gp_cudart_kernel *gp_cudart_find_symbol(const char *symbol) {

@@ -17,9 +17,10 @@ int main() {
         example::expect(amplified(runtime) == std::vector<float>{10, 20, 20},
                         "it gives 10, 20 and 20");
 
+        gpuplug::checked(plugin_unload, runtime, "clip");
         gpuplug::checked(plugin_load_source, runtime, "clip",
                          "__device__ float clip(float x) { return fmaxf(x, 2.0f); }", nullptr);
         example::expect(amplified(runtime) == std::vector<float>{20, 20, 30},
-                        "after a reload, with the gain kept, it gives 20, 20 and 30");
+                        "with another plugin, and the gain kept, it gives 20, 20 and 30");
     });
 }
