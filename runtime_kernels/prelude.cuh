@@ -9,6 +9,10 @@
 #include "std/detail/constants.h"
 #include "std/detail/promotion.h"
 
+#ifndef GPUPLUG_LONG_LONG // a source for bare NVRTC may have these names of its own
+#include <climits>
+#endif
+
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
 
 #ifndef __CUDACC_RTC_MINIMAL__

@@ -30,14 +30,10 @@ libgpuplug = shared_library('gpuplug',
   version: meson.project_version(),
   install: true)
 
-# An RPATH, unlike a RUNPATH, keeps another NVRTC in LD_LIBRARY_PATH from meeting these headers.
 helper_directory = get_option('libdir') / 'gpuplug'
 helper_programs = [
   executable('gpuplug-worker', worker_sources, embedded,
-    dependencies: [internal_dep, nvrtc, nvjitlink],
-    link_args: '-Wl,--disable-new-dtags',
-    build_rpath: cuda_lib,
-    install_rpath: cuda_lib,
+    dependencies: internal_dep,
     install: true,
     install_dir: helper_directory),
   executable('gpuplug-trial', 'cli/trial.c', helper_source,

@@ -52,6 +52,8 @@ typedef struct plugin_info {
     bool missing;                 // its watched file is gone
     const char *error;            // why its latest change failed; NULL after a good one
     const plugin_pair *variables; // with their types; ends at a NULL name, never NULL
+    const char *compiler;        // "nvrtc" or "nvcc"; NULL for code that came compiled
+    const char *compiler_reason; // why it was that one
 } plugin_info;
 
 typedef struct plugin_report {

@@ -43,6 +43,13 @@ typedef struct plugin_load_options {
     // Plugins only: variables that the plugin defines, as a shared header does, but that are to be
     // the dispatcher's of the same names, as if they were declared extern. Ends at NULL.
     const char *const *share;
+    // Plugins only: further files of the plugin, each compiled by itself: source, or compiled code
+    // as for plugin_load(). Ends at NULL.
+    const char *const *sources;
+    // "nvrtc" or "nvcc". The default, "auto", takes NVRTC where it is known to agree with nvcc.
+    const char *compiler;
+    const char *const *flags; // for nvcc, one argument each; ends at NULL
+    bool debug;               // as nvcc -G: not optimised or inlined, and with locals for cuda-gdb
 } plugin_load_options;
 
 // Give `signature`, `header` or both. With only a header, it declares the name by PLUGIN_INTERFACE.

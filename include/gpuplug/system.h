@@ -11,12 +11,14 @@ typedef struct plugin_system {
     const plugin_pair *gpus; // {name, architecture} by ordinal; ends at a NULL name, never NULL
 
     const char *toolkit_problem;
-    unsigned toolkit_version; // NVRTC's, in the same form
+    unsigned toolkit_version; // in the same form
     const char *toolkit_path; // its headers; NULL with a problem
     const char *worker_path;  // NULL if it was not found
 
     const char *host_compiler_problem;
     const char *host_compiler; // what builds CPU twins; NULL with a problem
+
+    const char *nvcc_path; // NULL if the toolkit has none
 } plugin_system;
 
 typedef struct plugin_cache_info {

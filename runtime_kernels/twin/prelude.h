@@ -17,8 +17,8 @@
 #include <stdlib.h>
 #include <utility>
 
-// These are `long long` for NVRTC. The same here, so that overloads are chosen the same way, and a
-// source may declare them itself.
+// For a source that declares these itself, or needs them to be `long long`.
+#ifdef GPUPLUG_LONG_LONG
 #define int64_t gpuplug_int64_t
 #define uint64_t gpuplug_uint64_t
 #define intptr_t gpuplug_intptr_t
@@ -28,6 +28,7 @@ typedef unsigned long long uint64_t, uintptr_t;
 namespace std {
 using ::int64_t, ::intptr_t, ::uint64_t, ::uintptr_t;
 }
+#endif
 
 #include <twin/detail/atomics.h>
 #include <twin/detail/gpu_only.h>

@@ -39,13 +39,16 @@ static void inspect_driver(plugin_system *system) {
 
 static void inspect_toolkit(plugin_system *system) {
     g_autoptr(GError) problem = NULL;
-    g_autoptr(gp_pool) pool = gp_pool_new(1, &problem);
+    g_autoptr(gp_pool) pool =
+        gp_pool_new(1, system->driver_problem ? 0 : (int)system->driver_version, &problem);
     system->toolkit_problem = problem_of(system, problem);
     system->worker_path = gp_snapshot_own(system, gp_process_locate(GP_WORKER_NAME, NULL));
     if (pool) {
-        system->toolkit_version = (unsigned)gp_get_number(gp_pool_greeting(pool), "version");
-        system->toolkit_path =
-            gp_snapshot_text(system, gp_get_text(gp_pool_greeting(pool), "include"));
+        GVariant *toolkit = gp_pool_toolkit(pool);
+        g_autofree const char **includes = gp_get_texts(toolkit, "include");
+        system->toolkit_version = (unsigned)gp_get_number(toolkit, "version");
+        system->toolkit_path = gp_snapshot_text(system, includes[0]);
+        system->nvcc_path = gp_snapshot_text(system, gp_get_text(toolkit, "nvcc"));
     }
 }
 

@@ -30,6 +30,10 @@ static const gp_option load_options[] = {
     LOAD(checks, CHECKS, SETTING, .check = NULL),
     LOAD(kernels, TEXTS, CODE, .check = gp_check_fragment),
     LOAD(share, TEXTS, CODE, .check = gp_check_fragment),
+    LOAD(sources, PATHS, PLACE, .check = gp_check_path),
+    LOAD(compiler, TEXT, CODE, .check = gp_check_compiler),
+    LOAD(flags, TEXTS, CODE, .check = gp_check_line),
+    LOAD(debug, FLAG, CODE, .check = NULL),
     {0},
 };
 

@@ -75,6 +75,11 @@ gboolean gp_check_path(const char *text, GError **error) {
            refuse(text, "a path without control characters", error);
 }
 
+gboolean gp_check_compiler(const char *text, GError **error) {
+    return g_strv_contains((const char *[]){"auto", "nvrtc", "nvcc", NULL}, text) ||
+           refuse(text, "auto, nvrtc or nvcc", error);
+}
+
 gboolean gp_check_standard(const char *text, GError **error) {
     return g_str_equal(text, "c++17") || g_str_equal(text, "c++20") ||
            refuse(text, "the standard c++17 or c++20", error);

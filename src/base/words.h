@@ -26,6 +26,7 @@ gboolean gp_check_fragment(const char *text, GError **error);
 // A path: not empty, and without control characters.
 gboolean gp_check_path(const char *text, GError **error);
 
+gboolean gp_check_compiler(const char *text, GError **error);
 gboolean gp_check_standard(const char *text, GError **error);
 
 gboolean gp_is_identifier_char(char c);

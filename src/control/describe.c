@@ -82,6 +82,8 @@ static json_t *describe_plugin(const plugin_info *info) {
     put_text(plugin, "hash", info->hash);
     json_object_set_new(plugin, "compile_ms", gp_json_number(info->compile_ms));
     put_flag(plugin, "cached", info->cached);
+    put_text(plugin, "compiler", info->compiler);
+    put_text(plugin, "compiler_reason", info->compiler_reason);
     put_flag(plugin, "missing", info->missing);
     put_text(plugin, "error", info->error);
     put_pairs(plugin, "variables", info->variables);

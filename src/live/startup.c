@@ -2,7 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/sized.h"
-#include "device/gpu/driver.h"
+#include "device/gpu/gpu.h"
 #include "live/host.h"
 #include "transaction/pipeline.h"
 
@@ -34,7 +34,9 @@ static gboolean open_device(plugin_runtime *runtime, const plugin_limits *limits
     return TRUE;
 }
 
-static char *choose_architecture(const plugin_runtime *runtime) {
+static char *choose_architecture(const plugin_runtime *runtime, int *driver_version) {
+    if (runtime->device->kind == PLUGIN_DEVICE_GPU)
+        *driver_version = ((const gp_gpu *)runtime->device)->cu.version;
     if (runtime->options.architecture)
         return g_strdup(runtime->options.architecture);
     if (runtime->device->architecture)
@@ -49,16 +51,18 @@ static char *choose_architecture(const plugin_runtime *runtime) {
                            gp_driver_open(&driver, NULL) &&
                            driver.DeviceGet(&gpu, runtime->options.ordinal) == CUDA_SUCCESS &&
                            gp_driver_identify(&driver, gpu, &name, &architecture) == CUDA_SUCCESS;
+    *driver_version = found ? driver.version : 0;
     return g_strdup(found ? architecture : DEFAULT_ARCHITECTURE);
 }
 
 static gboolean open_toolchain(plugin_runtime *runtime, const plugin_limits *limits,
                                GError **error) {
-    g_autofree char *architecture = choose_architecture(runtime);
+    int driver = 0;
+    g_autofree char *architecture = choose_architecture(runtime, &driver);
     g_autoptr(GError) warning = NULL;
     runtime->cache_directory = gp_cache_directory(runtime->options.cache_directory);
     runtime->toolchain =
-        gp_toolchain_new(architecture, runtime->cache_directory, limits, &warning, error);
+        gp_toolchain_new(architecture, driver, runtime->cache_directory, limits, &warning, error);
     if (warning)
         gp_emit(runtime, PLUGIN_EVENT_WARNING, runtime->cache_directory, "warning: %s",
                 warning->message);

@@ -68,6 +68,19 @@ static gp_digest entry_checksum(const gp_digest *key, const void *message, size_
     return gp_checksum_finish(checksum);
 }
 
+gp_digest gp_system_stamp(const char *const *headers) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *host_compiler = g_find_program_in_path("gcc");
+    gp_checksum_add_tool(checksum, host_compiler ? host_compiler : "");
+    for (const char *const *name = PLUGIN_STRINGS("NVCC_CCBIN", "NVCC_PREPEND_FLAGS",
+                                                  "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH");
+         *name; name++)
+        gp_checksum_add(checksum, g_getenv(*name));
+    for (; *headers; headers++)
+        gp_checksum_add_tool(checksum, *headers);
+    return gp_checksum_finish(checksum);
+}
+
 static GVariant *look_up(const gp_cache *cache, const gp_digest *key, const char *path) {
     g_autoptr(GBytes) entry = gp_read_file(path, cache->limits.cache_bytes, NULL);
     if (!entry || g_bytes_get_size(entry) <= DIGEST_LENGTH)
@@ -80,7 +93,10 @@ static GVariant *look_up(const gp_cache *cache, const gp_digest *key, const char
     g_autoptr(GVariant) message =
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, body, FALSE));
     g_autoptr(GArray) inputs = gp_get_inputs(message);
-    if (gp_inputs_changed(inputs, cache->limits.source_bytes))
+    g_autofree const char **system = gp_get_texts(message, "system_headers");
+    const char *stamp = gp_get_text(message, "system_stamp");
+    if (gp_inputs_changed(inputs, cache->limits.source_bytes) ||
+        (stamp && !g_str_equal(stamp, gp_system_stamp(system).text)))
         return NULL;
     utimensat(AT_FDCWD, path, NULL, 0);
     return g_steal_pointer(&message);

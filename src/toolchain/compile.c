@@ -1,60 +1,54 @@
 #include "toolchain/compile.h"
 
 #include "base/error.h"
+#include "toolchain/compiler/choose.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/foreign.h"
 #include "toolchain/nvidia_log.h"
-#include "toolchain/nvrtc.h"
 #include "toolchain/object/arithmetic.h"
 #include "toolchain/source/generate.h"
-#include "toolchain/source/host_code.h"
 #include "toolchain/source/lexer.h"
-
-#include <string.h>
-
-enum { HOST_CODE_ROUNDS = 6 };
 
 // The state of compiling one source. The fields after `key` are what later attempts change.
 typedef struct build {
     const gp_toolchain *toolchain;
     const gp_source *source;
     gp_digest key;
-    char *text;
-    gboolean by_default, lenient;
-    gboolean by_name;  // the records of variables hold no addresses
-    GPtrArray *blanks; // in headers
+    gboolean by_default;
     GString *probes;
-    GArray *warnings; // of plugin_diagnostic
-    GArray *inputs;
+    gp_choice choice;
 } build;
 
 static void clear_build(build *b) {
-    g_free(b->text);
-    g_ptr_array_unref(b->blanks);
     g_string_free(b->probes, TRUE);
-    g_array_unref(b->warnings);
-    g_clear_pointer(&b->inputs, g_array_unref);
+    gp_choice_clear(&b->choice);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(build, clear_build)
 
-static void write_body(GString *unit, const gp_source *source, const char *text,
-                       gboolean by_default, gboolean by_name, const char *probes) {
-    if (by_name)
-        g_string_append(unit, "\n#undef GPUPLUG_CONSTANT_ADDRESS\n"
-                              "#define GPUPLUG_CONSTANT_ADDRESS(...) nullptr\n");
+static void write_body(GString *unit, const gp_source *source, gboolean by_default,
+                       const char *probes) {
     plugin_pair *exports = gp_exports_of(source, by_default);
-    gp_generate_body(unit, source, text, exports);
+    gp_generate_body(unit, source, exports);
     g_string_append(unit, probes);
     gp_pairs_free(exports);
 }
 
 void gp_regenerate_body(GString *unit, const gp_source *source, const gp_object *object,
                         gboolean typed) {
-    const char *text = gp_get_text(object->entry, "text");
-    write_body(unit, source, text ? text : source->text,
-               gp_get_number(object->entry, "by_default") != 0,
-               gp_get_number(object->entry, "by_name") != 0,
+    write_body(unit, source, gp_get_number(object->entry, "by_default") != 0,
                typed ? gp_get_text(object->entry, "probes") : "");
+}
+
+GVariant *gp_compile_again(const gp_object *object, gp_run run, const char *what, GError **error) {
+    g_auto(gp_recipe) recipe = gp_recipe_load(object->entry);
+    run.recipe = &recipe;
+    g_autoptr(GVariant) reply = gp_run_compiler(&run, error);
+    if (!reply || !gp_same_headers(run.toolchain, run.source, object, what, error))
+        return NULL;
+    const char *unusable = gp_get_text(reply, "unusable");
+    if (unusable)
+        gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "nvcc cannot run: %.500s", unusable);
+    return unusable ? NULL : g_steal_pointer(&reply);
 }
 
 gp_digest gp_derived_key(const gp_toolchain *toolchain, const gp_source *source,
@@ -64,6 +58,9 @@ gp_digest gp_derived_key(const gp_toolchain *toolchain, const gp_source *source,
         if (*input->digest.text)
             g_string_append_printf(whole, "\n%s\n%s", input->path, input->digest.text);
     }
+    if (gp_get_text(object->entry, "system_stamp"))
+        g_string_append(whole, gp_get_text(object->entry, "system_stamp"));
+    g_string_append_printf(whole, "\n%u", (unsigned)gp_get_number(object->entry, "compiler"));
     return gp_toolchain_key(toolchain, source, whole->str);
 }
 
@@ -77,94 +74,35 @@ gboolean gp_same_headers(const gp_toolchain *toolchain, const gp_source *source,
                       what, changed);
 }
 
-// Compiles the source as `b` now has it. NULL for a failure that no other attempt can avoid.
-static GVariant *attempt(build *b, GError **error) {
-    g_autofree char *prefix = gp_generate_prefix(b->source);
-    g_autoptr(GString) unit = g_string_new(NULL);
-    write_body(unit, b->source, b->text, b->by_default, b->by_name, b->probes->str);
-    const gp_nvrtc_run run = {b->source,
-                              prefix,
-                              unit->str,
-                              b->key.text,
-                              .lenient = b->lenient,
-                              .blanks = gp_strings_vector(b->blanks)};
-    g_autoptr(GVariant) reply = gp_nvrtc(b->toolchain, &run, error);
-    if (!reply)
-        return NULL;
-    g_clear_pointer(&b->inputs, g_array_unref);
-    b->inputs = gp_get_inputs(reply);
-    if (gp_get_error(reply, "refusal", error)) {
-        gp_error_note(error, GP_IN_FILE(gp_source_label(b->source)), "while compiling this");
-        return NULL;
-    }
-    // PLUGIN_KEEP gets this error for the address of a __managed__ variable.
-    if (!b->by_name && !b->probes->len && !gp_get_text(reply, "output") &&
-        gp_nvrtc_is_about(gp_get_text(reply, "log"), GP_NVRTC_NOT_CONSTANT)) {
-        b->by_name = TRUE;
-        return attempt(b, error);
-    }
-    return g_steal_pointer(&reply);
-}
-
 static gboolean succeeded(GVariant *reply) {
     return gp_get_text(reply, "output") != NULL;
 }
 
-static GArray *read_log(const build *b, GVariant *reply, gboolean warnings, GPtrArray *places) {
+// The errors of the compiler that was chosen, or else its warnings.
+static GArray *read_log(const build *b, gboolean warnings) {
     plugin_pair *exports = gp_exports_of(b->source, b->by_default);
-    GArray *messages =
-        gp_read_compile_log(gp_get_text(reply, "log"), b->source, exports, warnings, places);
+    g_autofree const char **toolkit = gp_get_texts(gp_pool_toolkit(b->toolchain->pool), "include");
+    g_autofree const char **includes = gp_get_texts(b->choice.reply, "includes");
+    const gp_log_context context = {b->source, exports, toolkit,
+                                    gp_is_nvcc(b->choice.recipe.compiler) ? includes : NULL};
+    GArray *messages = gp_read_compile_log(gp_get_text(b->choice.reply, "log"), &context, warnings);
     gp_pairs_free(exports);
+    if (b->choice.warning)
+        gp_diagnostics_add(messages, warnings ? PLUGIN_SEVERITY_WARNING : PLUGIN_SEVERITY_NOTE,
+                           GP_IN_FILE(gp_source_label(b->source)), "%s", b->choice.warning);
     return messages;
 }
 
-// Leaves out the host code that NVRTC objects to, then the host code that needed it, and so on. If
-// that does not help, the errors are those of the file as it was written.
-static GVariant *attempt_without_host_code(build *b, GVariant *failed, GError **error) {
-    g_autoptr(GArray) first_errors = NULL;
-    g_autoptr(GVariant) reply = g_variant_ref(failed);
-    g_autoptr(GArray) blanked = g_array_new(FALSE, FALSE, sizeof(guint));
-    for (int round = 0; round < HOST_CODE_ROUNDS && !succeeded(reply); round++) {
-        g_autoptr(GPtrArray) places = gp_strings_new();
-        g_autoptr(GArray) errors = read_log(b, reply, FALSE, places);
-        if (!first_errors)
-            first_errors = g_steal_pointer(&errors);
-        const guint before = blanked->len + b->blanks->len;
-        gp_blank_host_code(b->text, gp_source_label(b->source), gp_strings_vector(places), blanked);
-        for (guint i = 0; i < places->len; i++) {
-            const char *place = places->pdata[i];
-            if (!g_str_equal(strchr(place, ' ') + 1, gp_source_label(b->source)) &&
-                !g_strv_contains(gp_strings_vector(b->blanks), place))
-                gp_strings_add(b->blanks, "%s", place);
-        }
-        if (blanked->len + b->blanks->len == before)
-            break;
-        g_clear_pointer(&reply, g_variant_unref);
-        reply = attempt(b, error);
-        if (!reply)
-            return NULL;
-    }
-    if (!succeeded(reply)) {
-        gp_fail_with(error, PLUGIN_ERROR_SOURCE, first_errors);
-        return NULL;
-    }
-    GP_EACH(const guint, line, blanked)
-        gp_diagnostics_add(b->warnings, PLUGIN_SEVERITY_WARNING,
-                           &(gp_location){gp_source_label(b->source), *line, 0},
-                           "this host code does not compile for the device, and is left out");
-    return g_steal_pointer(&reply);
-}
-
-// Most sources compile in NVRTC's minimal mode, which is a quarter faster.
-static GVariant *attempt_each_way(build *b, GError **error) {
-    g_autoptr(GVariant) minimal = b->lenient ? NULL : attempt(b, error);
-    if (!b->lenient && (!minimal || succeeded(minimal)))
-        return g_steal_pointer(&minimal);
-    b->lenient = TRUE;
-    g_autoptr(GVariant) lenient = attempt(b, error);
-    if (!lenient || succeeded(lenient))
-        return g_steal_pointer(&lenient);
-    return attempt_without_host_code(b, lenient, error);
+// Leaves the reply in `b`'s choice.
+static gboolean compile_body(build *b, GError **error) {
+    g_autoptr(GString) unit = g_string_new(NULL);
+    write_body(unit, b->source, b->by_default, "");
+    gp_choice_clear(&b->choice);
+    const gp_run run = {b->toolchain, b->source, .unit = unit->str, .tag = b->key.text};
+    if (!gp_choose_and_compile(run, &b->choice, error))
+        return FALSE;
+    g_autoptr(GArray) errors = succeeded(b->choice.reply) ? NULL : read_log(b, FALSE);
+    return !errors || gp_fail_with(error, PLUGIN_ERROR_SOURCE, errors);
 }
 
 static gp_object *describe(const gp_source *source, GVariant *entry, GError **error) {
@@ -175,14 +113,15 @@ static gp_object *describe(const gp_source *source, GVariant *entry, GError **er
 }
 
 static gp_object *compile_with_exports(build *b, GError **error) {
-    g_autoptr(GArray) tokens = gp_lex(b->text);
+    g_autoptr(GArray) tokens = gp_lex(b->source->text);
     g_autofree char *function = gp_default_function(b->source);
-    b->by_default = !b->source->dispatcher && gp_line_of(tokens, function) &&
+    const gboolean must_export = !b->source->dispatcher && !b->source->partial;
+    b->by_default = must_export && gp_line_of(tokens, function) &&
                     !gp_line_of(tokens, "PLUGIN_EXPORT") && !gp_line_of(tokens, "PLUGIN_EXPORT_AS");
     for (;;) {
-        g_autoptr(GVariant) reply = attempt_each_way(b, error);
-        g_autoptr(gp_object) object = reply ? describe(b->source, reply, error) : NULL;
-        if (!object || object->exports->len || b->source->dispatcher || b->by_default)
+        g_autoptr(gp_object) object =
+            compile_body(b, error) ? describe(b->source, b->choice.reply, error) : NULL;
+        if (!object || object->exports->len || !must_export || b->by_default)
             return g_steal_pointer(&object);
         b->by_default = TRUE; // the function may be in a header; if not, this gives the error
     }
@@ -207,7 +146,13 @@ static GVariant *compile_with_types(build *b, const gp_object *object) {
     for (int round = 0; probes->len && round < 2; round++) {
         g_autofree char *joined = g_strjoinv("", (char **)gp_strings_vector(probes));
         g_string_assign(b->probes, joined);
-        g_autoptr(GVariant) reply = attempt(b, NULL);
+        g_autoptr(GString) unit = g_string_new(NULL);
+        write_body(unit, b->source, b->by_default, joined);
+        const gp_run run = {b->toolchain, b->source, &b->choice.recipe, unit->str,
+                            .tag = b->key.text};
+        g_autoptr(GVariant) reply = gp_run_compiler(&run, NULL);
+        if (reply && gp_inputs_changed(b->choice.inputs, b->toolchain->limits.source_bytes))
+            break; // the choice of compiler was made for other headers
         if (reply && succeeded(reply))
             return g_steal_pointer(&reply);
         for (guint line = probes->len; reply && line > 0; line--) {
@@ -227,20 +172,19 @@ static GVariant *make_entry(void *data, GError **error) {
     if (!untyped)
         return NULL;
     g_autoptr(GVariant) reply = compile_with_types(b, untyped);
-    g_autoptr(GArray) logged = read_log(b, untyped->entry, TRUE, NULL);
-    GP_EACH(const plugin_diagnostic, warning, logged)
-        gp_diagnostics_append(b->warnings, warning);
-    g_autofree char *warnings = gp_diagnostics_render(b->warnings);
+    g_autoptr(GArray) logged = read_log(b, TRUE);
+    g_autofree char *warnings = gp_diagnostics_render(logged);
     GVariantDict entry;
     g_variant_dict_init(&entry, reply);
     g_variant_dict_remove(&entry, "log");
     gp_put_text(&entry, "warnings", g_strchomp(warnings));
-    gp_put_text(&entry, "text", g_str_equal(b->text, b->source->text) ? NULL : b->text);
-    gp_put_texts(&entry, "blanks", gp_strings_vector(b->blanks));
+    g_variant_dict_remove(&entry, "includes");
     gp_put_text(&entry, "probes", b->probes->str);
     gp_put_number(&entry, "by_default", b->by_default != FALSE);
-    gp_put_number(&entry, "by_name", b->by_name != FALSE);
-    gp_put_number(&entry, "lenient", b->lenient != FALSE);
+    gp_recipe_store(&b->choice.recipe, &entry);
+    gp_put_text(&entry, "reason", b->choice.reason);
+    if (b->choice.transient)
+        gp_put_number(&entry, "transient", TRUE);
     return gp_message_end(&entry);
 }
 
@@ -252,15 +196,12 @@ gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gb
         .toolchain = toolchain,
         .source = source,
         .key = gp_toolchain_key(toolchain, source, form),
-        .text = g_strdup(source->text),
-        .blanks = gp_strings_new(),
         .probes = g_string_new(NULL),
-        .warnings = gp_diagnostics_new(),
     };
     g_autoptr(GVariant) entry =
         gp_cache_get(toolchain->cache, &b.key, make_entry, &b, cached, error);
     gp_object *object = entry ? describe(source, entry, error) : NULL;
     if (inputs)
-        *inputs = object ? g_array_ref(object->inputs) : g_steal_pointer(&b.inputs);
+        *inputs = object ? g_array_ref(object->inputs) : g_steal_pointer(&b.choice.inputs);
     return object;
 }

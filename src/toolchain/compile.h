@@ -2,9 +2,10 @@
 #ifndef GP_TOOLCHAIN_COMPILE_H
 #define GP_TOOLCHAIN_COMPILE_H
 
-#include "toolchain/toolchain.h"
+#include "toolchain/compiler/run.h"
 
-// The object's entry also holds the compiler's "warnings", and what gp_regenerate_body() needs.
+// The object's entry also holds the compiler's "warnings", its recipe with the "reason" for it, and
+// what gp_regenerate_body() needs.
 // `inputs` is set whenever headers were looked for, also on failure. It and `cached` may be NULL.
 gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gboolean *cached,
                       GArray **inputs, GError **error);
@@ -13,6 +14,9 @@ gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gb
 // the declarations of its variables' types.
 void gp_regenerate_body(GString *unit, const gp_source *source, const gp_object *object,
                         gboolean typed);
+
+// Compiles `run` by the object's recipe, to build `what`. It fails as gp_same_headers() does.
+GVariant *gp_compile_again(const gp_object *object, gp_run run, const char *what, GError **error);
 
 // The cache key of another `form` of the object. It covers the headers as the object read them, so
 // that entry needs no inputs of its own, and also serves a version that was rolled back to.

@@ -1,16 +1,18 @@
 #include "toolchain/diagnostics.h"
 
 #include "base/error.h"
+#include "toolchain/compiler/places.h"
 #include "toolchain/names.h"
 #include "toolchain/nvidia_log.h"
 #include "toolchain/source/generate.h"
+#include "toolchain/source/includes.h"
 #include "toolchain/source/lexer.h"
 
 #include <string.h>
 
 enum { MOST_SHOWN = 20, LONGEST_ECHO = 200 };
 
-// One of NVRTC's messages, while it is being reworded for the user.
+// One of a compiler's messages, while it is being reworded for the user.
 typedef struct finding {
     char *file;
     guint line, column;
@@ -68,28 +70,30 @@ char *gp_rewrite_tool_log(const char *log) {
     return g_string_free(out, FALSE);
 }
 
-static gboolean is_users(const char *file, const gp_source *source) {
-    return g_str_equal(file, gp_source_label(source)) ||
-           (g_path_is_absolute(file) && !g_str_has_prefix(file, GP_CUDA_INCLUDE "/"));
+static gboolean is_users(const char *file, const gp_log_context *c) {
+    return g_str_equal(file, gp_source_label(c->source)) ||
+           (g_path_is_absolute(file) && !gp_is_system_header(file, c->toolkit));
 }
 
-// An error inside our headers or the toolkit's moves to the user's line that led there.
-static void relocate(finding *f, const gp_source *source) {
+// An error inside our headers or the system's moves to the user's line that led there.
+static void relocate(finding *f, const gp_log_context *c) {
+    const gp_source *source = c->source;
     g_autoptr(GPtrArray) steps = gp_nvrtc_instantiations(f->details);
     for (guint i = 0; i < steps->len; i++) {
         const gp_location *step = steps->pdata[i];
-        if (is_users(step->file, source) || g_str_equal(step->file, GP_EXPORTS_FILE)) {
+        if (is_users(step->file, c) || g_str_equal(step->file, GP_EXPORTS_FILE)) {
             replace(&f->file, g_strdup(step->file));
             f->line = step->line;
             return;
         }
     }
+    g_autofree gp_location *cause = gp_cause_of(f->file, f->message, c);
     if (f->file[0] != '<' && !g_str_has_prefix(f->file, "memory/")) {
         g_autofree char *header = g_path_get_basename(f->file);
         replace(&f->message, g_strdup_printf("in <%s>: %s", header, f->message));
     }
-    replace(&f->file, g_strdup(gp_source_label(source)));
-    f->line = 0;
+    replace(&f->file, g_strdup(cause ? cause->file : gp_source_label(source)));
+    f->line = cause ? cause->line : 0;
 }
 
 static char *explain_mismatch(const finding *f) {
@@ -154,20 +158,17 @@ static void explain_end(finding *f, const gp_source *source) {
 }
 
 // Keeps the source line and its caret, from which the column comes too.
-static char *take_echo(finding *f) {
+static char *take_echo(finding *f, const gp_log_context *c) {
     g_autofree char *indent = NULL;
     g_autofree char *line = gp_nvrtc_quoted_line(f->details, &indent);
-    if (!line)
+    if (!line || (c->includes && !gp_restore_line(c->source, f->file, f->line, &line, &indent)))
         return NULL;
     f->column = (guint)strlen(indent) + 1;
     return strlen(line) > LONGEST_ECHO ? NULL : g_strdup_printf("\n  %s\n  %s^", line, indent);
 }
 
-// Rewords a finding that is about an export, and adds its place to `places`, which may be NULL.
-static void explain_finding(finding *f, const gp_source *source, const plugin_pair *exports,
-                            GPtrArray *places) {
-    if (places && is_users(f->file, source))
-        gp_strings_add(places, "%u %s", f->line, f->file);
+// Rewords a finding that is about an export.
+static void explain_finding(finding *f, const gp_source *source, const plugin_pair *exports) {
     if (g_str_equal(f->file, GP_EXPORTS_FILE)) {
         for (guint i = 1; i < f->line && exports->name; i++)
             exports++;
@@ -192,11 +193,11 @@ static void add_finding(GArray *list, const finding *f, plugin_severity severity
 }
 
 // Whether a finding in code of ours would only echo an error before it.
-static gboolean is_consequence(const finding *f, const gp_source *source) {
+static gboolean is_consequence(const finding *f, const gp_log_context *c) {
     return gp_nvrtc_is_about(f->message, GP_NVRTC_ERROR_TYPE) ||
            (gp_nvrtc_is_about(f->message, GP_NVRTC_OUR_DETAIL) &&
             !gp_nvrtc_is_about(f->message, GP_NVRTC_EXPORT_MISMATCH)) ||
-           (!is_users(f->file, source) && gp_nvrtc_is_about(f->message, GP_NVRTC_EXPECTATION));
+           (!is_users(f->file, c) && gp_nvrtc_is_about(f->message, GP_NVRTC_EXPECTATION));
 }
 
 static gboolean is_first_on_line(GHashTable *seen, const finding *f) {
@@ -224,8 +225,8 @@ static gboolean is_new_error(GHashTable *seen, const finding *f) {
     return g_hash_table_add(seen, g_strdup_printf("column %s:%u:%u", f->file, f->line, f->column));
 }
 
-GArray *gp_read_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
-                            gboolean warnings, GPtrArray *places) {
+GArray *gp_read_compile_log(const char *log, const gp_log_context *c, gboolean warnings) {
+    const gp_source *source = c->source;
     GArray *list = gp_diagnostics_new();
     if (!log[strspn(log, "\n")])
         return list;
@@ -240,12 +241,11 @@ GArray *gp_read_compile_log(const char *log, const gp_source *source, const plug
             .message = g_strdup(message->text),
             .details = message->details,
         };
-        if (warnings != message->warning || (!is_users(f.file, source) && warnings) ||
-            (list->len && is_consequence(&f, source)))
+        if (warnings != message->warning || (!is_users(f.file, c) && warnings) ||
+            (list->len && is_consequence(&f, c)))
             continue;
-        GPtrArray *host_code_places = places;
-        if (is_users(f.file, source)) {
-            f.echo = take_echo(&f);
+        if (is_users(f.file, c)) {
+            f.echo = take_echo(&f, c);
             if (!(warnings ? is_new_warning(seen, &f) : is_new_error(seen, &f)))
                 continue;
         } else if (g_str_equal(f.file, GP_END_FILE) ||
@@ -253,17 +253,15 @@ GArray *gp_read_compile_log(const char *log, const gp_source *source, const plug
             if (!is_first_on_line(seen, &f))
                 continue;
             explain_end(&f, source);
-            host_code_places =
-                NULL; // leaving out host code must not hide that a file was cut short
         } else {
             const gboolean first = is_first_on_line(seen, &f);
             const gboolean moves = !g_str_equal(f.file, GP_EXPORTS_FILE);
             if (moves)
-                relocate(&f, source);
+                relocate(&f, c);
             if (!(moves && f.line ? is_first_on_line(seen, &f) : first))
                 continue;
         }
-        explain_finding(&f, source, exports, host_code_places);
+        explain_finding(&f, source, c->exports);
         if (warnings || ++count <= MOST_SHOWN)
             add_finding(list, &f, warnings ? PLUGIN_SEVERITY_WARNING : PLUGIN_SEVERITY_ERROR);
     }

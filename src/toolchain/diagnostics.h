@@ -4,11 +4,16 @@
 
 #include "toolchain/source/source.h"
 
-// The first errors in NVRTC's and the assembler's log, or with `warnings` every distinct warning,
-// as a list from gp_diagnostics_new(). Adds "line path" for each error in users' files to `places`,
-// unless that is NULL.
-GArray *gp_read_compile_log(const char *log, const gp_source *source, const plugin_pair *exports,
-                            gboolean warnings, GPtrArray *places);
+typedef struct gp_log_context {
+    const gp_source *source;
+    const plugin_pair *exports;
+    const char *const *toolkit;  // its directories of headers; may be NULL
+    const char *const *includes; // as gp_job_nvcc() gives them; NULL for a log of NVRTC's
+} gp_log_context;
+
+// The first errors in a compiler's and the assembler's log, or with `warnings` every distinct
+// warning, as a list from gp_diagnostics_new().
+GArray *gp_read_compile_log(const char *log, const gp_log_context *c, gboolean warnings);
 
 // The linker's or the host compiler's complaints, demangled, as indented lines.
 char *gp_rewrite_tool_log(const char *log);

@@ -9,6 +9,9 @@
 #define GP_WRAPPER_START "gpuplug_w"
 enum { GP_TAG_LENGTH = 12 };
 
+// With a number after it, a variable whose initialiser makes nvcc instantiate a kernel.
+#define GP_KERNEL_VARIABLE "gpuplug_kernel_"
+
 // The C++ name of a symbol, as "physics::step(float*, int)", without what isolation and file scope
 // added.
 char *gp_demangle(const char *symbol);

@@ -8,6 +8,11 @@
 #define ASSERTION "static assertion failed with \""
 #define DIRECTIVE "#error directive: "
 
+// Its group is a function, with or without its type, or a variable.
+#define HOST_CODE                                                                                  \
+    "(?|calling a (?:constexpr )?__host__ function\\(\"(.*?)\"\\) from|"                           \
+    "identifier \"(.*)\" is undefined in device code|a host variable \"(.*)\" cannot be directly)"
+
 static GRegex *pattern(const char *expression) {
     return g_regex_new(expression, G_REGEX_RAW | G_REGEX_MULTILINE, G_REGEX_MATCH_NEWLINE_LF, NULL);
 }
@@ -119,6 +124,71 @@ char *gp_nvrtc_first_error(const char *log) {
     return g_strndup(start, strcspn(start, "\n"));
 }
 
+char *gp_first_objection(const char *log) {
+    g_autoptr(GArray) messages = gp_nvrtc_messages(log, "?");
+    const char *text = NULL;
+    GP_EACH(const gp_nvrtc_message, message, messages) {
+        if (!message->warning || (!text && gp_nvrtc_is_about(message->text, GP_NVCC_HOST_CODE)))
+            text = message->text;
+        if (!message->warning)
+            break;
+    }
+    text = text ? text : log + strspn(log, "\n");
+    g_autofree char *line = g_strndup(text, MIN(strcspn(text, "\n"), 200));
+    return g_utf8_make_valid(line, -1);
+}
+
+// "a.cu(3): error: #error directive: x" for "a.cu:3:2: error: #error x". NULL for any other line.
+static char *from_preprocessor(const GRegex *form, const char *line) {
+    g_autoptr(GMatchInfo) match = NULL;
+    if (strstr(line, "): error") || !g_regex_match(form, line, 0, &match))
+        return NULL;
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    g_autofree char *missing = capture("^(.*): No such file or directory$", parts[4], NULL);
+    g_autofree char *said = capture("^#error (.*)", parts[4], NULL);
+    g_autofree char *text = missing ? g_strdup_printf("cannot open source file \"%s\"", missing)
+                            : said  ? g_strconcat(DIRECTIVE, said, NULL)
+                                    : g_strdup(parts[4]);
+    return g_strdup_printf("%s(%s): %s: %s\n", parts[1], parts[2], parts[3], text);
+}
+
+char *gp_nvcc_messages(const char *printed, GPtrArray *includes) {
+    g_autoptr(GRegex) form = pattern("^(\\S.*?):(\\d+)(?::\\d+)?: (?:fatal )?(error|warning): (.*)");
+    g_autoptr(GRegex) header = pattern("^\\.+ ");
+    g_autoptr(GRegex) noise = pattern("^(In file included from|\\s+from .*:\\d+[,:]$|\\s*\\d* \\| |"
+                                      "compilation terminated|Remark: The warnings|.*:\\d+: note: )");
+    g_auto(GStrv) lines = g_strsplit(printed, "\n", 0);
+    GString *log = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        if (g_regex_match(header, *line, 0, NULL)) {
+            gp_strings_add(includes, "%s", *line);
+        } else if (!g_str_has_prefix(*line, "Multiple include guards") &&
+                   !g_regex_match(noise, *line, 0, NULL) &&
+                   !g_file_test(*line, G_FILE_TEST_IS_REGULAR)) { // one that lacks such a guard
+            g_autofree char *converted = from_preprocessor(form, *line);
+            g_string_append_printf(log, "%s\n", converted ? converted : *line);
+        }
+    }
+    return g_string_free(log, FALSE);
+}
+
+void gp_nvcc_host_names(const char *log, GPtrArray *names) {
+    g_autoptr(GRegex) use = pattern(HOST_CODE);
+    g_autoptr(GRegex) arguments = pattern("(<(?:[^<>()]|(?1))*>)|\\(.*| const$");
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(use, log, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *whole = g_match_info_fetch(match, 1);
+        g_autofree char *signs = capture("\\boperator\\b ?(\\(\\)|[^(]+?)(?: const)? *(?:\\(|$)", whole, NULL);
+        g_autofree char *bare = g_regex_replace_literal(arguments, whole, -1, 0, "", 0, NULL);
+        g_autofree char *spaced = signs ? g_strconcat("operator", signs, NULL)
+                                        : capture("(\\w+) *$", bare, NULL);
+        g_autofree char *name = spaced ? replaced(spaced, " ", "") : NULL;
+        if (name && !g_strv_contains(gp_strings_vector(names), name))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+}
+
 gboolean gp_nvrtc_is_about(const char *text, gp_nvrtc_topic topic) {
     static const char *const phrases[] = {
         [GP_NVRTC_NOT_CONSTANT] = "must have a constant value",
@@ -132,6 +202,10 @@ gboolean gp_nvrtc_is_about(const char *text, gp_nvrtc_topic topic) {
     };
     if (g_str_has_prefix(text, ASSERTION) || g_str_has_prefix(text, DIRECTIVE))
         return FALSE;
+    if (topic == GP_NVCC_HOST_CODE) {
+        g_autofree char *name = capture(HOST_CODE, text, NULL);
+        return name != NULL;
+    }
     const char *found = strstr(text, phrases[topic]);
     return topic == GP_NVRTC_SYNTAX ? found == text : found != NULL;
 }

@@ -1,4 +1,4 @@
-// All that depends on the wording of NVRTC's, ptxas's and nvJitLink's messages. NVIDIA promises
+// All that depends on the wording of NVRTC's, nvcc's, ptxas's and nvJitLink's messages. NVIDIA promises
 // none of it, so this is the file to check against a new toolkit.
 #ifndef GP_TOOLCHAIN_NVIDIA_LOG_H
 #define GP_TOOLCHAIN_NVIDIA_LOG_H
@@ -7,7 +7,7 @@
 
 // The caller frees every text and array that these functions give.
 
-// An error or a warning of NVRTC's front end.
+// An error or a warning of the front end that NVRTC and nvcc share.
 typedef struct gp_nvrtc_message {
     char *file; // NULL at the end of the source
     unsigned line;
@@ -39,6 +39,17 @@ unsigned gp_nvrtc_error_line_in(const char *message, const char *file);
 // A log's first error, from the word "error" to the end of its line; or else the log's first line.
 char *gp_nvrtc_first_error(const char *log);
 
+// The text of a log's first error, or else of its first warning about host code, in one short line.
+char *gp_first_objection(const char *log);
+
+// What nvcc printed, with its preprocessor's messages in the front end's form. The lines that list
+// the headers, as `gcc -H` writes them, go to `includes` instead.
+char *gp_nvcc_messages(const char *printed, GPtrArray *includes);
+
+// Adds what a log says of GP_NVCC_HOST_CODE to `names`, unless it is there: the last identifier of
+// each function and variable, or "operator" and its signs.
+void gp_nvcc_host_names(const char *log, GPtrArray *names);
+
 typedef enum gp_nvrtc_topic {
     GP_NVRTC_NOT_CONSTANT,    // an expression has to be constant, and is not
     GP_NVRTC_SYNTAX,          // the text starts with what the parser expected
@@ -48,6 +59,7 @@ typedef enum gp_nvrtc_topic {
     GP_NVRTC_OUR_DETAIL,      // anything in the namespace gpuplug::detail
     GP_NVRTC_EXPORT_MISMATCH, // an export's pick(): the function lacks the interface's type
     GP_NVRTC_DEVICE_EXPORTER, // the exporter for a __device__ function's interface
+    GP_NVCC_HOST_CODE, // device code uses a function or a variable of the host's
 } gp_nvrtc_topic;
 
 // Whether a message's text, or a whole log, is about `topic`. The words of a static_assert or an

@@ -5,6 +5,7 @@
 #include "process/directory.h"
 #include "process/process.h"
 #include "process/wire.h"
+#include "toolchain/toolkit.h"
 
 // Failed links leak, and nothing promises that compiles do not, so a worker has a limited life.
 enum { IDLE_MS = 2000, START_MS = 60000, WEAR_LIMIT = 5000, WEAR_OF_FAILURE = 50 };
@@ -17,7 +18,7 @@ typedef struct worker {
 
 struct gp_pool {
     size_t workers;
-    GVariant *greeting;
+    GVariant *toolkit, *greeting;
     GMutex lock;
     GCond vacancy;
     GQueue idle;     // of worker; the head was used last, and has the precompiled headers
@@ -32,12 +33,12 @@ static void free_worker(void *data) {
     g_free(old);
 }
 
-static worker *start_worker(GVariant **greeting, GError **error) {
+static worker *start_worker(GVariant *toolkit, GVariant **greeting, GError **error) {
     g_autoptr(gp_process) process = gp_process_start(GP_WORKER_NAME, error);
     if (!process)
         return NULL;
     GError *failure = NULL;
-    *greeting = gp_process_call(process, NULL, START_MS, 0, &failure);
+    *greeting = gp_process_call(process, toolkit, START_MS, 0, &failure);
     if (gp_error_status(failure) == PLUGIN_ERROR_SYSTEM) {
         g_propagate_prefixed_error(error, failure, GP_WORKER_NAME " ");
         return NULL;
@@ -45,9 +46,7 @@ static worker *start_worker(GVariant **greeting, GError **error) {
     if (failure) {
         g_propagate_prefixed_error(error, failure,
                                    "cannot use the CUDA toolkit: " GP_WORKER_NAME " ");
-        gp_error_note(error, NULL,
-                      "install CUDA 13 with NVRTC and nvJitLink; if it has moved, "
-                      "build gpuplug again");
+        gp_error_note(error, NULL, "repair it, or set CUDA_HOME to another");
         return NULL;
     }
     worker *started = g_new0(worker, 1);
@@ -55,14 +54,16 @@ static worker *start_worker(GVariant **greeting, GError **error) {
     return started;
 }
 
-gp_pool *gp_pool_new(size_t workers, GError **error) {
+gp_pool *gp_pool_new(size_t workers, int driver, GError **error) {
     gp_directory_sweep();
+    g_autoptr(GVariant) toolkit = gp_find_toolkit(driver, error);
     GVariant *greeting = NULL;
-    worker *first = start_worker(&greeting, error);
+    worker *first = toolkit ? start_worker(toolkit, &greeting, error) : NULL;
     if (!first)
         return NULL;
     gp_pool *pool = g_new0(gp_pool, 1);
     pool->workers = workers;
+    pool->toolkit = g_steal_pointer(&toolkit);
     pool->greeting = greeting;
     g_mutex_init(&pool->lock);
     g_cond_init(&pool->vacancy);
@@ -72,10 +73,15 @@ gp_pool *gp_pool_new(size_t workers, GError **error) {
 
 void gp_pool_free(gp_pool *pool) {
     g_queue_clear_full(&pool->idle, free_worker);
+    g_variant_unref(pool->toolkit);
     g_variant_unref(pool->greeting);
     g_cond_clear(&pool->vacancy);
     g_mutex_clear(&pool->lock);
     g_free(pool);
+}
+
+GVariant *gp_pool_toolkit(const gp_pool *pool) {
+    return pool->toolkit;
 }
 
 GVariant *gp_pool_greeting(const gp_pool *pool) {
@@ -84,7 +90,7 @@ GVariant *gp_pool_greeting(const gp_pool *pool) {
 
 static worker *add_worker(const gp_pool *pool, GError **error) {
     g_autoptr(GVariant) greeting = NULL;
-    worker *added = start_worker(&greeting, error);
+    worker *added = start_worker(pool->toolkit, &greeting, error);
     if (added && g_strcmp0(gp_get_text(greeting, "identity"),
                            gp_get_text(pool->greeting, "identity")) != 0) {
         gp_fail(error, PLUGIN_ERROR_TOOLCHAIN,

@@ -9,13 +9,15 @@
 
 typedef struct gp_pool gp_pool;
 
-// Starts the first worker, and fails with the thing to install if it cannot.
-gp_pool *gp_pool_new(size_t workers, GError **error);
+// Finds a toolkit for the `driver`, as gp_find_toolkit() does, and starts the first worker. It fails
+// with the thing to install.
+gp_pool *gp_pool_new(size_t workers, int driver, GError **error);
 void gp_pool_free(gp_pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_pool, gp_pool_free)
 
-// What the first worker said of itself: "version", "include", "architectures", and "identity" for
-// cache keys.
+GVariant *gp_pool_toolkit(const gp_pool *pool);
+
+// What the first worker said of itself: "architectures", and "identity" for cache keys.
 GVariant *gp_pool_greeting(const gp_pool *pool);
 
 // Ends `job` and runs it on an idle worker. A reply may still report failure, by lacking "output";

@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-gp_toolchain *gp_toolchain_new(const char *architecture, const char *cache_directory,
+gp_toolchain *gp_toolchain_new(const char *architecture, int driver, const char *cache_directory,
                                const plugin_limits *limits, GError **warning, GError **error) {
-    g_autoptr(gp_pool) pool = gp_pool_new(limits->workers, error);
+    g_autoptr(gp_pool) pool = gp_pool_new(limits->workers, driver, error);
     if (!pool)
         return NULL;
     const char *known = gp_get_text(gp_pool_greeting(pool), "architectures");
@@ -55,7 +55,8 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
     gp_checksum_add(checksum, toolchain->architecture);
     gp_checksum_add(checksum, form);
     const guchar rewrite[] = {(guchar)gp_toolchain_rewrite(toolchain, source),
-                              source->constants_in_homes != FALSE};
+                              source->constants_in_homes != FALSE, source->keep_ptx != FALSE,
+ source->partial != FALSE};
     g_checksum_update(checksum, rewrite, sizeof rewrite);
     for (char *const *name = source->held_functions; name && *name; name++)
         gp_checksum_add(checksum, *name);

@@ -16,8 +16,9 @@ typedef struct gp_toolchain {
     gp_cache *cache;
 } gp_toolchain;
 
-// `warning` is set if the cache cannot be used.
-gp_toolchain *gp_toolchain_new(const char *architecture, const char *cache_directory,
+// `driver` is the version of the one that is to run the code, or 0. `warning` is set if the cache
+// cannot be used.
+gp_toolchain *gp_toolchain_new(const char *architecture, int driver, const char *cache_directory,
                                const plugin_limits *limits, GError **warning, GError **error);
 void gp_toolchain_free(gp_toolchain *toolchain);
 

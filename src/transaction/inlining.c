@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "model/plan.h"
+#include "toolchain/compiler/run.h"
 #include "toolchain/link/lto.h"
-#include "toolchain/nvrtc.h"
 #include "toolchain/object/arithmetic.h"
 
 static gboolean declares(const gp_unit *unit, const gp_slot *slot) {
@@ -28,9 +28,14 @@ static const char *obstacle(const gp_model *draft, const gp_slot *slot) {
         return "its function is the dispatcher's own, and only plugins' are inlined";
     if (target->unit->source->options->share && *target->unit->source->options->share)
         return "its plugin shares variables with the dispatcher by the option 'share'";
+    if (target->unit->source->options->debug)
+        return "its plugin is compiled for debugging";
+    if (gp_has_parts(target->unit->source))
+        return "its plugin is not one file of source code";
     for (guint i = 1; i < draft->order->len; i++) {
-        if (declares(draft->order->pdata[i], slot))
-            return NULL;
+        const gp_unit *unit = draft->order->pdata[i];
+        if (declares(unit, slot))
+            return unit->source->options->debug ? "its kernels are compiled for debugging" : NULL;
     }
     return "no dispatcher code declares it with PLUGIN_SLOT";
 }

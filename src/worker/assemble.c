@@ -5,7 +5,9 @@
 #include "toolchain/nvidia_log.h"
 #include "toolchain/ptx/isolate.h"
 #include "toolchain/ptx/rewrite.h"
+#include "toolchain/types/debug_ptx.h"
 #include "worker/jobs.h"
+#include "worker/tools.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +21,7 @@
 // `registers` caps every function, unless it is 0.
 static gp_assembler start(GVariant *job, unsigned registers) {
     g_autoptr(GPtrArray) command = gp_strings_new();
-    const char *const fixed[] = {GP_CUDA_ASSEMBLER, "-c", "-v", "-o", "code.cubin", "/dev/stdin"};
+    const char *const fixed[] = {gp_get_text(gp_tools.toolkit, "ptxas"), "-c", "-v", "-o", "code.cubin", "/dev/stdin"};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         gp_strings_add(command, "%s", fixed[i]);
     g_autofree const char **options = gp_get_texts(job, "assemble");
@@ -125,8 +127,7 @@ GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *
                             GVariantDict *reply, GString *log, GError **error) {
     g_autofree char *reason = NULL;
     // The assembler refuses words that do not fit in constant memory, so the next form is tried.
-    for (guint64 how = gp_get_number(job, "debug") ? GP_REWRITE_NOTHING
-                                                   : gp_get_number(job, "rewrite");
+    for (guint64 how = gp_get_number(job, "rewrite");
          how < GP_REWRITE_NOTHING; how++) {
         g_clear_pointer(&reason, g_free);
         GBytes *cubin =
@@ -143,6 +144,20 @@ GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *
     return cubin;
 }
 
+GBytes *gp_assemble_source(gp_assembler *assembler, GVariant *job, const char *ptx,
+                           GVariantDict *reply, GString *log, GError **error) {
+    gp_digest shape = {""};
+    g_autofree const char **share = gp_get_texts(job, "share");
+    g_autofree const char **held = gp_get_texts(job, "held");
+    const gp_isolation how = {gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share,
+                              held, NULL};
+    g_autofree char *isolated = gp_get_number(job, "types") ? gp_ptx_without_code(ptx)
+                                                            : gp_ptx_isolate(ptx, &how, &shape);
+    gp_put_text(reply, "shape", shape.text);
+    gp_put_text(reply, "ptx", gp_get_number(job, "keep_ptx") ? ptx : NULL);
+    return gp_assembler_finish(assembler, job, isolated, reply, log, error);
+}
+
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error) {
     g_auto(gp_assembler) assembler = gp_assembler_start(job);
     g_autoptr(GString) log = g_string_new(NULL);
@@ -152,7 +167,8 @@ void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error) {
     const gp_isolation how = {"", TRUE, NULL, held, kernels};
     g_autofree char *pruned = gp_get_number(job, "prune") ? gp_ptx_isolate(ptx, &how, NULL) : NULL;
     g_autoptr(GBytes) cubin =
-        gp_assembler_finish(&assembler, job, pruned ? pruned : ptx, reply, log, error);
+        (gp_get_number(job, "isolate") ? gp_assemble_source : gp_assembler_finish)(
+            &assembler, job, pruned ? pruned : ptx, reply, log, error);
     gp_put_bytes(reply, "output", cubin);
     gp_put_text(reply, "log", log->str);
 }

@@ -23,6 +23,12 @@ gp_assembler gp_assembler_start(GVariant *job);
 GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *ptx,
                             GVariantDict *reply, GString *log, GError **error);
 
+// The same for the PTX of a source, which is first isolated by the job's "suffix", "shared" and
+// "share", and gives its "shape". With "types" only its debug information is kept. With "keep_ptx"
+// the reply has the "ptx" as it came.
+GBytes *gp_assemble_source(gp_assembler *assembler, GVariant *job, const char *ptx,
+                           GVariantDict *reply, GString *log, GError **error);
+
 // Ends it, if it has not finished.
 void gp_assembler_clear(gp_assembler *assembler);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_assembler, gp_assembler_clear)

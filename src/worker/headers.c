@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "toolchain/source/host_code.h"
 #include "worker/scratch.h"
+#include "worker/tools.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,13 +14,11 @@
 
 static gp_headers *watching;
 
-void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit,
-                      const char *const *blanks) {
+void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit) {
     g_autofree char *directory = g_get_current_dir();
     *headers = (gp_headers){
         .size_limit = size_limit,
         .depth_limit = depth_limit,
-        .blanks = blanks,
         .home = g_strconcat(directory, "/", NULL),
         .inputs = gp_inputs_new(),
         .prefix_inputs = G_MAXUINT,
@@ -58,8 +56,6 @@ static const char *text_of(const char *path) {
     g_hash_table_insert(watching->texts, g_strdup(path), text);
     gp_inputs_add(watching->inputs, path,
                   text ? gp_digest_of(text, strlen(text)) : (gp_digest){""});
-    if (text && *watching->blanks)
-        gp_blank_host_code(text, path, watching->blanks, NULL);
     if (error && g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR))
         refuse(error);
     else
@@ -117,7 +113,7 @@ static FILE *open_any(const char *path, const char *mode) {
         if (g_str_has_prefix(path, watching->home))
             path += strlen(watching->home);
         watching->saw_ours |= g_str_has_prefix(path, GP_EMBEDDED_DIRECTORY "/");
-        if (g_path_is_absolute(path) && !g_str_has_prefix(path, GP_CUDA_INCLUDE "/")) {
+        if (g_path_is_absolute(path) && !gp_is_toolkit_header(path)) {
             inside = TRUE;
             FILE *file = open_users(path);
             inside = FALSE;

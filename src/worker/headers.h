@@ -8,7 +8,6 @@
 
 typedef struct gp_headers {
     size_t size_limit, depth_limit;
-    const char *const *blanks; // for gp_blank_host_code()
     char *home;     // the working directory and a slash: NVRTC 13.2 puts it before relative paths
     GArray *inputs; // of gp_input: users' files that were read, or looked for in vain
     guint prefix_inputs; // how many of them there were when a precompiled header was written
@@ -20,8 +19,7 @@ typedef struct gp_headers {
 
 // Watches until gp_headers_stop(). Only NVRTC may run in between: GLib calls fopen() with locks
 // held that reading a header needs.
-void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit,
-                      const char *const *blanks);
+void gp_headers_begin(gp_headers *headers, size_t size_limit, size_t depth_limit);
 void gp_headers_stop(void);
 
 // Frees what `headers` holds.

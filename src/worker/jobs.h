@@ -6,23 +6,28 @@
 #include "base/containers.h"
 #include "process/wire.h"
 
-// NVRTC. Takes "source", its "path", "options", and the template "kernels" to instantiate. It
-// leaves out the host code at the headers' "blanks". Gives the "inputs" that it read, and the
-// kernels' "lowered" names. With "lto" the output is LTO-IR. Otherwise the PTX is isolated by
-// "suffix", "shared" and "share", which adds its "shape", and goes to gp_assembler_finish(). A
-// "prefix" goes before the source, and is precompiled.
-void gp_job_compile(GVariant *job, GVariantDict *reply, GError **error);
+// NVRTC. Takes "source", its "path", "options", the template "kernels" to instantiate, and the names
+// of "empty_headers". Gives the "inputs" that it read, and the kernels' "lowered" names. With "lto"
+// the output is LTO-IR; otherwise the PTX goes to gp_assemble_source(). A "prefix" goes before the
+// source, and is precompiled.
+void gp_job_nvrtc(GVariant *job, GVariantDict *reply, GError **error);
+
+// nvcc, with the same outputs. Takes "source", "options" that are safe in a shell command, and any
+// "host_options" for the preprocessor. With "preprocess" the output is the preprocessor's, and with
+// "preprocessed" the source is. Gives the "includes" as lines of `gcc -H`, and in "unusable" why
+// nvcc can compile nothing at all. "lowered" is read from the variables named GP_KERNEL_VARIABLE.
+void gp_job_nvcc(GVariant *job, GVariantDict *reply, GError **error);
 
 // nvJitLink. Takes "options", the "pieces" as (kind, name, code), and "device_runtime". The output
 // is a cubin, or PTX with "ptx".
 void gp_job_link(GVariant *job, GVariantDict *reply);
 
-// The host's C++ compiler. Takes "source" and the "command". Gives a shared library, and the
+// The host's C++ compiler. Takes the "sources" and the "command". Gives a shared library, and the
 // "headers" that it read apart from the system's and ours.
 void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error);
 
-// gp_assembler_finish() for the PTX in "source". With "prune" it keeps only the "kernels". Gives a
-// relocatable cubin.
+// gp_assembler_finish() for the PTX in "source", or with "isolate" gp_assemble_source(). With "prune"
+// it keeps only the "kernels". Gives a relocatable cubin.
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error);
 
 #endif

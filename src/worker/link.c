@@ -1,8 +1,8 @@
 #include "process/helper.h"
 #include "toolchain/source/source.h"
 #include "worker/jobs.h"
+#include "worker/tools.h"
 
-#include <nvJitLink.h>
 #include <string.h>
 
 static const nvJitLinkInputType input_types[] = {
@@ -23,7 +23,7 @@ static linker begin(const char **options) {
     for (; *options; options++)
         g_ptr_array_add(all, (char *)*options);
     linker link = {.code = g_ptr_array_new_with_free_func(g_free)};
-    link.result = nvJitLinkCreate(&link.handle, all->len, (const char **)all->pdata);
+    link.result = gp_tools.nvJitLinkCreate(&link.handle, all->len, (const char **)all->pdata);
     return link;
 }
 
@@ -34,41 +34,41 @@ static void add(linker *link, gp_code_kind kind, const char *name, const void *c
     memcpy(copy, code, size);
     copy[size] = '\0';
     if (link->result == NVJITLINK_SUCCESS)
-        link->result = nvJitLinkAddData(link->handle, input_types[kind], copy,
+        link->result = gp_tools.nvJitLinkAddData(link->handle, input_types[kind], copy,
                                         size + (kind == GP_CODE_PTX), name);
 }
 
 static char *fetch_log(nvJitLinkHandle handle) {
     size_t size = 0;
     if (handle)
-        nvJitLinkGetErrorLogSize(handle, &size);
+        gp_tools.nvJitLinkGetErrorLogSize(handle, &size);
     char *text = g_malloc0(size + 1);
     if (size)
-        nvJitLinkGetErrorLog(handle, text);
+        gp_tools.nvJitLinkGetErrorLog(handle, text);
     return text;
 }
 
 static GBytes *fetch_output(nvJitLinkHandle handle, gboolean ptx) {
     size_t size = 0;
-    if ((ptx ? nvJitLinkGetLinkedPtxSize : nvJitLinkGetLinkedCubinSize)(handle, &size) || !size)
+    if ((ptx ? gp_tools.nvJitLinkGetLinkedPtxSize : gp_tools.nvJitLinkGetLinkedCubinSize)(handle, &size) || !size)
         return NULL;
     char *data = g_malloc(size);
     if (ptx)
-        nvJitLinkGetLinkedPtx(handle, data);
+        gp_tools.nvJitLinkGetLinkedPtx(handle, data);
     else
-        nvJitLinkGetLinkedCubin(handle, data);
+        gp_tools.nvJitLinkGetLinkedCubin(handle, data);
     return g_bytes_new_take(data, size);
 }
 
 static GBytes *finish(linker *link, gboolean ptx, GString *log) {
     if (link->result == NVJITLINK_SUCCESS)
-        link->result = nvJitLinkComplete(link->handle);
+        link->result = gp_tools.nvJitLinkComplete(link->handle);
     GBytes *output = link->result == NVJITLINK_SUCCESS ? fetch_output(link->handle, ptx) : NULL;
     g_autofree char *errors = fetch_log(link->handle);
     g_autofree char *printed = gp_helper_take_output(); // some errors go only to stderr
     g_string_append_printf(log, "%s%s\n", errors, printed);
     if (link->handle)
-        nvJitLinkDestroy(&link->handle);
+        gp_tools.nvJitLinkDestroy(&link->handle);
     g_ptr_array_unref(link->code);
     return output;
 }
@@ -85,9 +85,9 @@ void gp_job_link(GVariant *job, GVariantDict *reply) {
         add(&link, kind, name, g_variant_get_data(code), g_variant_get_size(code));
         g_variant_unref(code);
     }
-    if (gp_get_number(job, "device_runtime") && link.result == NVJITLINK_SUCCESS)
-        link.result =
-            nvJitLinkAddFile(link.handle, NVJITLINK_INPUT_LIBRARY, GP_CUDA_LIB "/libcudadevrt.a");
+    const char *device_runtime = gp_get_text(gp_tools.toolkit, "device_runtime");
+    if (gp_get_number(job, "device_runtime") && device_runtime && link.result == NVJITLINK_SUCCESS)
+        link.result = gp_tools.nvJitLinkAddFile(link.handle, NVJITLINK_INPUT_LIBRARY, device_runtime);
 
     g_autoptr(GString) log = g_string_new(NULL);
     g_autoptr(GBytes) output = finish(&link, gp_get_number(job, "ptx") != 0, log);

@@ -1,2 +1,2 @@
-worker_sources = helper_source + files('assemble.c', 'compile.c', 'headers.c', 'link.c', 'main.c',
-  'precompiled.c', 'scratch.c', 'twin.c')
+worker_sources = helper_source + files('assemble.c', 'headers.c', 'link.c', 'main.c', 'nvcc.c',
+  'nvrtc.c', 'precompiled.c', 'scratch.c', 'tools.c', 'twin.c')

@@ -3,16 +3,10 @@
 #include "process/process.h"
 #include "worker/jobs.h"
 #include "worker/scratch.h"
+#include "worker/tools.h"
 
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-static void limit_memory(void *bytes) {
-    const struct rlimit limit = {*(const rlim_t *)bytes, *(const rlim_t *)bytes};
-    setrlimit(RLIMIT_DATA, &limit);
-}
 
 // The compiler's list of what it read is a make rule, whose words split much as a shell's do.
 static void put_headers(GVariantDict *reply) {
@@ -29,32 +23,27 @@ static void put_headers(GVariantDict *reply) {
 }
 
 // Returns what the compiler printed, and stores its wait status.
-static char *run_compiler(GVariant *job, const char *source, int *status, GError **error) {
+static char *run_compiler(GVariant *job, const char *const *sources, int *status, GError **error) {
     g_autofree const char **given = gp_get_texts(job, "command");
     g_autoptr(GPtrArray) command = gp_strings_new();
     for (const char **word = given; *word; word++)
         gp_strings_add(command, "%s", *word);
-    const char *const ours[] = {"-I" GP_EMBEDDED_DIRECTORY "/twin",
-                                "-I" GP_EMBEDDED_DIRECTORY,
-                                "-idirafter" GP_CUDA_INCLUDE,
-                                "-idirafter" GP_CUDA_INCLUDE "/cccl",
-                                "-MMD",
-                                "-MFtwin.d",
-                                "-otwin.so",
-                                "twin/twin.cpp"};
-    for (size_t i = 0; i < G_N_ELEMENTS(ours); i++)
-        gp_strings_add(command, "%s", ours[i]);
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
-
+    gp_strings_add(command, "-I" GP_EMBEDDED_DIRECTORY "/twin");
+    gp_strings_add(command, "-I" GP_EMBEDDED_DIRECTORY);
+    for (const char **directory = gp_tools.includes; *directory; directory++)
+        gp_strings_add(command, "-idirafter%s", *directory);
+    for (const char *const *word = PLUGIN_STRINGS("-MMD", "-MFtwin.d", "-otwin.so"); *word; word++)
+        gp_strings_add(command, "%s", *word);
+    // The sources have a directory of their own, where no quoted include can find one of our files.
+    for (guint i = 0; sources[i]; i++) {
+        gp_strings_add(command, "twin/twin%u.cpp", i);
+        if (!gp_write_scratch(command->pdata[command->len - 1], sources[i], error))
+            return NULL;
+    }
     unlink("twin.d");
-    rlim_t memory = gp_get_number(job, "memory_limit");
-    // The source has a directory of its own, where no quoted include can find one of our files.
-    if (!gp_write_scratch("twin/twin.cpp", source, error))
-        return NULL;
-    char *log = NULL;
     g_autoptr(GError) failure = NULL;
-    if (!g_spawn_sync(NULL, (char **)gp_strings_vector(command), environment, G_SPAWN_DEFAULT,
-                      limit_memory, &memory, NULL, &log, status, &failure))
+    char *log = gp_run_compiler_program(job, command, status, &failure);
+    if (!log)
         gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "cannot start the host compiler %s: %s", given[0],
                 failure->message);
     return log;
@@ -63,21 +52,17 @@ static char *run_compiler(GVariant *job, const char *source, int *status, GError
 // Whether the compiler failed for a reason that is not in the source: it died, it ran out of
 // something, or it cannot build even an empty library.
 static gboolean compiler_is_at_fault(GVariant *job, int status, const char *log) {
-    // The lines that quote the source are indented.
-    if (WIFSIGNALED(status) ||
-        g_regex_match_simple("^(?!\\s).*(memory exhausted|out of memory|No space left on device|"
-                             "Resource temporarily unavailable|signal terminated program|"
-                             "terminated with signal|failed due to signal|internal compiler error)",
-                             log, G_REGEX_RAW | G_REGEX_MULTILINE, 0))
+    if (gp_compiler_broke_down(status, log))
         return TRUE;
-    g_autofree char *said = run_compiler(job, "", &status, NULL);
+    g_autofree char *said = run_compiler(job, PLUGIN_STRINGS(""), &status, NULL);
     return !said || status != 0;
 }
 
 void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error) {
     int status = 0;
     unlink("twin.so");
-    g_autofree char *log = run_compiler(job, gp_get_text(job, "source"), &status, error);
+    g_autofree const char **sources = gp_get_texts(job, "sources");
+    g_autofree char *log = run_compiler(job, sources, &status, error);
     if (!log)
         return;
     gp_put_text(reply, "log", log);

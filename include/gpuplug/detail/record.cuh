@@ -155,8 +155,10 @@ __attribute__((used)) twin_item gpuplug_record_v1{word(About::first), stored_tex
 
 // A __managed__ variable's address is no constant, so its record has only its name. Of the tests of
 // an address, only one for order tells nvcc's stand-in for it from a constant. NVRTC has no such
-// test: the library redefines this as nullptr for a source that does not compile with it.
-#ifdef __CUDACC_RTC__
+// test: the library defines GPUPLUG_RECORDS_BY_NAME for a source that does not compile without.
+#ifdef GPUPLUG_RECORDS_BY_NAME
+#define GPUPLUG_CONSTANT_ADDRESS(...) nullptr
+#elif defined(__CUDACC_RTC__)
 #define GPUPLUG_CONSTANT_ADDRESS(...) &__VA_ARGS__
 #else
 #define GPUPLUG_CONSTANT_ADDRESS(...)                                                              \

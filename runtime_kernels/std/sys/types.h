@@ -9,6 +9,10 @@ typedef long ssize_t;
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
+#ifdef GPUPLUG_LONG_LONG
 typedef long long int64_t;
+#else
+typedef long int64_t;
+#endif
 
 #endif

@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-enum { OLDEST_DRIVER = 13000 };
+enum { OLDEST_DRIVER = 12090 };
 
 static const struct {
     const char *name;
@@ -22,7 +22,7 @@ static gboolean refuse_stub(void *library, GError **error) {
     return gp_fail(error, PLUGIN_ERROR_NO_DEVICE,
                    "%s is the CUDA toolkit's stub, which is only for linking, and not the NVIDIA "
                    "driver; take its directory out of LD_LIBRARY_PATH and the program's run path, "
-                   "and install driver 580 or newer if there is none",
+                   "and install driver 575 or newer if there is none",
                    dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0 ? loaded->l_name
                                                                   : "libcuda.so.1");
 }
@@ -33,7 +33,7 @@ gboolean gp_driver_open(gp_driver *driver, GError **error) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return gp_fail(error, PLUGIN_ERROR_NO_DEVICE,
-                       "there is no NVIDIA driver (libcuda.so.1); install driver 580 or newer");
+                       "there is no NVIDIA driver (libcuda.so.1); install driver 575 or newer");
     PFN_cuDriverGetVersion_v2020 get_version = NULL;
     PFN_cuGetProcAddress_v12000 get_function = NULL;
     *(void **)&get_version = dlsym(library, "cuDriverGetVersion");
@@ -50,8 +50,8 @@ gboolean gp_driver_open(gp_driver *driver, GError **error) {
     if (!complete)
         return gp_fail(
             error, PLUGIN_ERROR_NO_DEVICE,
-            "the NVIDIA driver is too old: it runs CUDA %d.%d, and gpuplug needs CUDA 13; "
-            "install driver 580 or newer",
+            "the NVIDIA driver is too old: it runs CUDA %d.%d, and gpuplug needs CUDA 12.9; "
+            "install driver 575 or newer",
             driver->version / 1000, driver->version % 1000 / 10);
     CUresult result = driver->Init(0);
     if (result == CUDA_SUCCESS)

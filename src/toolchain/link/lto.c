@@ -8,7 +8,6 @@
 #include "toolchain/foreign.h"
 #include "toolchain/names.h"
 #include "toolchain/nvidia_log.h"
-#include "toolchain/nvrtc.h"
 #include "toolchain/source/generate.h"
 #include "toolchain/source/lexer.h"
 
@@ -23,16 +22,14 @@ typedef struct lto_build {
 
 static GVariant *compile_unit(const lto_build *b, const char *unit, const char *wrapper,
                               gboolean lto, GError **error) {
-    g_autofree const char **blanks = gp_get_texts(b->object->entry, "blanks");
-    const gp_nvrtc_run run = {b->source,
-                              .unit = unit,
-                              .tag = "",
-                              .wrapper = wrapper,
-                              .lto = lto,
-                              .blanks = blanks,
-                              .lenient = gp_get_number(b->object->entry, "lenient") != 0};
-    g_autoptr(GVariant) reply = gp_nvrtc(b->toolchain, &run, error);
-    if (!reply || !gp_same_headers(b->toolchain, b->source, b->object, "its inlined form", error))
+    const gp_run run = {b->toolchain,
+                        b->source,
+                        .unit = unit,
+                        .product = lto ? GP_PRODUCT_LTO_IR : GP_PRODUCT_CUBIN,
+                        .wrapper = wrapper,
+                        .whole = TRUE};
+    g_autoptr(GVariant) reply = gp_compile_again(b->object, run, "its inlined form", error);
+    if (!reply)
         return NULL;
     if (!gp_get_text(reply, "output")) {
         g_autofree char *said = gp_nvrtc_first_error(gp_get_text(reply, "log"));
@@ -55,7 +52,7 @@ static GVariant *make_dispatcher(void *data, GError **error) {
     const lto_build *b = data;
     g_autoptr(GBytes) code = NULL;
     if (!b->source->code) {
-        g_autoptr(GString) unit = g_string_new(GP_OUR_HEADERS);
+        g_autoptr(GString) unit = g_string_new(NULL);
         gp_regenerate_body(unit, b->source, b->object, TRUE);
         g_autoptr(GVariant) reply = compile_unit(b, unit->str, NULL, TRUE, error);
         if (!reply)
@@ -143,7 +140,7 @@ static void rename_c_names(GString *unit, const char *text, const char *wrapper)
 }
 
 static char *write_wrapped(const lto_build *b, const char *wrapper, GError **error) {
-    g_autoptr(GString) unit = g_string_new(GP_OUR_HEADERS);
+    g_autoptr(GString) unit = g_string_new(NULL);
     gp_source_write_defines(b->source, unit);
     g_autoptr(GString) renames = g_string_new(NULL);
     survey found = {unit, FALSE, FALSE};
@@ -196,6 +193,7 @@ static GVariant *make_plugin(void *data, GError **error) {
     GVariantDict entry;
     g_variant_dict_init(&entry, compared);
     g_variant_dict_remove(&entry, "inputs");
+    g_variant_dict_remove(&entry, "includes");
     gp_put_bytes(&entry, "lto", code);
     return gp_message_end(&entry);
 }

@@ -43,46 +43,6 @@ char *gp_interface_expression(const gp_source *source, const char *interface) {
     return type_expression(interface);
 }
 
-// Our own C headers and their C++ forms are light. The toolkit's, and libcu++ behind the other C++
-// headers, take up to seconds.
-static gboolean is_heavy(const char *included) {
-    return !g_str_has_prefix(included, "<gpuplug/") &&
-           (strchr(included, '/') || g_str_has_prefix(included, "<cu") ||
-            g_str_has_prefix(included, "<co") || g_str_equal(included, "<mma.h>") ||
-            (included[1] != 'c' && !strchr(included, '.')));
-}
-
-char *gp_generate_prefix(const gp_source *source) {
-    g_autoptr(GString) leading = g_string_new(NULL);
-    gp_source_write_defines(source, leading);
-    g_autoptr(GArray) tokens = gp_lex(source->text);
-    gboolean heavy = FALSE;
-    const char *maths = ""; // light, but common enough to deserve a precompiled header of its own
-    for (guint i = 0; i < tokens->len; i++) {
-        g_autofree char *included = gp_included_by(&g_array_index(tokens, gp_token, i));
-        if (!included || *included != '<')
-            break;
-        // A user's header may lack a guard, so it must not be included a second time.
-        gboolean users = FALSE;
-        for (const char *const *path = source->options->include_paths; path && *path; path++) {
-            g_autofree char *candidate =
-                g_strdup_printf("%s/%.*s", *path, (int)strlen(included) - 2, included + 1);
-            users |= g_file_test(candidate, G_FILE_TEST_EXISTS);
-        }
-        if (users || included[1] == '/')
-            break;
-        heavy |= is_heavy(included);
-        if (g_str_equal(included, "<cmath>") || g_str_equal(included, "<math.h>"))
-            maths = "#include <cmath>\n";
-        g_string_append_printf(leading, "#if __has_include(%s)\n#include %s\n#endif\n", included,
-                               included);
-    }
-    // An interface's header comes first, and may define what those includes depend on.
-    for (guint i = 0; i < source->interfaces->len; i++)
-        heavy &= !((const gp_interface *)source->interfaces->pdata[i])->options->header;
-    return g_strconcat(GP_OUR_HEADERS, heavy ? leading->str : maths, "#pragma nv_hdrstop\n", NULL);
-}
-
 static gboolean includes(const GArray *tokens, const char *header) {
     g_autofree char *name = g_path_get_basename(header);
     for (guint i = 0; i < tokens->len; i++) {
@@ -105,7 +65,16 @@ static void start_file(GString *unit, const char *name) {
     g_string_append(unit, "\"\n");
 }
 
-static void write_interfaces(GString *unit, const gp_source *source, const char *text) {
+void gp_generate_include(GString *unit, const char *path) {
+    g_string_append_printf(unit, strchr(path, '"') ? "#include <%s>" : "#include \"%s\"", path);
+}
+
+gboolean gp_interface_header_is_added(const GArray *tokens, const char *header) {
+    return header && !includes(tokens, header);
+}
+
+static void write_interfaces(GString *unit, const gp_source *source) {
+    const char *text = source->text;
     g_autoptr(GArray) tokens = gp_lex(text);
     g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < source->interfaces->len; i++) {
@@ -113,9 +82,10 @@ static void write_interfaces(GString *unit, const gp_source *source, const char 
         const char *header = interface->options->header;
         if (header && includes(tokens, header))
             continue;
-        if (header && g_hash_table_add(written, (char *)header))
-            g_string_append_printf(
-                unit, strchr(header, '"') ? "#include <%s>\n" : "#include \"%s\"\n", header);
+        if (header && g_hash_table_add(written, (char *)header)) {
+            gp_generate_include(unit, header);
+            g_string_append_c(unit, '\n');
+        }
         // For PLUGIN_EXPORT(name, function), where only the manifest declares the name.
         g_autofree char *use = g_strdup_printf(
             "PLUGIN_EXPORT(_AS\\s*\\(\\s*\"[^\"]*\"\\s*,|\\s*\\()\\s*%s\\s*,", interface->name);
@@ -126,13 +96,12 @@ static void write_interfaces(GString *unit, const gp_source *source, const char 
     }
 }
 
-void gp_generate_body(GString *unit, const gp_source *source, const char *text,
-                      const plugin_pair *exports) {
+void gp_generate_body(GString *unit, const gp_source *source, const plugin_pair *exports) {
     start_file(unit, GP_GENERATED_FILE);
     gp_source_write_defines(source, unit);
-    write_interfaces(unit, source, text);
+    write_interfaces(unit, source);
     start_file(unit, gp_source_label(source));
-    g_string_append(unit, text);
+    g_string_append(unit, source->text);
     start_file(unit, GP_END_FILE);
     g_string_append(unit, "static_assert(true);");
     start_file(unit, GP_EXPORTS_FILE);

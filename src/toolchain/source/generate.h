@@ -9,9 +9,6 @@
 #define GP_GENERATED_FILE "<generated>"
 #define GP_END_FILE "<end>" // a declaration that takes the blame if the source stops inside one
 
-// What every unit for NVRTC starts with.
-#define GP_OUR_HEADERS "#include <prelude.cuh>\n#include <gpuplug/device.cuh>\n"
-
 // The function that a plugin exports with no other word: its name, made an identifier.
 char *gp_default_function(const gp_source *source);
 
@@ -22,12 +19,13 @@ plugin_pair *gp_exports_of(const gp_source *source, gboolean by_default);
 // An interface as a C++ type.
 char *gp_interface_expression(const gp_source *source, const char *interface);
 
-// The start of a unit for NVRTC, which a precompiled header can stand for: our headers, and the
-// heavy includes that the source starts with.
-char *gp_generate_prefix(const gp_source *source);
+// Appends an #include of an absolute path, without a newline.
+void gp_generate_include(GString *unit, const char *path);
 
-// Appends the interfaces' headers, `text` as the source's contents, and the exports.
-void gp_generate_body(GString *unit, const gp_source *source, const char *text,
-                      const plugin_pair *exports);
+// Whether an interface's `header`, which may be NULL, goes ahead of a source with these tokens.
+gboolean gp_interface_header_is_added(const GArray *tokens, const char *header);
+
+// Appends the interfaces' headers, the source's text, and the exports.
+void gp_generate_body(GString *unit, const gp_source *source, const plugin_pair *exports);
 
 #endif

@@ -110,3 +110,9 @@ char *gp_included_by(const gp_token *token) {
     const size_t length = 1 + strcspn(c + 1, *c == '<' ? ">\n" : "\"\n");
     return c[length] && c[length] != '\n' ? g_strndup(c, length + 1) : NULL;
 }
+
+GArray *gp_lex_directive(const gp_token *directive, char **copy) {
+    *copy = g_strndup(directive->start + 1, directive->length - 1);
+    // The operators # and ## would be taken for the start of another directive.
+    return gp_lex(g_strdelimit(*copy, "#", ' '));
+}

@@ -22,6 +22,9 @@ typedef struct gp_token {
 // An array of gp_token, without comments.
 GArray *gp_lex(const char *text);
 
+// The tokens of a directive, from its name on. They point into `copy`, which the caller frees.
+GArray *gp_lex_directive(const gp_token *directive, char **copy);
+
 gboolean gp_token_is(const gp_token *token, const char *text);
 
 // The line on which the identifier first stands, or 0.

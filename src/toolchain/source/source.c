@@ -206,24 +206,32 @@ void gp_source_write_defines(const gp_source *source, GString *unit) {
     }
 }
 
+const char *gp_source_standard(const gp_source *source) {
+    return source->options->standard ? source->options->standard : "c++17";
+}
+
 void gp_source_add_arguments(const gp_source *source, GPtrArray *arguments) {
     if (!source->dispatcher)
         gp_strings_add(arguments, "-DGPUPLUG_PLUGIN");
-    gp_strings_add(arguments, "-std=%s",
-                   source->options->standard ? source->options->standard : "c++17");
     g_autoptr(GArray) all = all_defines(source);
     for (const plugin_pair *define = (void *)all->data; define->name; define++) {
         if (is_argument(define))
             gp_strings_add(arguments, "-D%s=%s", define->name, define->value);
     }
+    g_autoptr(GPtrArray) directories = gp_source_include_paths(source);
+    for (guint i = 0; i < directories->len; i++)
+        gp_strings_add(arguments, "-I%s", (const char *)directories->pdata[i]);
+}
+
+GPtrArray *gp_source_include_paths(const gp_source *source) {
+    GPtrArray *directories = gp_strings_new();
     for (const char *const *path = source->options->include_paths; path && *path; path++)
-        gp_strings_add(arguments, "-I%s", *path);
+        gp_strings_add(directories, "%s", *path);
     for (guint i = 0; i < source->interfaces->len; i++) {
         const plugin_interface_options *options =
             ((const gp_interface *)source->interfaces->pdata[i])->options;
-        if (options->header) {
-            g_autofree char *directory = g_path_get_dirname(options->header);
-            gp_strings_add(arguments, "-I%s", directory);
-        }
+        if (options->header)
+            g_ptr_array_add(directories, g_path_get_dirname(options->header));
     }
+    return directories;
 }

@@ -42,6 +42,9 @@ typedef struct gp_source {
     gp_program_object *program;   // what that is part of, if it came from a program
     plugin_load_options *options; // without variables
 
+    gboolean keep_ptx; // its object's entry is to have the compiler's "ptx"
+    gboolean partial;  // it is one file of several, and need not export anything
+
     // What a link with other code needs of it.
     gp_rewrite rewrite;
     gboolean constants_in_homes;
@@ -62,6 +65,12 @@ gp_source *gp_source_ref(gp_source *source);
 void gp_source_unref(gp_source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_source, gp_source_unref)
 
+// Whether it is a plugin that is compiled code, or that has further files.
+static inline gboolean gp_has_parts(const gp_source *source) {
+    return !source->dispatcher &&
+           (source->code || (source->options->sources && *source->options->sources));
+}
+
 // What messages call it: its path, or its name.
 const char *gp_source_label(const gp_source *source);
 
@@ -72,8 +81,12 @@ gp_location gp_source_locate(const gp_source *source, const char *name);
 // Adds its name, its contents, and its and its interfaces' options that have one of `effects`.
 void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checksum);
 
-// Adds the standard, -I for its and its interfaces' include paths, and -D for the defines that must
-// come before any header.
+const char *gp_source_standard(const gp_source *source);
+
+// Its include paths, and the directories of its interfaces' headers.
+GPtrArray *gp_source_include_paths(const gp_source *source);
+
+// Adds -I for those, and -D for the defines that must come before any header.
 void gp_source_add_arguments(const gp_source *source, GPtrArray *arguments);
 
 // Appends the other defines. They follow our headers, where a macro such as T or N would do harm.

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "toolchain/compile.h"
+#include "toolchain/compiler/flags.h"
 #include "toolchain/diagnostics.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ typedef struct twin_build {
     const gp_source *source;
     const gp_object *object;
     const char *compiler;
+    gboolean long_long; // int64_t is that, as for bare NVRTC
 } twin_build;
 
 char *gp_host_compiler(GError **error) {
@@ -61,7 +63,15 @@ static void put_command(GVariantDict *job, const twin_build *b) {
         g_autofree char *directory = g_path_get_dirname(b->source->path);
         gp_strings_add(command, "-iquote%s", directory);
     }
+    gp_strings_add(command, "-std=%s", gp_source_standard(b->source));
+    gp_strings_add(command, "-DCUDART_VERSION=%u",
+                   (unsigned)gp_get_number(gp_pool_toolkit(b->toolchain->pool), "version"));
+    if (b->long_long)
+        gp_strings_add(command, "-DGPUPLUG_LONG_LONG");
     gp_source_add_arguments(b->source, command);
+    g_auto(gp_flags) given = {0};
+    gp_flags_of(b->source, &given, NULL);
+    g_ptr_array_extend_and_steal(command, g_steal_pointer(&given.preprocessor));
     gp_put_texts(job, "command", gp_strings_vector(command));
 }
 
@@ -91,18 +101,25 @@ static char *errors_in(const char *log) {
 }
 
 static GVariant *make_twin(void *data, GError **error) {
-    const twin_build *b = data;
+    twin_build *b = data;
     g_autofree char *unit = write_unit(b);
     GVariantDict job;
     g_variant_dict_init(&job, NULL);
     gp_put_text(&job, "job", "twin");
-    gp_put_text(&job, "source", unit);
+    gp_put_texts(&job, "sources", PLUGIN_STRINGS(unit));
     gp_put_number(&job, "memory_limit", b->toolchain->limits.compile_bytes);
     put_command(&job, b);
     g_autoptr(GVariant) reply = gp_pool_run(b->toolchain->pool, &job, &b->toolchain->limits,
                                             gp_source_label(b->source), error);
     if (!reply || !gp_same_headers(b->toolchain, b->source, b->object, "its CPU twin", error))
         return NULL;
+    // The twin has <cstdint> unasked, which nvcc does not, so a source may have its own uint64_t.
+    if (!gp_get_text(reply, "output") && !b->long_long &&
+        g_regex_match_simple("(conflicting declaration|redefinition).*int(64|ptr)_t",
+                             gp_get_text(reply, "log"), G_REGEX_RAW, 0)) {
+        b->long_long = TRUE;
+        return make_twin(b, error);
+    }
     if (!gp_get_text(reply, "output")) {
         g_autofree char *said = errors_in(gp_get_text(reply, "log"));
         gp_fail_at(error, PLUGIN_ERROR_UNSUPPORTED, GP_IN_FILE(gp_source_label(b->source)),
@@ -132,7 +149,8 @@ GBytes *gp_build_twin(const gp_toolchain *toolchain, const gp_source *source,
     g_autoptr(GChecksum) form = g_checksum_new(G_CHECKSUM_SHA256);
     gp_checksum_add_tool(form, compiler);
     const gp_digest key = gp_derived_key(toolchain, source, object, g_checksum_get_string(form));
-    twin_build b = {toolchain, source, object, compiler};
+    twin_build b = {toolchain, source, object, compiler,
+ gp_is_bare((gp_compiler)gp_get_number(object->entry, "compiler"))};
     g_autoptr(GVariant) entry = gp_cache_get(toolchain->cache, &key, make_twin, &b, NULL, error);
     return entry ? gp_get_bytes(entry, "output") : NULL;
 }

@@ -1,7 +1,7 @@
 #include "toolchain/types/debug_info.h"
 
 #include "toolchain/names.h"
-#include "toolchain/types/debug_compile.h"
+#include "toolchain/types/debug_ptx.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -4,7 +4,6 @@
 #include "toolchain/compile.h"
 #include "toolchain/names.h"
 #include "toolchain/nvidia_log.h"
-#include "toolchain/types/debug_compile.h"
 #include "toolchain/types/locals.h"
 #include "toolchain/types/spellings.h"
 #include "toolchain/types/survey.h"
@@ -58,9 +57,9 @@ static GBytes *compile_accepted(const inquiry *q, gp_probes *probes, const char 
     for (;;) {
         g_autoptr(GString) unit = g_string_new(*body);
         gp_probes_write(probes, unit);
-        g_autoptr(GVariant) reply =
-            gp_compile_for_debug_info(q->toolchain, q->source, q->object, unit->str, error);
-        if (!reply || !gp_same_headers(q->toolchain, q->source, q->object, "its types", error))
+        const gp_run run = {q->toolchain, q->source, .unit = unit->str, .product = GP_PRODUCT_TYPES};
+        g_autoptr(GVariant) reply = gp_compile_again(q->object, run, "its types", error);
+        if (!reply)
             return NULL;
         GBytes *cubin = gp_get_bytes(reply, "output");
         if (cubin)

@@ -1,7 +1,7 @@
 // Any text can stand for what the compile for types reads: source, PTX, a log or a name.
 #include "fuzz.h"
 
-#include "toolchain/types/debug_compile.h"
+#include "toolchain/types/debug_ptx.h"
 #include "toolchain/types/locals.h"
 #include "toolchain/types/probes.h"
 #include "toolchain/types/spellings.h"

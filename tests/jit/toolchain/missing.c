@@ -12,7 +12,7 @@ static void all_is_found(G_GNUC_UNUSED void **state) {
     g_autoptr(plugin_system) system = plugin_system_inspect();
     assert_null(system->toolkit_problem);
     assert_null(system->host_compiler_problem);
-    assert_true(system->toolkit_version >= 13000);
+    assert_true(system->toolkit_version >= 12090);
     assert_true(g_file_test(system->toolkit_path, G_FILE_TEST_IS_DIR));
     assert_true(g_file_test(system->worker_path, G_FILE_TEST_IS_EXECUTABLE));
 }
@@ -54,7 +54,7 @@ static void a_broken_host_compiler_is_not_blamed_on_the_plugin(void **state) {
         {"#!/bin/sh\necho \"c++: fatal error: cannot execute 'cc1plus'\" >&2\nexit 1\n", "cc1plus"},
         {"#!/bin/sh\nkill -KILL $$\n", "died"},
         {"#!/bin/sh\n", "built nothing"},
-        {"#!/bin/sh\n[ -s twin/twin.cpp ] || exit 0\necho 'virtual memory exhausted' >&2\nexit 1\n",
+        {"#!/bin/sh\n[ -s twin/twin0.cpp ] || exit 0\necho 'virtual memory exhausted' >&2\nexit 1\n",
          "memory exhausted"},
     };
     restart(fixture, PLUGIN_DEVICE_CPU);

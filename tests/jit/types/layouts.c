@@ -46,7 +46,7 @@ static void clear_unit(unit *u) {
 static int set_up(G_GNUC_UNUSED void **state) {
     plugin_limits limits;
     gp_limits_read(&limits, NULL, NULL);
-    toolchain = gp_toolchain_new(architecture, "", &limits, NULL, NULL);
+    toolchain = gp_toolchain_new(architecture, 0, "", &limits, NULL, NULL);
     assert_non_null(toolchain);
     before = compile_input("pairs.cu", NULL);
     after = compile_input("pairs.cu", PLUGIN_PAIRS({"EDITED", "1"}));

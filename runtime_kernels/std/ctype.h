@@ -1,1 +1,0 @@
-#include "detail/host_only.h"

@@ -1,0 +1,118 @@
+#include "toolchain/compiler/run.h"
+
+#include "toolchain/compiler/jobs.h"
+#include "toolchain/names.h"
+#include "toolchain/types/probes.h"
+
+#include <string.h>
+
+gp_recipe gp_recipe_load(GVariant *entry) {
+    const gp_recipe recipe = {(gp_compiler)gp_get_number(entry, "compiler"),
+                              gp_get_number(entry, "by_name") != 0,
+                              g_strdup(gp_get_text(entry, "prefix")), gp_strings_new()};
+    g_autofree const char **qualified = gp_get_texts(entry, "qualified");
+    for (const char **name = qualified; *name; name++)
+        gp_strings_add(recipe.qualified, "%s", *name);
+    return recipe;
+}
+
+void gp_recipe_store(const gp_recipe *recipe, GVariantDict *entry) {
+    gp_put_number(entry, "compiler", recipe->compiler);
+    gp_put_number(entry, "by_name", recipe->by_name != FALSE);
+    gp_put_text(entry, "prefix", recipe->prefix);
+    gp_put_texts(entry, "qualified", gp_strings_vector(recipe->qualified));
+}
+
+void gp_recipe_clear(gp_recipe *recipe) {
+    g_clear_pointer(&recipe->prefix, g_free);
+    g_clear_pointer(&recipe->qualified, g_ptr_array_unref);
+}
+
+void gp_add_assembler_options(const gp_source *source, GPtrArray *options) {
+    if (!source->ours)
+        gp_strings_add(options, source->options->debug ? "-g" : "-lineinfo");
+    const unsigned cap = source->options->max_registers;
+    if (cap || !source->dispatcher)
+        gp_strings_add(options, "-maxrregcount=%u", cap ? cap : GP_PLUGIN_REGISTERS);
+    // The assembler's own constants would use up the bank that all plugins share.
+    if (!source->dispatcher)
+        gp_strings_add(options, "--disable-optimizer-constants");
+    g_auto(gp_flags) flags = {0};
+    gp_flags_of(source, &flags, NULL);
+    g_ptr_array_extend_and_steal(options, g_steal_pointer(&flags.assembler));
+}
+
+static GVariant *shared_fields(const gp_run *run) {
+    const gp_source *source = run->source;
+    const gboolean types = run->product == GP_PRODUCT_TYPES;
+    g_autofree char *suffix =
+        run->tag ? g_strdup_printf(GP_SUFFIX_START "%.*s", GP_TAG_LENGTH, run->tag) : g_strdup("");
+    g_autoptr(GPtrArray) assemble = gp_strings_new();
+    gp_strings_add(assemble, "-arch=%s", run->toolchain->architecture);
+    if (!types)
+        gp_add_assembler_options(source, assemble);
+    GVariantDict job;
+    g_variant_dict_init(&job, NULL);
+    gp_put_text(&job, "suffix", suffix);
+    gp_put_number(&job, "shared", source->dispatcher != FALSE);
+    gp_put_number(&job, "constants_in_homes", source->constants_in_homes != FALSE);
+    gp_put_texts(&job, "held", (const char *const *)source->held_functions);
+    gp_put_texts(&job, "share", source->dispatcher ? NULL : source->options->share);
+    gp_put_number(&job, "rewrite",
+                  run->wrapper || types || source->partial
+                      ? GP_REWRITE_NOTHING
+                      : gp_toolchain_rewrite(run->toolchain, source));
+    gp_put_number(&job, "lto", run->product == GP_PRODUCT_LTO_IR);
+    gp_put_number(&job, "types", types != FALSE);
+    gp_put_number(&job, "keep_ptx", source->keep_ptx != FALSE);
+    gp_put_texts(&job, "assemble", gp_strings_vector(assemble));
+    return gp_message_end(&job);
+}
+
+static GPtrArray *shared_options(const gp_run *run, const gp_flags *flags) {
+    const gp_source *source = run->source;
+    GPtrArray *options = gp_strings_new();
+    gp_strings_add(options, "-arch=compute_%s", run->toolchain->architecture + strlen("sm_"));
+    gp_strings_add(options, "-rdc=true");
+    gp_strings_add(options, "-std=%s", gp_source_standard(source));
+    // Line information for the library's own kernels would triple what every link and load has to
+    // read.
+    if (source->options->debug || run->product == GP_PRODUCT_TYPES)
+        gp_strings_add(options, "-G");
+    else if (!source->ours)
+        gp_strings_add(options, "-lineinfo");
+    if (run->product == GP_PRODUCT_TYPES)
+        gp_strings_add(options, "-w");
+    if (run->product == GP_PRODUCT_LTO_IR)
+        gp_strings_add(options, "-dlto");
+    if (source->options->fast_math)
+        gp_strings_add(options, "-use_fast_math");
+    for (guint i = 0; i < flags->compiler->len; i++)
+        gp_strings_add(options, "%s", (const char *)flags->compiler->pdata[i]);
+    return options;
+}
+
+GVariant *gp_run_compiler(const gp_run *run, GError **error) {
+    g_auto(gp_flags) flags = {0};
+    if (!gp_flags_of(run->source, &flags, error))
+        return NULL;
+    const gboolean types = run->product == GP_PRODUCT_TYPES;
+    g_autoptr(GPtrArray) preprocessor = gp_strings_new();
+    // A source must not see that it is compiled with -G, or it could lay its types out otherwise.
+    if (types && !run->source->options->debug)
+        gp_strings_add(preprocessor, "-U__CUDACC_DEBUG__");
+    if (run->wrapper)
+        gp_strings_add(preprocessor, "-DGPUPLUG_WRAPPER=%s", run->wrapper);
+    gp_source_add_arguments(run->source, preprocessor);
+    g_ptr_array_extend_and_steal(preprocessor, g_steal_pointer(&flags.preprocessor));
+    g_autoptr(GVariant) fields = shared_fields(run);
+    g_autoptr(GPtrArray) options = shared_options(run, &flags);
+    const gp_compile_job job = {run,
+                                &flags,
+                                types ? "#include <gpuplug/device.cuh>\n" GP_PROBES_HEADER
+                                      : "#include <gpuplug/device.cuh>\n",
+                                fields,
+                                options,
+                                preprocessor};
+    return (gp_is_nvcc(run->recipe->compiler) ? gp_run_nvcc : gp_run_nvrtc)(&job, error);
+}
