@@ -159,7 +159,7 @@ static void read_on_host(const held_setting *a, gp_range range, void *bytes) {
                setting->field->offset;
     else if (setting->unit->twin)
         from = gp_twin_storage(setting->unit->twin, setting->variable);
-    if (!from) {
+    if (setting->variable && !from) {
         const guint8 *initial = setting->variable->initial;
         from = rebuilt =
             initial ? g_memdup2(initial, setting->shape->size) : g_malloc0(setting->shape->size);

@@ -217,6 +217,7 @@ GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source
     g_autoptr(GVariant) entry = is_whole(source, &refusal) ? convert(&c, &refusal) : NULL;
     g_autoptr(gp_object) object = entry ? gp_object_new(entry, NULL, &refusal) : NULL;
     if (!object) {
+        g_assert(refusal);
         g_autofree char *said = gp_rewrite_tool_log(refusal->message);
         gp_fail_at(error, gp_error_status(refusal), GP_IN_FILE(source->path),
                    "cannot use this as code for %s; build it with nvcc -dc -arch=%s\n%s",

@@ -125,13 +125,14 @@ static gboolean add_trial(GArray *trials, const gp_unit *unit, const plugin_chec
                           : g_strdup("plugin_ref<bool()>{(unsigned)gpuplug_slot}()");
     if (!call || (check->expect && !read_expectation(&trial, check, error)))
         return FALSE;
-    trial.label = !check->self_test
-                      ? g_strdup_printf("%s(%s)", export->name, check->with ? check->with : "")
-                      : g_strdup_printf("the self-test %s(%s)", check->self_test,
-                                        interface ? export->name : "");
+    const char *name = export ? export->name : "";
+    trial.label =
+        !check->self_test
+            ? g_strdup_printf("%s(%s)", name, check->with ? check->with : "")
+            : g_strdup_printf("the self-test %s(%s)", check->self_test, interface ? name : "");
     trial.checker = gp_trial_checker(call, check->self_test ? interface : NULL);
-    trial.function = g_strconcat(unit->source->name, "/",
-                                 trial.own_test ? check->self_test : export->name, NULL);
+    trial.function =
+        g_strconcat(unit->source->name, "/", trial.own_test ? check->self_test : name, NULL);
     guint place = trials->len;
     while (!trial.own_test && place && g_array_index(trials, gp_trial, place - 1).own_test)
         place--;

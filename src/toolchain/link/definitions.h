@@ -29,7 +29,7 @@ gp_definition gp_definition_of(const gp_definitions *definitions, const gp_objec
                                guint part, const gp_symbol *symbol);
 
 // The same for a variable of a part's own object. `symbol` is NULL if LTO has lost it.
-gp_definition gp_definition_of_variable(const gp_definitions *definitions, guint part,
+gp_definition gp_definition_of_variable(const gp_definitions *definitions, guint index,
                                         const gp_variable *variable);
 
 #endif

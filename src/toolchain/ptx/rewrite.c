@@ -238,7 +238,7 @@ static gboolean write_item(const rewriter *r, const gp_ptx_item *item, GError **
         return write_function(r, item, error);
     const gboolean constant_with_pointers =
         s && s->kind == GP_PTX_ITEM_CONSTANT && names_another_symbol(item);
-    if (!gets_home(r, s) && !constant_with_pointers) {
+    if (!s || (!gets_home(r, s) && !constant_with_pointers)) {
         write_verbatim(r, item);
         return TRUE;
     }

@@ -96,7 +96,7 @@ static gboolean take_element(reader *r) {
         if (r->element != POINTER_SIZE || !take_address(&r->rest, &pointer))
             return FALSE;
         g_array_append_val(r->variable->pointers, pointer);
-    } else if (!gp_ptx_take_integer(&r->rest, &value)) {
+    } else if (!gp_ptx_take_integer(&r->rest, &value)) { // NOLINT(bugprone-branch-clone)
         return FALSE;
     } else if (gp_ptx_skip(&r->rest, "(")) {
         if (!take_pointer_byte(r, value))

@@ -63,6 +63,7 @@ static int tear_down(G_GNUC_UNUSED void **state) {
 }
 
 static const gp_symbol_type *type_of(const unit *u, const char *name) {
+    g_assert(u->object);
     for (guint i = 0; i < u->object->cubin->count; i++) {
         const char *symbol = u->object->cubin->symbols[i].name;
         g_autofree char *demangled = gp_demangle(symbol);

@@ -31,8 +31,8 @@ static rewritten rewrite_as(gp_rewrite how, const char *ptx) {
     g_autoptr(GError) error = NULL;
     char *text =
         gp_ptx_rewrite(whole, &(gp_rewrite_options){"$1", how, NULL, FALSE}, &description, &error);
-    if (!text)
-        fail_msg("%s", error->message);
+    g_assert_no_error(error);
+    g_assert(text);
     return (rewritten){text, g_variant_print(description, FALSE)};
 }
 
