@@ -52,8 +52,8 @@ typedef struct plugin_info {
     bool missing;                 // its watched file is gone
     const char *error;            // why its latest change failed; NULL after a good one
     const plugin_pair *variables; // with their types; ends at a NULL name, never NULL
-    const char *compiler;        // "nvrtc" or "nvcc"; NULL for code that came compiled
-    const char *compiler_reason; // why it was that one
+    const char *compiler;         // "nvrtc" or "nvcc"; NULL for code that came compiled
+    const char *compiler_reason;  // why it was that one
 } plugin_info;
 
 typedef struct plugin_report {
@@ -73,6 +73,26 @@ typedef struct plugin_report {
     size_t plugin_count;
     const plugin_info *const *plugins; // by name
 } plugin_report;
+
+// What the compilers were given for a plugin or a file of the dispatcher, and what they made of it.
+typedef struct plugin_code {
+    // Its -std, -D, -U and -I options, and those that include its interfaces' headers; ends at
+    // NULL.
+    const char *const *arguments;
+    const char *const *files; // of source code; ends at NULL
+    const char *ptx;          // as the compiler wrote it; NULL unless it was asked for
+    const void *cubin;        // relocatable, as it is linked: with its symbols renamed
+    size_t cubin_size;
+} plugin_code;
+
+// Stores the code of the live version of `name`, for the caller to free. `with_ptx` may take a
+// compile, and gives none for a dispatcher that came compiled.
+PLUGIN_API plugin_status plugin_inspect_code(plugin_runtime *runtime, const char *name,
+                                             bool with_ptx, plugin_code **code,
+                                             plugin_error **error);
+
+// Accepts NULL.
+PLUGIN_API void plugin_code_free(plugin_code *code);
 
 // Stores the live slots: all, or those of `interface`, which is a name or a type. The caller frees
 // the list.

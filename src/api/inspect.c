@@ -1,5 +1,6 @@
 // What is loaded.
 #include "base/snapshot.h"
+#include "live/code.h"
 #include "live/list.h"
 #include "live/report.h"
 
@@ -22,4 +23,17 @@ plugin_report *plugin_inspect(plugin_runtime *runtime) {
 
 void plugin_report_free(plugin_report *report) {
     gp_snapshot_free(report);
+}
+
+plugin_status plugin_inspect_code(plugin_runtime *runtime, const char *name, bool with_ptx,
+                                  plugin_code **code, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && name != NULL && code != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
+    GError *failure = NULL;
+    *code = gp_describe_code(runtime, name, with_ptx, &failure);
+    return gp_finish(failure, error);
+}
+
+void plugin_code_free(plugin_code *code) {
+    gp_snapshot_free(code);
 }

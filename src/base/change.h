@@ -36,9 +36,10 @@ typedef struct gp_change {
     gboolean wanted;
     struct gp_inlined_form *form;
     GDestroyNotify free_form;
-    const void *watch;   // the watch that it came from, or NULL; only to be compared
-    gp_location *origin; // the manifest entry that asked for it, or NULL
-    gboolean optional;   // if it fails, the transaction goes on without it
+    const void *watch;     // the watch that it came from, or NULL; only to be compared
+    gp_location *origin;   // the manifest entry that asked for it, or NULL
+    gboolean in_directory; // it was not asked for by name
+    gboolean optional;     // if it fails, the transaction goes on without it
     // A load's variables, or a SET, that were applied before. They go only to a plugin that starts
     // with no values, since anywhere else they would undo what an operator has set.
     gboolean repeated;

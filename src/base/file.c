@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/error.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,9 +137,25 @@ void gp_inputs_append(GArray *inputs, const GArray *from) {
     }
 }
 
+char *gp_read_input(const char *path, size_t limit, gp_digest *digest, GError **error) {
+    *digest = (gp_digest){""};
+    if (gp_is_compiled(path, NULL)) {
+        // Its own limit applies when it is loaded.
+        g_autoptr(GBytes) code = gp_read_file(path, G_MAXINT, error);
+        if (code)
+            *digest = gp_digest_of(g_bytes_get_data(code, NULL), g_bytes_get_size(code));
+        return code ? g_strdup("") : NULL;
+    }
+    char *text = gp_read_text(path, limit, error);
+    if (text)
+        *digest = gp_digest_of(text, strlen(text));
+    return text;
+}
+
 gp_digest gp_input_digest(const char *path, size_t limit) {
-    g_autofree char *text = gp_read_text(path, limit, NULL);
-    return text ? gp_digest_of(text, strlen(text)) : (gp_digest){""};
+    gp_digest digest;
+    g_free(gp_read_input(path, limit, &digest, NULL));
+    return digest;
 }
 
 const char *gp_inputs_changed(const GArray *inputs, size_t limit) {

@@ -33,13 +33,16 @@ void gp_remove_tree(const char *path);
 // so a file that appears there would shadow the header that it did read.
 typedef struct gp_input {
     char *path;
-    gp_digest digest; // of what gp_read_text() gave
+    gp_digest digest; // from gp_read_input()
 } gp_input;
 
 // An array of gp_input that owns its paths.
 GArray *gp_inputs_new(void);
 void gp_inputs_add(GArray *inputs, const char *path, gp_digest digest);
 void gp_inputs_append(GArray *inputs, const GArray *from); // copies; `from` may be NULL
+
+// gp_read_text(), with the digest of the file. For compiled code the text is empty.
+char *gp_read_input(const char *path, size_t limit, gp_digest *digest, GError **error);
 
 // The digest that an input at `path` would have now; empty if it cannot be read.
 gp_digest gp_input_digest(const char *path, size_t limit);

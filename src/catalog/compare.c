@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "catalog/listing.h"
 
 #include <string.h>
@@ -211,6 +212,8 @@ typedef enum load_kind { LOAD_OPTIONAL, LOAD_REQUIRED, LOAD_RETRY } load_kind;
 static void offer_load(gp_comparison *c, const candidate *w, const char *text, gp_digest content,
                        load_kind kind) {
     g_autoptr(GError) error = NULL;
+    if (w->path && !(w->entry && w->entry->text) && gp_is_compiled(w->path, NULL))
+        text = NULL;
     gp_change *change = w->entry ? gp_change_new_load(w->entry->kind, w->path, w->entry->name, text,
                                                       w->options, &error)
                                  : gp_directory_load(w->directory, w->path, text, &error);

@@ -128,15 +128,13 @@ static void read_again(record *r, const char *path, gboolean directory, size_t l
     else if (directory)
         file->plugins = gp_list_plugins(path, &file->error);
     else
-        file->text = gp_read_text(path, limit, &file->error);
+        file->text = gp_read_input(path, limit, &file->version, &file->error);
 
-    if (file->text) {
-        file->version = gp_digest_of(file->text, strlen(file->text));
-    } else if (file->plugins) {
+    if (file->plugins) {
         file->version = digest_of_listing(file->plugins);
     } else if (!file->exists) {
         file->version = (gp_digest){"absent"};
-    } else {
+    } else if (!file->text) {
         file->version = gp_digest_of(&r->read, sizeof r->read);
     }
     r->refusals = is_refused(file) ? r->refusals + 1 : 0;

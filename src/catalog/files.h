@@ -10,7 +10,7 @@ typedef struct gp_files gp_files;
 typedef struct gp_file {
     gboolean busy;      // a writer is not done with it, so the other fields are out of date
     gboolean exists;    // through any symbolic links
-    char *text;         // for a file that could be read
+    char *text;         // for a file that could be read, as from gp_read_input()
     GPtrArray *plugins; // for a directory that could be read: as from gp_list_plugins()
     GError *error;      // if there is neither
     gp_digest version;  // never empty; the digest of `text` if there is one

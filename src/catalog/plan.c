@@ -112,9 +112,10 @@ gp_change *gp_directory_load(const gp_directory *directory, const char *path, co
                              GError **error) {
     gp_change *change =
         gp_change_new_load(GP_CHANGE_LOAD, path, NULL, text, directory->options, error);
-    if (change)
+    if (change) {
         change->origin = gp_location_copy(directory->origin);
-    else {
+        change->in_directory = TRUE;
+    } else {
         g_prefix_error(error, "a file here needs another name: ");
         gp_error_locate(error, GP_IN_FILE(directory->path));
     }

@@ -27,6 +27,13 @@ const cli_option cli_options[] = {
     OPTION(LOAD, FLAG, fast_math, 0, "fast-math", NULL, "faster, less exact arithmetic"),
     OPTION(LOAD, COUNT, max_registers, 0, "max-registers", "N", "a plugin's cap (default: 64)"),
     OPTION(LOAD, COUNT, stack, 0, "stack", "BYTES", "for recursion (default: 16384)"),
+    OPTION(LOAD, TEXT, compiler, 0, "compiler", "auto|nvrtc|nvcc", "which one (default: auto)"),
+    OPTION(LOAD, LIST, flags, 0, "flag", "FLAG", "one more argument for nvcc"),
+    OPTION(LOAD, LIST, sources, 0, "source", "FILE", "one more file of a lone plugin"),
+    OPTION(LOAD, FLAG, debug, 'G', "debug", NULL, "compile for cuda-gdb"),
+    OPTION(CHECK, FLAG, strict, 0, "strict", NULL, "fail on any warning"),
+    OPTION(CHECK, TEXT, emit, 0, "emit", "DIR", "write each plugin's PTX and cubin"),
+    OPTION(CHECK, TEXT, commands, 0, "compile-commands", "DIR", "write clangd's flags"),
     OPTION(WATCH, FLAG, keep_removed, 0, "keep-removed", NULL, "keep a plugin whose file goes"),
     OPTION(WATCH, COUNT, rescan_ms, 0, "rescan-ms", "N", "also look for changes this often"),
     OPTION(CLEAR, FLAG, clear, 0, "clear", NULL, "undo a bind, set, inline or instantiate"),
@@ -102,7 +109,9 @@ gboolean cli_arguments_parse(cli_arguments *arguments, unsigned groups, int argc
                                  .words = g_ptr_array_new(),
                                  .functions = g_ptr_array_new(),
                                  .defines = g_ptr_array_new(),
-                                 .include_paths = g_ptr_array_new()};
+                                 .include_paths = g_ptr_array_new(),
+                                 .flags = g_ptr_array_new(),
+                                 .sources = g_ptr_array_new()};
     // '-' keeps words in their places, and ':' leaves the messages to us.
     g_autoptr(GString) letters = g_string_new("-:");
     struct option names[G_N_ELEMENTS(cli_options)] = {{0}};
@@ -146,4 +155,6 @@ void cli_arguments_clear(cli_arguments *arguments) {
     g_ptr_array_unref(arguments->functions);
     g_ptr_array_unref(arguments->defines);
     g_ptr_array_unref(arguments->include_paths);
+    g_ptr_array_unref(arguments->flags);
+    g_ptr_array_unref(arguments->sources);
 }

@@ -18,6 +18,7 @@ typedef enum cli_group {
     CLI_CLEAR = 1 << 6,
     CLI_JSON = 1 << 7,
     CLI_HELP = 1 << 8,
+    CLI_CHECK = 1 << 9,
 } cli_group;
 
 // The texts are borrowed from argv. An option that was not given is zero or empty.
@@ -26,10 +27,11 @@ typedef struct cli_arguments {
     GPtrArray *words; // what is not an option
     unsigned given;   // the groups of the options that were
 
-    GPtrArray *functions, *defines, *include_paths;
+    GPtrArray *functions, *defines, *include_paths, *flags, *sources;
     const char *interface, *standard, *architecture, *device, *values, *socket;
+    const char *compiler, *emit, *commands;
     unsigned max_registers, stack, rescan_ms;
-    gboolean fast_math, keep_removed, clear, json, help;
+    gboolean fast_math, debug, strict, keep_removed, clear, json, help;
 } cli_arguments;
 
 typedef enum cli_option_type { CLI_FLAG, CLI_TEXT, CLI_LIST, CLI_COUNT } cli_option_type;

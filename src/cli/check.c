@@ -1,3 +1,4 @@
+#include "cli/code.h"
 #include "cli/commands.h"
 #include "cli/loading.h"
 #include "cli/log.h"
@@ -5,24 +6,35 @@
 #include "cli/show.h"
 #include "control/describe.h"
 
-// `warnings` is a JSON array for --json, and otherwise NULL.
-static void on_event(const plugin_event *event, void *warnings) {
-    if (event->kind == PLUGIN_EVENT_WARNING && warnings)
-        json_array_append_new(warnings, gp_json_text(event->message));
-    else if (event->kind == PLUGIN_EVENT_WARNING || event->kind == PLUGIN_EVENT_PROGRESS)
+typedef struct warnings {
+    json_t *all;
+    gboolean quiet; // for --json
+} warnings;
+
+static void on_event(const plugin_event *event, void *data) {
+    const warnings *w = data;
+    if (event->kind == PLUGIN_EVENT_WARNING)
+        json_array_append_new(w->all, gp_json_text(event->message));
+    if (event->kind == PLUGIN_EVENT_WARNING ? !w->quiet : event->kind == PLUGIN_EVENT_PROGRESS)
         cli_log_event(event);
+}
+
+static void warn(warnings *w, const char *message) {
+    on_event(&(plugin_event){.kind = PLUGIN_EVENT_WARNING, .message = message}, w);
 }
 
 static void show_check(const json_t *reply) {
     if (json_array_size(json_object_get(reply, "slots")))
         cli_show_costs(reply);
+    const json_t *plugins = json_object_get(reply, "plugins");
+    for (size_t i = 0; i < json_array_size(plugins); i++) {
+        const json_t *plugin = json_array_get(plugins, i);
+        if (gp_json_string_at(plugin, "compiler"))
+            cli_log("%s: compiled by %s: %s", gp_json_string_at(plugin, "name"),
+                    gp_json_string_at(plugin, "compiler"),
+                    gp_json_string_at(plugin, "compiler_reason"));
+    }
     cli_log("compiled and linked for %s", gp_json_string_at(reply, "architecture"));
-}
-
-static void show_check_of_plugins(const json_t *reply) {
-    if (!json_array_size(json_object_get(reply, "slots")))
-        cli_log("warning: nothing there exports a function");
-    show_check(reply);
 }
 
 static size_t count_programs(const GPtrArray *paths) {
@@ -32,7 +44,7 @@ static size_t count_programs(const GPtrArray *paths) {
     return count;
 }
 
-static void warn_of_unlinked_programs(const GPtrArray *paths, json_t *warnings) {
+static void warn_of_unlinked_programs(const GPtrArray *paths, warnings *w) {
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (cli_program_kind_of(path) != CLI_LINKED_PROGRAM || cli_program_takes_plugins(path))
@@ -41,12 +53,37 @@ static void warn_of_unlinked_programs(const GPtrArray *paths, json_t *warnings) 
             "%s: warning: it is not linked with gpuplug-cudart, so it takes no plugins; add "
             "$(pkg-config --libs gpuplug-cudart), or in CMake gpuplug::cudart",
             path);
-        on_event(&(plugin_event){.kind = PLUGIN_EVENT_WARNING, .message = message}, warnings);
+        warn(w, message);
     }
 }
 
+// Describes what has loaded, and writes the files that were asked for.
+static json_t *finish_loaded(const cli_arguments *arguments, plugin_runtime *runtime, warnings *w,
+                             json_t **failure) {
+    g_autoptr(json_t) reply = gp_describe_slots(runtime, NULL, failure);
+    if (!reply)
+        return NULL;
+    g_autoptr(json_t) state = gp_describe_runtime(runtime);
+    json_object_set(reply, "plugins", json_object_get(state, "plugins"));
+    g_autoptr(plugin_report) report = plugin_inspect(runtime);
+    for (size_t i = 0; i < report->plugin_count; i++) {
+        g_autofree char *message =
+            report->plugins[i]->version
+                ? NULL
+                : g_strconcat("warning: a file is left out: ", report->plugins[i]->error, NULL);
+        if (message)
+            warn(w, message);
+    }
+    warn_of_unlinked_programs(arguments->words, w);
+    if (!json_array_size(json_object_get(reply, "slots")) && !w->quiet &&
+        count_programs(arguments->words) < arguments->words->len)
+        warn(w, "warning: nothing there exports a function");
+    return cli_write_code(arguments, runtime, report, failure) ? g_steal_pointer(&reply) : NULL;
+}
+
 static cli_exit check(const cli_arguments *arguments) {
-    g_autoptr(json_t) warnings = arguments->json ? json_array() : NULL;
+    g_autoptr(json_t) all = json_array();
+    warnings w = {all, arguments->json};
     // A program compiles for the GPU that it finds, so only that architecture warms its cache.
     const size_t programs = count_programs(arguments->words);
     g_autofree char *architecture =
@@ -54,29 +91,30 @@ static cli_exit check(const cli_arguments *arguments) {
     const plugin_runtime_options options = {.device = PLUGIN_DEVICE_NONE,
                                             .architecture = architecture,
                                             .on_event = on_event,
-                                            .user = warnings};
+                                            .user = &w};
     json_t *failure = NULL;
     plugin_runtime *runtime = NULL;
     const cli_exit status = cli_start(arguments, options, FALSE, &runtime, &failure);
-    json_t *reply = status == CLI_SUCCESS ? gp_describe_slots(runtime, NULL, &failure) : NULL;
+    json_t *reply = status == CLI_SUCCESS ? finish_loaded(arguments, runtime, &w, &failure) : NULL;
     // After this no thread adds a warning.
     plugin_runtime_destroy(runtime);
     if (status == CLI_USAGE)
         return status;
-    if (reply)
-        warn_of_unlinked_programs(arguments->words, warnings);
-    else
-        reply = failure;
-    if (warnings)
-        json_object_set(reply, "warnings", warnings);
-    return cli_finish(arguments, reply,
-                      programs == arguments->words->len ? show_check : show_check_of_plugins);
+    if (reply && arguments->strict && json_array_size(all)) {
+        g_clear_pointer(&reply, json_decref);
+        gp_refuse(&failure, PLUGIN_ERROR_CHECK, "--strict allows no warning, and there %s %zu",
+                  json_array_size(all) == 1 ? "is" : "are", json_array_size(all));
+    }
+    reply = reply ? reply : failure;
+    if (arguments->json)
+        json_object_set(reply, "warnings", all);
+    return cli_finish(arguments, reply, show_check);
 }
 
 const cli_command cli_check = {
     .name = "check",
     .run = check,
-    .groups = CLI_LOAD | CLI_ARCH | CLI_JSON,
+    .groups = CLI_LOAD | CLI_ARCH | CLI_CHECK | CLI_JSON,
     .synopsis = "PATH... [OPTION...]",
     .summary = "Compile and link plugins, and show what each function costs",
     .details = CLI_PATH_HELP CLI_PROGRAM_HELP
@@ -85,5 +123,6 @@ const cli_command cli_check = {
     .examples = "  gpuplug check plugins\n"
                 "  gpuplug check build/app plugins\n"
                 "  gpuplug check plugins/plugins.yaml --arch sm_80 --json\n"
+                "  gpuplug check plugins --strict --emit out --compile-commands .\n"
                 "  gpuplug check mine.cu --function add --interface 'float(float, float)'\n",
 };

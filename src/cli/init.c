@@ -9,11 +9,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
+// The rest of the embedded files are the library's headers.
+static gboolean is_of_project(const gp_embedded_file *file) {
+    return !g_str_has_prefix(file->path, "gpuplug/");
+}
+
 static gboolean has_room(const char *directory) {
     gboolean room = TRUE;
     for (const gp_embedded_file *file = gp_embedded_files; file->path; file++) {
         g_autofree char *path = g_build_filename(directory, file->path, NULL);
-        if (lstat(path, &(struct stat){0}) == 0) {
+        if (is_of_project(file) && lstat(path, &(struct stat){0}) == 0) {
             cli_log("%s exists already, so nothing is written", path);
             room = FALSE;
         }
@@ -38,6 +43,8 @@ static gboolean write_new_file(const char *path, const char *text) {
 static gboolean write_project(const char *directory, const char *architecture) {
     g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
     for (const gp_embedded_file *file = gp_embedded_files; file->path; file++) {
+        if (!is_of_project(file))
+            continue;
         g_autofree char *path = g_build_filename(directory, file->path, NULL);
         g_autofree char *parent = g_path_get_dirname(path);
         g_autoptr(GString) text = g_string_new(file->text);

@@ -122,8 +122,9 @@ static plugin_error *check_options(const loader *self) {
 
 static void warn_of_unused_options(const loader *self) {
     const plugin_load_options *given = &self->options;
-    if (!self->path_count || (!given->interface && !given->standard && !given->fast_math &&
-                              !given->max_registers && !given->stack))
+    if (!self->path_count ||
+        (!given->interface && !given->standard && !given->fast_math && !given->max_registers &&
+         !given->stack && !given->compiler && !given->flags && !given->debug))
         return;
     for (size_t i = 0; i < self->path_count; i++) {
         if (gp_path_kind_of(self->paths[i]) != GP_PATH_MANIFEST)
@@ -137,6 +138,12 @@ static cli_exit refuse_options(const cli_arguments *arguments, plugin_error *err
     cli_usage_error(arguments->command, "%s", plugin_error_message(error));
     plugin_error_free(error);
     return CLI_USAGE;
+}
+
+// NULL for an empty list.
+static const char **vector_of(const GPtrArray *list) {
+    const char **vector = list->len ? g_new0(const char *, list->len + 1) : NULL;
+    return vector ? memcpy(vector, list->pdata, list->len * sizeof *vector) : NULL;
 }
 
 static cli_exit load_paths(const cli_arguments *arguments, plugin_runtime *runtime, gboolean watch,
@@ -160,8 +167,12 @@ static cli_exit load_paths(const cli_arguments *arguments, plugin_runtime *runti
                         cli_split_assignment(arguments->defines->pdata[i], &defines[i].value));
         defines[i].name = macros->pdata[i];
     }
-    g_autoptr(GPtrArray) include_paths = g_ptr_array_copy(arguments->include_paths, NULL, NULL);
-    g_ptr_array_add(include_paths, NULL);
+    if (arguments->sources->len &&
+        (others->len != 1 || gp_path_kind_of(others->pdata[0]) != GP_PATH_PLUGIN))
+        return cli_usage_error(arguments->command, "--source goes with one plugin's file");
+    g_autofree const char **include_paths = vector_of(arguments->include_paths);
+    g_autofree const char **flags = vector_of(arguments->flags);
+    g_autofree const char **sources = vector_of(arguments->sources);
     const loader self = {
         .arguments = arguments,
         .runtime = runtime,
@@ -171,11 +182,15 @@ static cli_exit load_paths(const cli_arguments *arguments, plugin_runtime *runti
         .options = {.size = sizeof(plugin_load_options),
                     .interface = arguments->interface,
                     .defines = defines,
-                    .include_paths = (const char *const *)include_paths->pdata,
+                    .include_paths = include_paths,
                     .standard = arguments->standard,
                     .fast_math = arguments->fast_math,
                     .max_registers = arguments->max_registers,
-                    .stack = arguments->stack},
+                    .stack = arguments->stack,
+                    .sources = sources,
+                    .compiler = arguments->compiler,
+                    .flags = flags,
+                    .debug = arguments->debug},
     };
     plugin_error *error = check_options(&self);
     if (error)

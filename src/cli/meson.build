@@ -1,9 +1,9 @@
 cli_sources = base_shared_sources + control_shared_sources + files('arguments.c', 'check.c',
-  'client.c', 'ctl.c', 'help.c', 'init.c', 'input.c', 'loading.c', 'log.c', 'main.c', 'program.c',
+  'client.c', 'code.c', 'ctl.c', 'help.c', 'init.c', 'input.c', 'loading.c', 'log.c', 'main.c', 'program.c',
   'run.c', 'serve.c', 'show.c', 'system.c')
 cli_sources += custom_target('project', output: 'project.c', depfile: 'project.d',
   command: [python, files('../../runtime_kernels/embed.py'), '@OUTPUT@', '@DEPFILE@',
-            meson.current_source_dir() / 'project'])
+            meson.current_source_dir() / 'project', meson.project_source_root() / 'include'])
 cli_dependencies = [glib, jansson, libm, threads]
 
 install_man(meson.project_source_root() / 'docs' / 'gpuplug.1')

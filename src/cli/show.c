@@ -128,6 +128,17 @@ static void show_notes(const json_t *rows, const char *key, const char *label) {
     }
 }
 
+void cli_show_compilers(const json_t *plugins) {
+    for (size_t i = 0; i < json_array_size(plugins); i++) {
+        const json_t *plugin = json_array_get(plugins, i);
+        const char *compiler = gp_json_string_at(plugin, "compiler");
+        const char *reason = gp_json_string_at(plugin, "compiler_reason");
+        g_autofree char *name = member_text(plugin, "name");
+        if (compiler && reason)
+            cli_show_field(compiler, "%s: %s", name, reason);
+    }
+}
+
 static void show_slots(const json_t *slots) {
     static const column columns[] = {
         {"NAME", "name", NULL},
@@ -192,6 +203,7 @@ void cli_show_runtime(const json_t *reply) {
     const json_t *plugins = json_object_get(reply, "plugins");
     putchar('\n');
     show_table(plugins, columns);
+    cli_show_compilers(plugins);
     show_notes(plugins, "error", "error");
     const json_t *bindings = json_object_get(reply, "bindings");
     if (json_array_size(bindings)) {

@@ -22,10 +22,10 @@ static json_t *describe_system(void) {
                                               "architecture", gp_json_text(gpu->value)));
     json_t *driver = json_pack("{so so}", "version", describe_version(system->driver_version),
                                "problem", gp_json_text(system->driver_problem));
-    json_t *toolkit =
-        json_pack("{so so so so}", "version", describe_version(system->toolkit_version), "path",
-                  gp_json_text(system->toolkit_path), "worker", gp_json_text(system->worker_path),
-                  "problem", gp_json_text(system->toolkit_problem));
+    json_t *toolkit = json_pack(
+        "{so so so so so}", "version", describe_version(system->toolkit_version), "nvcc",
+        gp_json_text(system->nvcc_path), "path", gp_json_text(system->toolkit_path), "worker",
+        gp_json_text(system->worker_path), "problem", gp_json_text(system->toolkit_problem));
     json_t *compiler = json_pack("{so so}", "path", gp_json_text(system->host_compiler), "problem",
                                  gp_json_text(system->host_compiler_problem));
     return json_pack("{ss so so so so so}", "version", plugin_version(), "driver", driver, "gpus",
@@ -70,6 +70,10 @@ static void show_system(const json_t *reply) {
     if (!show_problem("toolkit", toolkit))
         cli_show_field("toolkit", "CUDA %s, with headers in %s",
                        gp_json_string_at(toolkit, "version"), gp_json_string_at(toolkit, "path"));
+    if (gp_json_string_at(toolkit, "path"))
+        cli_show_field("nvcc", "%s",
+                       gp_json_string_at(toolkit, "nvcc") ? gp_json_string_at(toolkit, "nvcc")
+                                                          : "none, so NVRTC compiles every file");
     if (gp_json_string_at(toolkit, "worker"))
         cli_show_field("worker", "%s", gp_json_string_at(toolkit, "worker"));
     if (!show_problem("CPU twin", compiler))

@@ -3,8 +3,8 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/thread.h"
-#include "toolchain/compile.h"
 #include "toolchain/names.h"
+#include "toolchain/parts.h"
 #include "toolchain/twin/build.h"
 #include "toolchain/types/spellings.h"
 #include "toolchain/types/survey.h"
@@ -104,7 +104,7 @@ static gp_object *compile_with_layouts(const gp_toolchain *toolchain, const gp_s
                                        GError **error) {
     enum { MOST_ATTEMPTS = 3 };
     for (int attempt = 1;; attempt++) {
-        g_autoptr(gp_object) object = gp_compile(toolchain, source, cached, inputs, error);
+        g_autoptr(gp_object) object = gp_compile_all(toolchain, source, cached, inputs, error);
         g_autoptr(GError) failure = NULL;
         if (object && needs_types(source, object))
             *types = gp_types_of(toolchain, source, object, &failure);
@@ -177,7 +177,7 @@ gboolean gp_unit_recompile(gp_unit *copy, const gp_toolchain *toolchain,
     const char *what = "another form of it";
     if (!gp_same_headers(toolchain, source, copy->object, what, error))
         return FALSE;
-    g_autoptr(gp_object) object = gp_compile(toolchain, source, NULL, NULL, error);
+    g_autoptr(gp_object) object = gp_compile_all(toolchain, source, NULL, NULL, error);
     if (!object || !gp_same_headers(toolchain, source, copy->object, what, error))
         return FALSE;
     gp_mark_mutable_variables(source, object, copy->types);

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
-#include "toolchain/nvidia_log.h"
 #include "toolchain/object/arithmetic.h"
 #include "toolchain/object/fatbin.h"
 
+#include <elf.h>
 #include <string.h>
 
 static GBytes *lto_to_ptx(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
@@ -35,7 +35,8 @@ static GVariant *assemble(const conversion *c, const char *ptx, const char *cons
         (const char *const *)c->source->held_functions,
         options,
         c->source->constants_in_homes,
-        c->source->program ? (const char *const *)c->source->program->kernels : NULL};
+        c->source->program ? (const char *const *)c->source->program->kernels : NULL,
+        NULL};
     return gp_toolchain_assemble(c->toolchain, &assembly, c->source->path, error);
 }
 
@@ -116,17 +117,41 @@ static GVariant *from_portable_code(const conversion *c, GBytes *machine_code, c
     return NULL;
 }
 
-// What the linker's -r makes has the right symbols but cannot be linked again: see assemble.h. So
-// a file that is not rewritten is linked "as_given".
+static gboolean is_relocatable(GBytes *cubin) {
+    Elf64_Ehdr header = {0};
+    memcpy(&header, g_bytes_get_data(cubin, NULL), MIN(sizeof header, g_bytes_get_size(cubin)));
+    return header.e_type == ET_REL;
+}
+
+static GBytes *find_machine_code(const conversion *c) {
+    const gp_source *source = c->source;
+    g_autoptr(GBytes) cubin =
+        source->code_kind == GP_CODE_CUBIN ? g_bytes_ref(source->code)
+        : source->code_kind == GP_CODE_LTO_IR
+            ? NULL
+            : gp_find_cubin(source->code, source->code_kind, c->toolchain->architecture);
+    return cubin && is_relocatable(cubin) ? g_steal_pointer(&cubin) : NULL;
+}
+
+// Only the linker can give the symbols of a file with several modules, as `ld -r` makes, and only
+// from CUDA 13 on. What its -r makes cannot be linked again: see assemble.h. So a file that is not
+// rewritten is linked "as_given", which also has the linker check its architecture.
 static GVariant *convert(const conversion *c, GError **error) {
     const gp_source *source = c->source;
     if (source->code_kind == GP_CODE_PTX)
         return assemble_bytes(c, source->code, error);
+    if (source->code_kind == GP_CODE_LTO_IR)
+        return from_lto_alone(c, error);
+    g_autoptr(GBytes) cubin = find_machine_code(c);
+    g_auto(gp_embedded_ptx) ptx = {0};
+    if (!cubin && source->code_kind != GP_CODE_CUBIN &&
+        gp_find_ptx(source->code, source->code_kind, c->toolchain->architecture, &ptx, NULL))
+        return assemble(c, ptx.text, gp_strings_vector(ptx.options), error);
     const gp_piece piece = {source->code_kind, source->name, source->code};
     g_autoptr(GError) direct = NULL;
-    g_autoptr(GBytes) cubin =
-        gp_toolchain_link(c->toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, &direct);
-    if (!cubin && (source->code_kind == GP_CODE_LTO_IR || gp_nvjitlink_wants_lto(direct->message)))
+    if (!cubin)
+        cubin = gp_toolchain_link(c->toolchain, &piece, 1, GP_LINK_RELOCATABLE, 0, &direct);
+    if (!cubin && gp_records_arithmetic(source))
         return from_lto_alone(c, error);
     if (!cubin) {
         g_propagate_error(error, g_steal_pointer(&direct));

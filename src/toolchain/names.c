@@ -11,7 +11,7 @@ char *cxa_demangle(const char *symbol, char *buffer, size_t *length,
                    int *status) __asm__("__cxa_demangle");
 
 char *gp_without_suffix(const char *symbol) {
-    const char *suffix = g_strrstr(symbol, GP_SUFFIX_START);
+    const char *suffix = strstr(symbol, GP_SUFFIX_START);
     return suffix ? g_strndup(symbol, (size_t)(suffix - symbol)) : g_strdup(symbol);
 }
 

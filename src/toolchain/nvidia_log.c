@@ -153,10 +153,12 @@ static char *from_preprocessor(const GRegex *form, const char *line) {
 }
 
 char *gp_nvcc_messages(const char *printed, GPtrArray *includes) {
-    g_autoptr(GRegex) form = pattern("^(\\S.*?):(\\d+)(?::\\d+)?: (?:fatal )?(error|warning): (.*)");
+    g_autoptr(GRegex) form =
+        pattern("^(\\S.*?):(\\d+)(?::\\d+)?: (?:fatal )?(error|warning): (.*)");
     g_autoptr(GRegex) header = pattern("^\\.+ ");
-    g_autoptr(GRegex) noise = pattern("^(In file included from|\\s+from .*:\\d+[,:]$|\\s*\\d* \\| |"
-                                      "compilation terminated|Remark: The warnings|.*:\\d+: note: )");
+    g_autoptr(GRegex) noise =
+        pattern("^(In file included from|\\s+from .*:\\d+[,:]$|\\s*\\d* \\| |"
+                "compilation terminated|Remark: The warnings|.*:\\d+: note: )");
     g_auto(GStrv) lines = g_strsplit(printed, "\n", 0);
     GString *log = g_string_new(NULL);
     for (char **line = lines; *line; line++) {
@@ -179,10 +181,11 @@ void gp_nvcc_host_names(const char *log, GPtrArray *names) {
     for (g_regex_match(use, log, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *whole = g_match_info_fetch(match, 1);
-        g_autofree char *signs = capture("\\boperator\\b ?(\\(\\)|[^(]+?)(?: const)? *(?:\\(|$)", whole, NULL);
+        g_autofree char *signs =
+            capture("\\boperator\\b ?(\\(\\)|[^(]+?)(?: const)? *(?:\\(|$)", whole, NULL);
         g_autofree char *bare = g_regex_replace_literal(arguments, whole, -1, 0, "", 0, NULL);
-        g_autofree char *spaced = signs ? g_strconcat("operator", signs, NULL)
-                                        : capture("(\\w+) *$", bare, NULL);
+        g_autofree char *spaced =
+            signs ? g_strconcat("operator", signs, NULL) : capture("(\\w+) *$", bare, NULL);
         g_autofree char *name = spaced ? replaced(spaced, " ", "") : NULL;
         if (name && !g_strv_contains(gp_strings_vector(names), name))
             g_ptr_array_add(names, g_steal_pointer(&name));
@@ -272,10 +275,6 @@ gp_link_refusal gp_nvjitlink_refusal(const char *log) {
     if (!strstr(log, "too much"))
         return GP_REFUSAL_OTHER;
     return strstr(log, "constant") ? GP_REFUSAL_CONSTANT_MEMORY : GP_REFUSAL_SHARED_MEMORY;
-}
-
-gboolean gp_nvjitlink_wants_lto(const char *log) {
-    return strstr(log, "LTO") != NULL;
 }
 
 char *gp_over_register_cap(const char *log, unsigned *cap) {

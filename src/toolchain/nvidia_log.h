@@ -1,5 +1,5 @@
-// All that depends on the wording of NVRTC's, nvcc's, ptxas's and nvJitLink's messages. NVIDIA promises
-// none of it, so this is the file to check against a new toolkit.
+// All that depends on the wording of NVRTC's, nvcc's, ptxas's and nvJitLink's messages. NVIDIA
+// promises none of it, so this is the file to check against a new toolkit.
 #ifndef GP_TOOLCHAIN_NVIDIA_LOG_H
 #define GP_TOOLCHAIN_NVIDIA_LOG_H
 
@@ -59,7 +59,7 @@ typedef enum gp_nvrtc_topic {
     GP_NVRTC_OUR_DETAIL,      // anything in the namespace gpuplug::detail
     GP_NVRTC_EXPORT_MISMATCH, // an export's pick(): the function lacks the interface's type
     GP_NVRTC_DEVICE_EXPORTER, // the exporter for a __device__ function's interface
-    GP_NVCC_HOST_CODE, // device code uses a function or a variable of the host's
+    GP_NVCC_HOST_CODE,        // device code uses a function or a variable of the host's
 } gp_nvrtc_topic;
 
 // Whether a message's text, or a whole log, is about `topic`. The words of a static_assert or an
@@ -94,9 +94,6 @@ typedef enum gp_link_refusal {
 } gp_link_refusal;
 
 gp_link_refusal gp_nvjitlink_refusal(const char *log);
-
-// Whether a link failed because an input is LTO-IR, and the link was not an LTO link.
-gboolean gp_nvjitlink_wants_lto(const char *log);
 
 // The symbol of a function that needs more registers than a caller's `cap`, or NULL. ptxas says
 // this in the linker's words.

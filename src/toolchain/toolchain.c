@@ -56,7 +56,7 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
     gp_checksum_add(checksum, form);
     const guchar rewrite[] = {(guchar)gp_toolchain_rewrite(toolchain, source),
                               source->constants_in_homes != FALSE, source->keep_ptx != FALSE,
- source->partial != FALSE};
+                              source->partial != FALSE};
     g_checksum_update(checksum, rewrite, sizeof rewrite);
     for (char *const *name = source->held_functions; name && *name; name++)
         gp_checksum_add(checksum, *name);
@@ -92,6 +92,11 @@ GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly
     gp_put_texts(&job, "kernels", assembly->kernels);
     gp_put_texts(&job, "held", assembly->held_functions);
     gp_put_texts(&job, "assemble", gp_strings_vector(all));
+    if (assembly->plugin) {
+        gp_put_number(&job, "isolate", TRUE);
+        gp_put_number(&job, "keep_ptx", assembly->plugin->keep_ptx != FALSE);
+        gp_put_texts(&job, "share", assembly->plugin->options->share);
+    }
     g_autoptr(GVariant) reply =
         gp_pool_run(toolchain->pool, &job, &toolchain->limits, subject, error);
     if (reply && !gp_get_text(reply, "output")) {
@@ -105,7 +110,7 @@ GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces,
                           unsigned flags, unsigned registers, GError **error) {
     g_autoptr(GPtrArray) options = gp_strings_new();
     gp_strings_add(options, "-arch=%s", toolchain->architecture);
-    gp_strings_add(options, "-lineinfo");
+    gp_strings_add(options, flags & GP_LINK_DEBUG ? "-g" : "-lineinfo");
     if (flags & GP_LINK_RELOCATABLE)
         gp_strings_add(options, "-r");
     if (flags & GP_LINK_LTO) {

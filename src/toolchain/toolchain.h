@@ -38,6 +38,7 @@ typedef struct gp_assembly {
     const char *const *options; // for ptxas, beside -c and -arch; may be NULL
     gboolean constants_in_homes;
     const char *const *kernels; // the only ones to keep, or NULL for all
+    const gp_source *plugin;    // whose code it is, if it is to be isolated first; or NULL
 } gp_assembly;
 
 // Gives an entry for gp_object_new(), or fails as a job does.
@@ -60,7 +61,8 @@ typedef enum gp_link_flags {
     GP_LINK_RELOCATABLE = 1,
     GP_LINK_LTO = 2,
     GP_LINK_PTX = 4,            // with LTO: stop at PTX
-    GP_LINK_DEVICE_RUNTIME = 8, // the higher bits are a gp_arithmetic, for LTO
+    GP_LINK_DEVICE_RUNTIME = 8, // the next bits are a gp_arithmetic, for LTO
+    GP_LINK_DEBUG = 1 << 16,
 } gp_link_flags;
 
 // Runs nvJitLink. `registers` caps what it compiles, unless 0. It fails as a job does.

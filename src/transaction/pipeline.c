@@ -8,6 +8,7 @@
 #include "transaction/pipeline.h"
 
 #include "base/thread.h"
+#include "base/trace.h"
 #include "model/plan.h"
 #include "transaction/failures.h"
 #include "transaction/inlined_form.h"
@@ -24,6 +25,7 @@ static gboolean timed(gboolean (*stage)(plugin_transaction *, GError **), double
 // Links the draft, unless it is an inlined form. That was linked before its transaction took the
 // right to prepare, so that its slow link held up no other.
 static gboolean link_draft(plugin_transaction *transaction, GError **error) {
+    GP_TRACE_SCOPE("link", NULL);
     gp_inlined_form *form = gp_inlined_form_of(transaction);
     if (!form)
         return gp_stage_link(transaction, error);
@@ -60,6 +62,7 @@ static gboolean make_draft(plugin_transaction *transaction, GError **error) {
 
 // All of prepare that comes before the load.
 static gboolean build(plugin_transaction *transaction, GError **error) {
+    GP_TRACE_SCOPE("prepare", NULL);
     const gboolean built =
         timed(gp_stage_compile, &transaction->timings.compile, transaction, error) &&
         make_draft(transaction, error);
@@ -94,6 +97,7 @@ static gboolean park_and_load(plugin_transaction *transaction, GError **error) {
     gp_device *device = transaction->runtime->device;
     if (!transaction->new_code)
         return TRUE;
+    GP_TRACE_SCOPE("load", NULL);
     const gint64 start = g_get_monotonic_time();
     if (!gp_device_park(device, error))
         return FALSE;
@@ -121,6 +125,9 @@ static gp_fit publish(plugin_transaction *transaction, GError **error) {
     if (!gp_device_check_fault(transaction->runtime->device, error) ||
         !park_and_load(transaction, error))
         return GP_FIT_FAILED;
+    const GPtrArray *changes = transaction->changes;
+    GP_TRACE_SCOPE("commit",
+                   changes->len == 1 ? ((const gp_change *)changes->pdata[0])->name : NULL);
     g_autoptr(GPtrArray) warnings = gp_strings_new();
     const gp_fit fit = gp_stage_commit(transaction, warnings, error);
     resume(transaction);

@@ -163,7 +163,8 @@ gboolean gp_refit_held_functions(plugin_transaction *transaction) {
 
 gboolean gp_refit_registers(plugin_transaction *transaction, const gp_link_blame *blame) {
     plugin_load_options options = *blame->source->options;
-    if (blame->source->ours || !(blame->source->text || blame->source->program) ||
+    if (blame->source->ours ||
+        (blame->source->dispatcher && !blame->source->text && !blame->source->program) ||
         blame->registers < GP_FEWEST_REGISTERS ||
         (options.max_registers && options.max_registers <= blame->registers))
         return FALSE;

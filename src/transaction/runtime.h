@@ -124,4 +124,11 @@ char *gp_explain_bad_slot(const plugin_runtime *runtime, plugin_slot number, con
 // Fails unless the runtime has a GPU, which `what` needs.
 struct gp_gpu *gp_require_gpu(plugin_runtime *runtime, const char *what, GError **error);
 
+// A copy of the unit of this name, or NULL.
+static inline gp_unit *gp_copy_live_unit(plugin_runtime *runtime, const char *name) {
+    GP_LOCK_SCOPE(&runtime->lock);
+    const gp_unit *live = g_hash_table_lookup(runtime->model->units, name);
+    return live ? gp_unit_copy(live) : NULL;
+}
+
 #endif

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/thread.h"
+#include "base/trace.h"
 #include "transaction/stages.h"
 #include "transaction/template_instance.h"
 
@@ -12,12 +13,6 @@ typedef struct job {
     gp_mutex progress_lock;
     size_t done;
 } job;
-
-static gp_unit *copy_of_live(plugin_runtime *runtime, const char *name) {
-    GP_LOCK_SCOPE(&runtime->lock);
-    const gp_unit *live = g_hash_table_lookup(runtime->model->units, name);
-    return live ? gp_unit_copy(live) : NULL;
-}
 
 // Adds what the compiler cannot know of why it failed.
 static void explain_failure(const gp_change *change, const gp_source *source, GError **error) {
@@ -40,6 +35,7 @@ static void explain_failure(const gp_change *change, const gp_source *source, GE
 }
 
 static gp_unit *compile(const job *j, gp_change *change, GError **error) {
+    GP_TRACE_SCOPE("compile", change->name);
     plugin_runtime *runtime = j->transaction->runtime;
     const gp_toolchain *toolchain = runtime->toolchain;
     g_autoptr(gp_source) source = gp_source_new(change, j->interfaces, &toolchain->limits, error);
@@ -50,7 +46,7 @@ static gp_unit *compile(const job *j, gp_change *change, GError **error) {
         explain_failure(change, source, error);
         return NULL;
     }
-    g_autoptr(gp_unit) before = copy_of_live(runtime, change->name);
+    g_autoptr(gp_unit) before = gp_copy_live_unit(runtime, change->name);
     if (before && source->dispatcher)
         gp_keep_template_instances(unit, before, toolchain);
     return g_steal_pointer(&unit);
@@ -63,6 +59,9 @@ static void compile_one(guint position, void *data) {
     g_autoptr(GError) failure = NULL;
     j->transaction->units->pdata[index] = compile(j, change, &failure);
     change->compile_failed = failure != NULL;
+    // Compiled code with nothing to export may lie in a directory for another reason.
+    change->optional |= change->in_directory && gp_is_compiled(change->path, NULL) &&
+                        gp_error_status(failure) == PLUGIN_ERROR_NOT_FOUND;
     gp_blame(change, &failure);
 
     GP_LOCK_SCOPE(&j->progress_lock);

@@ -1,5 +1,6 @@
 // Tries new plugins in another process, since a fault would end this one's use of the GPU.
 #include "base/error.h"
+#include "base/trace.h"
 #include "device/gpu/gpu.h"
 #include "process/process.h"
 #include "transaction/stages.h"
@@ -9,6 +10,7 @@
 #include <math.h>
 #include <string.h>
 
+#define FAILED "it failed its trial run: "
 #define DEVICE_VARIABLE "GPUPLUG_TRIAL_DEVICE"
 
 typedef struct run {
@@ -120,7 +122,7 @@ static void append_output(GError **error, const char *output) {
     gp_error_note(error, NULL, "it printed%s:%s", skipped ? " more, which ends" : "", shown->str);
 }
 
-static gboolean try_one(const run *r, const gp_trial *trial, GError **error) {
+static gboolean try_one(const run *r, const gp_trial *trial, gboolean *answered, GError **error) {
     const size_t limit = r->runtime->toolchain->limits.trial_ms;
     GVariantDict request;
     g_variant_dict_init(&request, NULL);
@@ -129,6 +131,7 @@ static gboolean try_one(const run *r, const gp_trial *trial, GError **error) {
     g_autoptr(GError) failure = NULL;
     g_autofree char *output = NULL;
     g_autoptr(GVariant) reply = call_helper(r, &request, limit, &output, &failure);
+    *answered = reply != NULL;
     if (reply && check_result(trial, reply, error))
         return TRUE;
     g_autofree char *headline = failure ? gp_error_headline(failure) : NULL;
@@ -143,21 +146,56 @@ static gboolean try_one(const run *r, const gp_trial *trial, GError **error) {
     return FALSE;
 }
 
+// Keeps the first failure in `error`, and adds later ones as diagnostics of their own.
+static void add_failure(const run *r, GError **error, GError *failure) {
+    if (!*error) {
+        *error = failure;
+        return;
+    }
+    g_prefix_error(&failure, FAILED);
+    gp_error_locate(&failure, GP_IN_FILE(gp_source_label(r->unit->source)));
+    gp_error_join(error, failure);
+    g_error_free(failure);
+}
+
+// Runs the trials from `*next` on in one process, until one fails in a way that may have ended it.
+// That, and a failure to get as far as a trial, sets `failure`. Wrong values go to `error`.
+static void try_in_one_process(run *r, const GArray *trials, guint *next, GError **failure,
+                               GError **error) {
+    if (!start(r, failure) || !load_subject(r, FALSE, failure))
+        return;
+    gboolean own_tests = FALSE;
+    while (*next < trials->len) {
+        const gp_trial *trial = &g_array_index(trials, gp_trial, *next);
+        if (trial->own_test && !own_tests && !(own_tests = load_subject(r, TRUE, failure)))
+            return;
+        if (!load(r, trial->checker, NULL, NULL, failure))
+            return;
+        gboolean answered = FALSE;
+        if (!try_one(r, trial, &answered, failure) && !answered)
+            return;
+        if (*failure)
+            add_failure(r, error, g_steal_pointer(failure));
+        ++*next;
+    }
+}
+
 static gboolean try_on(run r, plugin_device device, const GArray *trials, GError **error) {
     r.device = device;
-    gboolean passed = start(&r, error) && load_subject(&r, FALSE, error);
-    gboolean own_tests = FALSE;
-    GP_EACH(const gp_trial, trial, trials) {
-        if (passed && trial->own_test && !own_tests)
-            passed = own_tests = load_subject(&r, TRUE, error);
-        passed = passed && load(&r, trial->checker, NULL, NULL, error) && try_one(&r, trial, error);
+    for (guint next = 0; next < trials->len;) {
+        GError *failure = NULL;
+        try_in_one_process(&r, trials, &next, &failure, error);
+        const gboolean again = failure && r.process && !gp_process_has_files(r.process) &&
+                               ++r.attempts < GP_PROCESS_ATTEMPTS;
+        g_clear_pointer(&r.process, gp_process_free);
+        if (again) {
+            g_error_free(failure);
+        } else if (failure) {
+            next = gp_error_status(failure) == PLUGIN_ERROR_CHECK ? next + 1 : trials->len;
+            add_failure(&r, error, failure);
+        }
     }
-    const gboolean again = !passed && r.process && !gp_process_has_files(r.process) &&
-                           ++r.attempts < GP_PROCESS_ATTEMPTS;
-    gp_process_free(r.process);
-    if (again)
-        g_clear_error(error);
-    return again ? try_on(r, device, trials, error) : passed;
+    return !*error;
 }
 
 static gboolean lacks_gpu(const GError *error) {
@@ -212,7 +250,7 @@ static void explain_failure(GError **error) {
     } else if (is_machines_failure(*error) || gp_error_status(*error) == PLUGIN_ERROR_UNSUPPORTED) {
         g_prefix_error(error, "its trial cannot run: ");
     } else {
-        g_prefix_error(error, "it failed its trial run: ");
+        g_prefix_error(error, FAILED);
     }
 }
 
@@ -222,6 +260,7 @@ static gboolean try_unit(const plugin_transaction *transaction, const gp_unit *u
     g_autoptr(GArray) trials = gp_trials_of(runtime->toolchain, transaction->draft, unit, error);
     if (!trials || !trials->len)
         return trials != NULL;
+    GP_TRACE_SCOPE("trial", unit->source->name);
     const run r = {.runtime = runtime, .draft = transaction->draft, .unit = unit};
     plugin_device device = PLUGIN_DEVICE_NONE;
     if (!choose_device(runtime, &device, error))
@@ -242,10 +281,18 @@ gboolean gp_stage_trial(plugin_transaction *transaction, GError **error) {
         if (!author || author->kind != GP_CHANGE_LOAD ||
             !g_hash_table_add(transaction->tried, author))
             continue;
-        if (!try_unit(transaction, unit, error)) {
-            gp_error_locate(error, GP_IN_FILE(gp_source_label(unit->source)));
-            return gp_blame(author, error);
-        }
+        g_autoptr(GError) failure = NULL;
+        if ((*error && author->optional) || try_unit(transaction, unit, &failure))
+            continue;
+        gp_error_locate(&failure, GP_IN_FILE(gp_source_label(unit->source)));
+        gp_blame(author, &failure);
+        if (*error)
+            gp_error_join(error, failure);
+        else
+            *error = g_error_copy(failure);
+        // The draft is made again without an optional change. Otherwise one error tells of all.
+        if (author->optional || gp_error_status(failure) != PLUGIN_ERROR_CHECK)
+            break;
     }
-    return TRUE;
+    return !*error;
 }

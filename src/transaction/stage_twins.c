@@ -22,7 +22,7 @@ static void open_twin(guint index, void *data) {
 static gboolean needs_twin(plugin_runtime *runtime, const gp_unit *unit) {
     GP_LOCK_SCOPE(&runtime->lock);
     const gp_unit *before = g_hash_table_lookup(runtime->model->units, unit->source->name);
-    return !unit->twin && unit->source->text &&
+    return !unit->twin && (unit->source->text || !unit->source->dispatcher) &&
            ((before && before->twin) ||
             (runtime->device->kind == PLUGIN_DEVICE_CPU && !unit->source->dispatcher));
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "toolchain/nvidia_log.h"
 #include "toolchain/ptx/isolate.h"
+#include "toolchain/ptx/lines.h"
 #include "toolchain/ptx/rewrite.h"
 #include "toolchain/types/debug_ptx.h"
 #include "worker/jobs.h"
@@ -21,7 +22,8 @@
 // `registers` caps every function, unless it is 0.
 static gp_assembler start(GVariant *job, unsigned registers) {
     g_autoptr(GPtrArray) command = gp_strings_new();
-    const char *const fixed[] = {gp_get_text(gp_tools.toolkit, "ptxas"), "-c", "-v", "-o", "code.cubin", "/dev/stdin"};
+    const char *const fixed[] = {
+        gp_get_text(gp_tools.toolkit, "ptxas"), "-c", "-v", "-o", "code.cubin", "/dev/stdin"};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         gp_strings_add(command, "%s", fixed[i]);
     g_autofree const char **options = gp_get_texts(job, "assemble");
@@ -127,8 +129,7 @@ GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *
                             GVariantDict *reply, GString *log, GError **error) {
     g_autofree char *reason = NULL;
     // The assembler refuses words that do not fit in constant memory, so the next form is tried.
-    for (guint64 how = gp_get_number(job, "rewrite");
-         how < GP_REWRITE_NOTHING; how++) {
+    for (guint64 how = gp_get_number(job, "rewrite"); how < GP_REWRITE_NOTHING; how++) {
         g_clear_pointer(&reason, g_free);
         GBytes *cubin =
             assemble_rewritten(assembler, job, ptx, (gp_rewrite)how, reply, &reason, error);
@@ -151,17 +152,18 @@ GBytes *gp_assemble_source(gp_assembler *assembler, GVariant *job, const char *p
     g_autofree const char **held = gp_get_texts(job, "held");
     const gp_isolation how = {gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share,
                               held, NULL};
+    g_autofree char *lined = gp_ptx_keep_users_lines(ptx);
     g_autofree char *isolated = gp_get_number(job, "types") ? gp_ptx_without_code(ptx)
-                                                            : gp_ptx_isolate(ptx, &how, &shape);
+                                                            : gp_ptx_isolate(lined, &how, &shape);
     gp_put_text(reply, "shape", shape.text);
-    gp_put_text(reply, "ptx", gp_get_number(job, "keep_ptx") ? ptx : NULL);
+    gp_put_text(reply, "ptx", gp_get_number(job, "keep_ptx") ? lined : NULL);
     return gp_assembler_finish(assembler, job, isolated, reply, log, error);
 }
 
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error) {
     g_auto(gp_assembler) assembler = gp_assembler_start(job);
     g_autoptr(GString) log = g_string_new(NULL);
-    const char *ptx = gp_get_text(job, "source");
+    g_autofree char *ptx = gp_ptx_keep_users_lines(gp_get_text(job, "source"));
     g_autofree const char **kernels = gp_get_texts(job, "kernels");
     g_autofree const char **held = gp_get_texts(job, "held");
     const gp_isolation how = {"", TRUE, NULL, held, kernels};

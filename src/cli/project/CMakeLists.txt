@@ -16,7 +16,11 @@ find_package(CUDAToolkit REQUIRED)
 get_filename_component(toolkit "${CUDAToolkit_BIN_DIR}" DIRECTORY)
 get_target_property(gpuplug_headers gpuplug::gpuplug INTERFACE_INCLUDE_DIRECTORIES)
 set(flags -xcuda -std=c++17 "--cuda-path=${toolkit}" --cuda-host-only --no-cuda-version-check
-  -Wno-unknown-cuda-version -nocudalib "-I${gpuplug_headers}")
+  -Wno-unknown-cuda-version -nocudalib "-I${gpuplug_headers}" -include gpuplug/device.cuh
+  -Xclang -fcuda-allow-variadic-functions
+  # Older versions of clang have texture headers that CUDA 12 no longer serves.
+  -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ "-idirafter${CMAKE_BINARY_DIR}/clangd")
+file(WRITE "${CMAKE_BINARY_DIR}/clangd/texture_fetch_functions.h" "")
 foreach(directory IN LISTS CUDAToolkit_INCLUDE_DIRS)
   list(APPEND flags "-isystem${directory}" "-isystem${directory}/cccl")
 endforeach()

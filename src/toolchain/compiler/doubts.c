@@ -60,7 +60,8 @@ gboolean gp_is_doubtful_macro(const char *name) {
     if (gp_is_among(name, agreed_macros))
         return FALSE;
     return name[0] == '_' || g_str_has_prefix(name, "CUB_") || g_str_has_prefix(name, "CCCL_") ||
-           g_str_has_prefix(name, "CUDA_DOUBLE") || gp_is_among(name, gp_system_macros);
+           g_str_has_prefix(name, "CUDA_DOUBLE") || g_str_equal(name, "pow") ||
+           gp_is_among(name, gp_system_macros);
 }
 
 static gboolean is_any(const gp_token *t, const char *words) {
@@ -118,8 +119,8 @@ static void search_include(search *s, const gp_token *directive) {
         return;
     }
     g_autofree char *name = g_strndup(included + 1, strlen(included) - 2);
-    gboolean agreed = gp_includes_find(s->includes, s->text, included) ||
-                      gp_is_among(name, agreed_headers);
+    gboolean agreed =
+        gp_includes_find(s->includes, s->text, included) || gp_is_among(name, agreed_headers);
     for (size_t i = 0; i < G_N_ELEMENTS(agreed_folders); i++)
         agreed |= g_str_has_prefix(name, agreed_folders[i]);
     if (!agreed)

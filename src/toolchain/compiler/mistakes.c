@@ -8,8 +8,8 @@
 
 // Whether a header that only one compiler includes could declare it.
 static gboolean may_be_declared(const char *name) {
-    return g_regex_match_simple("^(_|cu[A-Zdrb]|CU|nv|NV|make_|std$|thrust$|typeof$)", name,
-                                G_REGEX_RAW, 0) ||
+    return g_regex_match_simple("^(_|gpuplug_|cu[A-Zdrb]|CU|nv|NV|make_|std$|thrust$|typeof$)",
+                                name, G_REGEX_RAW, 0) ||
            gp_is_among(name, gp_system_words) || gp_is_among(name, gp_system_macros);
 }
 
@@ -29,8 +29,9 @@ static gboolean may_be_dialect(const gp_text *text, guint line) {
             return TRUE;
         g_string_append_c(marks, t->kind == GP_TOKEN_MARK ? *word : *word == '"' ? '"' : 'w');
     }
-    return g_regex_match_simple("[{,][.\\[]|\\(\\{|\\?:|\\.\\.\\.|[=(,]&&|\\)\\{[^;]*\\}[;,)]|\"w|<<<",
-                                marks->str, G_REGEX_RAW, 0);
+    return g_regex_match_simple(
+        "[{,][.\\[]|\\(\\{|\\?:|\\.\\.\\.|[=(,]&&|\\)\\{[^;]*\\}[;,)]|\"w|<<<", marks->str,
+        G_REGEX_RAW, 0);
 }
 
 // What int64_t stands for may decide whether a function has its interface's type.

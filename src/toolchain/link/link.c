@@ -226,7 +226,8 @@ gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, uns
                                   gp_strings_vector(held),
                                   options,
                                   constants,
-                                  program ? gp_strings_vector(kernels) : NULL};
+                                  program ? gp_strings_vector(kernels) : NULL,
+                                  NULL};
     g_autoptr(GVariant) entry =
         text ? gp_toolchain_assemble(toolchain, &assembly, "linking", &failure) : NULL;
     if (!entry) {
@@ -253,6 +254,8 @@ gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, const gp_o
         gp_piece piece = {GP_CODE_CUBIN, part->source->name, part->object->cubin->bytes};
         if (gp_get_number(part->object->entry, "as_given"))
             piece = (gp_piece){part->source->code_kind, piece.name, part->source->code};
+        if (part->source->options->debug)
+            flags |= GP_LINK_DEBUG;
         if (!part->lto)
             g_array_append_val(pieces, piece);
     }

@@ -45,9 +45,29 @@ static record read_record(const gp_source *source) {
     return result;
 }
 
+static unsigned read_options(const plugin_load_options *options) {
+    unsigned arithmetic = options->fast_math ? FAST_MATH : 0;
+    for (const char *const *flag = options->flags; flag && *flag; flag++) {
+        if (g_str_has_suffix(*flag, "-use_fast_math"))
+            arithmetic |= FAST_MATH;
+    }
+    for (const char *const *flag = options->flags; flag && *flag; flag++) {
+        const char *name = *flag + strspn(*flag, "-");
+        const char *value = strchr(name, '=') ? strchr(name, '=') + 1 : flag[1];
+        for (size_t i = 0; value && i < G_N_ELEMENTS(spellings); i++) {
+            if (!g_str_has_prefix(name, spellings[i].nvcc + strlen("--")))
+                continue;
+            const gp_arithmetic bit = spellings[i].bit;
+            const gboolean set = g_str_equal(value, "true") == (bit == GP_ARITHMETIC_FLUSH_TO_ZERO);
+            arithmetic = set ? arithmetic | bit : arithmetic & ~(unsigned)bit;
+        }
+    }
+    return arithmetic;
+}
+
 unsigned gp_arithmetic_of(const gp_source *source) {
     const record recorded = read_record(source);
-    return recorded.found ? recorded.arithmetic : source->options->fast_math ? FAST_MATH : 0;
+    return recorded.found ? recorded.arithmetic : read_options(source->options);
 }
 
 gboolean gp_records_arithmetic(const gp_source *source) {

@@ -135,6 +135,18 @@ gboolean gp_find_ptx(GBytes *code, gp_code_kind kind, const char *architecture,
     return text != NULL;
 }
 
+GBytes *gp_find_cubin(GBytes *code, gp_code_kind kind, const char *architecture) {
+    gp_architecture target;
+    g_autoptr(GBytes) fatbin =
+        kind == GP_CODE_OBJECT ? gp_fatbin_of_object(code, NULL) : g_bytes_ref(code);
+    g_autoptr(GArray) entries = fatbin && parse_architecture(architecture, &target)
+                                    ? gp_fatbin_entries(fatbin, NULL)
+                                    : NULL;
+    gboolean tied = FALSE;
+    const gp_fatbin_entry *entry = entries ? newest(entries, GP_FATBIN_CUBIN, target, &tied) : NULL;
+    return entry && !tied ? gp_fatbin_unpack(entry, NULL) : NULL;
+}
+
 void gp_embedded_ptx_clear(gp_embedded_ptx *ptx) {
     g_clear_pointer(&ptx->text, g_free);
     g_clear_pointer(&ptx->options, g_ptr_array_unref);

@@ -1,4 +1,4 @@
-// Finds the PTX that nvcc embeds in fatbins and host objects.
+// Finds the PTX and the cubins that nvcc embeds in fatbins and host objects.
 #ifndef GP_TOOLCHAIN_OBJECT_FATBIN_H
 #define GP_TOOLCHAIN_OBJECT_FATBIN_H
 
@@ -18,6 +18,9 @@ typedef struct gp_embedded_ptx {
 // "it holds no PTX for sm_90".
 gboolean gp_find_ptx(GBytes *code, gp_code_kind kind, const char *architecture,
                      gp_embedded_ptx *ptx, GError **error);
+
+// The cubin that the linker would take from such `code`. NULL if there is none, or several.
+GBytes *gp_find_cubin(GBytes *code, gp_code_kind kind, const char *architecture);
 
 void gp_embedded_ptx_clear(gp_embedded_ptx *ptx);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gp_embedded_ptx, gp_embedded_ptx_clear)

@@ -30,12 +30,23 @@ static gboolean is_root(const gp_ptx_item *item, const gp_isolation *how) {
            (stored && !s->weak && !is_incidental(s->name));
 }
 
+// Debug information refers to labels in every function.
+static gboolean has_debug_info(const gp_ptx_module *m) {
+    GP_EACH(const gp_ptx_item, item, m->items) {
+        if (item->kind == GP_PTX_ITEM_SECTION && gp_ptx_is(item->tokens.first + 1, ".debug_info"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 // By symbol index: whether a root leads to it.
 static gboolean *find_reached(const gp_ptx_module *m, const gp_isolation *how) {
     gboolean *reached = g_new0(gboolean, m->symbols->len + 1);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint));
+    const gboolean debug = has_debug_info(m);
     for (guint i = 0; i < m->items->len; i++) {
-        if (is_root(&g_array_index(m->items, gp_ptx_item, i), how))
+        const gp_ptx_item *item = &g_array_index(m->items, gp_ptx_item, i);
+        if (is_root(item, how) || (debug && item->statements))
             g_array_append_val(pending, i);
     }
     for (guint next = 0; next < pending->len; next++) {

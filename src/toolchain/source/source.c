@@ -40,22 +40,9 @@ static gp_source *new_source(gboolean dispatcher, const char *name, const char *
 
 static gboolean read_contents(gp_source *source, const char *text, const plugin_limits *limits,
                               GError **error) {
-    static const struct {
-        const char *extension;
-        gp_code_kind kind;
-    } compiled[] = {
-        {".o", GP_CODE_OBJECT},    {".obj", GP_CODE_OBJECT}, {".fatbin", GP_CODE_FATBIN},
-        {".cubin", GP_CODE_CUBIN}, {".ptx", GP_CODE_PTX},    {".ltoir", GP_CODE_LTO_IR},
-    };
     if (text && !gp_check_size(gp_source_label(source), strlen(text), limits->source_bytes, error))
         return FALSE;
-    for (size_t i = 0; !text && i < G_N_ELEMENTS(compiled); i++) {
-        if (!g_str_has_suffix(source->path, compiled[i].extension))
-            continue;
-        if (!source->dispatcher)
-            return gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(source->path),
-                              "a plugin is source code; load compiled code as dispatcher");
-        source->code_kind = compiled[i].kind;
+    if (!text && gp_is_compiled(source->path, &source->code_kind)) {
         source->code = gp_read_file(source->path, limits->object_bytes, error);
         return source->code != NULL;
     }
@@ -74,7 +61,7 @@ static void find_interfaces(gp_source *source, GHashTable *interfaces) {
     refer_to(source, interfaces, source->options->interface);
     for (const plugin_pair *pair = source->options->functions; pair && pair->name; pair++)
         refer_to(source, interfaces, pair->value);
-    g_autoptr(GArray) tokens = gp_lex(source->text);
+    g_autoptr(GArray) tokens = gp_lex(source->text ? source->text : "");
     for (guint i = 0; i < tokens->len; i++) {
         const gp_token *t = &g_array_index(tokens, gp_token, i);
         const guint ahead = gp_token_is(t, "PLUGIN_EXPORT")      ? 2
@@ -99,7 +86,12 @@ gp_source *gp_source_new(const gp_change *change, GHashTable *interfaces,
     } else if (!read_contents(source, change->text, limits, error)) {
         return NULL;
     }
-    if (source->text && interfaces && g_hash_table_size(interfaces))
+    if (source->dispatcher && source->options->sources && *source->options->sources) {
+        gp_fail_at(error, PLUGIN_ERROR_ARGUMENT, GP_IN_FILE(gp_source_label(source)),
+                   "only a plugin takes 'sources'; load each file of the dispatcher by itself");
+        return NULL;
+    }
+    if ((source->text || !source->dispatcher) && interfaces && g_hash_table_size(interfaces))
         find_interfaces(source, interfaces);
     return g_steal_pointer(&source);
 }
@@ -116,6 +108,20 @@ gp_source *gp_source_with_options(const gp_source *source, const plugin_load_opt
     for (guint i = 0; i < source->interfaces->len; i++)
         g_ptr_array_add(copy->interfaces, g_atomic_rc_box_acquire(source->interfaces->pdata[i]));
     return copy;
+}
+
+gp_source *gp_source_part(const gp_source *plugin, const char *path, const char *text,
+                          const plugin_limits *limits, GError **error) {
+    plugin_load_options options = *plugin->options;
+    options.sources = NULL;
+    options.debug = false;
+    if (!text)
+        options.functions = NULL;
+    g_autoptr(gp_source) part = new_source(FALSE, plugin->name, path, options);
+    part->keep_ptx = part->partial = TRUE;
+    for (guint i = 0; i < plugin->interfaces->len; i++)
+        g_ptr_array_add(part->interfaces, g_atomic_rc_box_acquire(plugin->interfaces->pdata[i]));
+    return read_contents(part, text, limits, error) ? g_steal_pointer(&part) : NULL;
 }
 
 gp_source *gp_source_ref(gp_source *source) {
@@ -203,6 +209,14 @@ void gp_source_write_defines(const gp_source *source, GString *unit) {
             g_string_append_printf(unit, "#undef %.*s\n#define %s %s\n",
                                    (int)strcspn(define->name, "("), define->name, define->name,
                                    define->value);
+    }
+}
+
+void gp_source_add_other_defines(const gp_source *source, GPtrArray *arguments) {
+    g_autoptr(GArray) all = all_defines(source);
+    for (const plugin_pair *define = (void *)all->data; define->name; define++) {
+        if (!is_argument(define))
+            gp_strings_add(arguments, "-D%s=%s", define->name, define->value);
     }
 }
 

@@ -5,21 +5,13 @@
 #include "base/change.h"
 #include "base/containers.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "process/wire.h"
 #include "toolchain/ptx/rewrite.h"
 
 #include <gpuplug/runtime.h>
 
 #define GP_DEFAULT_INTERFACE "float(float)"
-
-// The forms of compiled code that the linker takes.
-typedef enum gp_code_kind {
-    GP_CODE_CUBIN,
-    GP_CODE_PTX,
-    GP_CODE_LTO_IR,
-    GP_CODE_FATBIN,
-    GP_CODE_OBJECT,
-} gp_code_kind;
 
 // A declared interface. Immutable and reference-counted.
 typedef struct gp_interface {
@@ -36,7 +28,7 @@ typedef struct gp_source {
     gboolean ours; // runtime_kernels/builtin.cu
     char *name;
     char *path;   // NULL for source in memory
-    char *text;   // NULL for the output of nvcc,
+    char *text;   // NULL for compiled code,
     GBytes *code; // which is here
     gp_code_kind code_kind;
     gp_program_object *program;   // what that is part of, if it came from a program
@@ -60,6 +52,10 @@ gp_source *gp_source_new(const gp_change *change, GHashTable *interfaces,
 
 // The same source with other options, which must be valid.
 gp_source *gp_source_with_options(const gp_source *source, const plugin_load_options *options);
+
+// One of a plugin's files, as a source of its own. With `text` it is the one that has the exports.
+gp_source *gp_source_part(const gp_source *plugin, const char *path, const char *text,
+                          const plugin_limits *limits, GError **error);
 
 gp_source *gp_source_ref(gp_source *source);
 void gp_source_unref(gp_source *source);
@@ -91,5 +87,8 @@ void gp_source_add_arguments(const gp_source *source, GPtrArray *arguments);
 
 // Appends the other defines. They follow our headers, where a macro such as T or N would do harm.
 void gp_source_write_defines(const gp_source *source, GString *unit);
+
+// The same as -D options.
+void gp_source_add_other_defines(const gp_source *source, GPtrArray *arguments);
 
 #endif

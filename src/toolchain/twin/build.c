@@ -1,9 +1,9 @@
 #include "toolchain/twin/build.h"
 
 #include "base/error.h"
-#include "toolchain/compile.h"
 #include "toolchain/compiler/flags.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/parts.h"
 
 #include <string.h>
 
@@ -27,18 +27,46 @@ char *gp_host_compiler(GError **error) {
     return path ? gp_absolute_path(path, NULL) : NULL;
 }
 
-static char *write_unit(const twin_build *b) {
-    GString *unit = g_string_new("#include <twin/prelude.h>\n#include <gpuplug/device.cuh>\n"
-                                 "gpuplug_twin_state gpuplug_twin_module;\n");
-    gp_regenerate_body(unit, b->source, b->object, FALSE);
+static void add_unit(GPtrArray *units, const gp_source *source, const gp_object *object) {
+    GString *unit = g_string_new("#include <twin/prelude.h>\n#include <gpuplug/device.cuh>\n");
+    if (!units->len)
+        g_string_append(unit, "gpuplug_twin_state gpuplug_twin_module;\n");
+    gp_regenerate_body(unit, source, object, FALSE);
     // Only a variable whose type could be declared is known to have a name that reaches it.
     unsigned count = 0;
-    GP_EACH(const gp_variable, variable, b->object->variables) {
+    GP_EACH(const gp_variable, variable, object->variables) {
         if (variable->nameable && variable->shape.element)
             g_string_append_printf(unit, "GPUPLUG_TWIN_STORAGE(%u, %s);\n", count++,
                                    variable->name);
     }
-    return g_string_free(unit, FALSE);
+    g_ptr_array_add(units, g_string_free(unit, FALSE));
+}
+
+static GPtrArray *write_units(const twin_build *b, GError **error) {
+    g_autoptr(GPtrArray) units = gp_strings_new();
+    if (!gp_has_parts(b->source)) {
+        add_unit(units, b->source, b->object);
+        return g_steal_pointer(&units);
+    }
+    g_autoptr(GArray) inputs = gp_inputs_new();
+    g_autoptr(GArray) files = gp_compile_files(b->toolchain, b->source, inputs, error);
+    if (!files)
+        return NULL;
+    GP_EACH(const gp_plugin_file, file, files) {
+        if (!file->object) {
+            gp_fail_at(error, PLUGIN_ERROR_UNSUPPORTED, GP_IN_FILE(gp_source_label(b->source)),
+                       "this plugin runs only on a GPU, since %s is compiled code",
+                       file->source->path);
+            return NULL;
+        }
+        add_unit(units, file->source, file->object);
+    }
+    return g_steal_pointer(&units);
+}
+
+static void look_beside(GPtrArray *command, const char *path) {
+    g_autofree char *directory = g_path_get_dirname(path);
+    gp_strings_add(command, "-iquote%s", directory);
 }
 
 static void put_command(GVariantDict *job, const twin_build *b) {
@@ -59,10 +87,10 @@ static void put_command(GVariantDict *job, const twin_build *b) {
     gp_strings_add(command, "%s", b->compiler);
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         gp_strings_add(command, "%s", flags[i]);
-    if (b->source->path) {
-        g_autofree char *directory = g_path_get_dirname(b->source->path);
-        gp_strings_add(command, "-iquote%s", directory);
-    }
+    if (b->source->path)
+        look_beside(command, b->source->path);
+    for (const char *const *path = b->source->options->sources; path && *path; path++)
+        look_beside(command, *path);
     gp_strings_add(command, "-std=%s", gp_source_standard(b->source));
     gp_strings_add(command, "-DCUDART_VERSION=%u",
                    (unsigned)gp_get_number(gp_pool_toolkit(b->toolchain->pool), "version"));
@@ -102,11 +130,13 @@ static char *errors_in(const char *log) {
 
 static GVariant *make_twin(void *data, GError **error) {
     twin_build *b = data;
-    g_autofree char *unit = write_unit(b);
+    g_autoptr(GPtrArray) units = write_units(b, error);
+    if (!units)
+        return NULL;
     GVariantDict job;
     g_variant_dict_init(&job, NULL);
     gp_put_text(&job, "job", "twin");
-    gp_put_texts(&job, "sources", PLUGIN_STRINGS(unit));
+    gp_put_texts(&job, "sources", gp_strings_vector(units));
     gp_put_number(&job, "memory_limit", b->toolchain->limits.compile_bytes);
     put_command(&job, b);
     g_autoptr(GVariant) reply = gp_pool_run(b->toolchain->pool, &job, &b->toolchain->limits,
@@ -150,7 +180,7 @@ GBytes *gp_build_twin(const gp_toolchain *toolchain, const gp_source *source,
     gp_checksum_add_tool(form, compiler);
     const gp_digest key = gp_derived_key(toolchain, source, object, g_checksum_get_string(form));
     twin_build b = {toolchain, source, object, compiler,
- gp_is_bare((gp_compiler)gp_get_number(object->entry, "compiler"))};
+                    gp_is_bare((gp_compiler)gp_get_number(object->entry, "compiler"))};
     g_autoptr(GVariant) entry = gp_cache_get(toolchain->cache, &key, make_twin, &b, NULL, error);
     return entry ? gp_get_bytes(entry, "output") : NULL;
 }

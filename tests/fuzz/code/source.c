@@ -1,9 +1,13 @@
 // Any text can be looked at as a source, as a compiler's log and as a pair of names.
 #include "fuzz.h"
 
+#include "toolchain/compiler/doubts.h"
+#include "toolchain/compiler/mistakes.h"
+#include "toolchain/compiler/prefix.h"
+#include "toolchain/compiler/qualifiers.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/names.h"
-#include "toolchain/source/host_code.h"
+#include "toolchain/nvidia_log.h"
 #include "toolchain/source/lexer.h"
 
 #include <string.h>
@@ -21,11 +25,20 @@ static void read_tokens(const char *text) {
     }
 }
 
-static void blank(const char *text) {
-    g_autofree char *copy = g_strdup(text);
-    gp_blank_host_code(copy, "/a.cu", PLUGIN_STRINGS("1 /a.cu", "4 /a.cu", "9 /a.cu"), NULL);
-    for (size_t i = 0; text[i]; i++)
-        g_assert_true(copy[i] == text[i] || (copy[i] == ' ' && text[i] != '\n'));
+static void choose_compiler(char *text) {
+    // No header is read: a path could name any file of the machine's.
+    g_strdelimit(text, "/", '|');
+    plugin_load_options options = {0};
+    g_autoptr(GPtrArray) interfaces = g_ptr_array_new();
+    const gp_source source = {
+        .name = (char *)"a", .text = text, .options = &options, .interfaces = interfaces};
+    g_autoptr(gp_includes) includes = gp_includes_read(&source, 0);
+    g_auto(gp_doubts) doubts = gp_find_doubts(includes);
+    g_free(gp_precompiled_prefix(includes));
+    gp_is_plain_mistake("a(1): error: expected a \";\"\n", includes);
+    g_autofree char *marked = g_strconcat("# 1 \"/a.cu\"\n", text, NULL);
+    g_autofree char *qualified = gp_add_qualifiers(marked, PLUGIN_STRINGS("f", "operator+"), NULL);
+    g_assert_true(strlen(qualified) >= strlen(marked));
 }
 
 static void read_log(const char *log) {
@@ -33,10 +46,13 @@ static void read_log(const char *log) {
     char text[] = "__device__ float gelu(float x);";
     const gp_source source = {.name = path, .path = path, .text = text};
     const plugin_pair *exports = PLUGIN_PAIRS({"gelo", "float(float)"}, {"gelu", "rule"});
-    g_autoptr(GPtrArray) places = gp_strings_new();
-    g_autoptr(GArray) errors = gp_read_compile_log(log, &source, exports, FALSE, places);
+    const gp_log_context context = {.source = &source, .exports = exports};
+    g_autoptr(GArray) errors = gp_read_compile_log(log, &context, FALSE);
     g_assert_true(errors->len || !log[strspn(log, "\n")]);
-    g_array_unref(gp_read_compile_log(log, &source, exports, TRUE, NULL));
+    g_array_unref(gp_read_compile_log(log, &context, TRUE));
+    g_autoptr(GPtrArray) names = gp_strings_new();
+    gp_nvcc_host_names(log, names);
+    g_free(gp_first_objection(log));
 }
 
 // The names are the first line, and the rest.
@@ -61,8 +77,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
     read_tokens(text);
-    blank(text);
     read_log(text);
     read_names(text);
+    choose_compiler(text);
     return 0;
 }

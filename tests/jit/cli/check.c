@@ -37,6 +37,94 @@ static void warns_of_recursion(void **state) {
                     "recurs");
 }
 
+static void says_which_compiler_ran(void **state) {
+    test_write(*state, "f.cu",
+               "#ifdef __GNUC__\n__device__ float f(float x) { return x; }\n#endif\n");
+    ASSERT_CONTAINS(GPUPLUG(0, "check", "f.cu").err, "f: compiled by nvcc: ");
+    ASSERT_CONTAINS(GPUPLUG(0, "check", "f.cu", "--json").out, "f.cu:1 tests __GNUC__");
+    GPUPLUG(1, "check", "f.cu", "--compiler", "nvrtc");
+    GPUPLUG(2, "check", "f.cu", "--compiler", "gcc");
+}
+
+static void strict_fails_on_a_warning_and_on_a_check_that_cannot_run(void **state) {
+    test_write(*state, "f.cu", test_adder("f", 1));
+    GPUPLUG(0, "check", "f.cu", "--strict");
+    test_write(*state, "fib.cu", FIBONACCI);
+    ASSERT_CONTAINS(GPUPLUG(1, "check", "fib.cu", "--strict").err, "allows no warning");
+    test_write(*state, "plugins.yaml",
+               "version: 1\nplugins: [{source: f.cu, checks: [{with: '1', expect: '2'}]}]\n");
+    g_autoptr(plugin_system) system = plugin_system_inspect();
+    GPUPLUG(0, "check", "plugins.yaml");
+    GPUPLUG(system->driver_problem ? 1 : 0, "check", "plugins.yaml", "--strict");
+}
+
+static void reports_every_failing_check(void **state) {
+    test_write(*state, "f.cu", "__device__ float f(float x) { assert(x < 5); return x; }");
+    test_write(*state, "g.cu", test_adder("g", 1));
+    test_write(
+        *state, "plugins.yaml",
+        "version: 1\nplugins:\n"
+        "  - source: f.cu\n    checks: [{with: '1', expect: '7'}, {with: '9', expect: '9'},\n"
+        "             {with: '2', expect: '2'}, {with: '3', expect: '8'}]\n"
+        "  - {source: g.cu, checks: [{with: '4', expect: '4'}]}\n");
+    const command_result result = GPUPLUG(1, "check", "plugins.yaml");
+    for (const char *const *words =
+             PLUGIN_STRINGS("f(1) gave", "f(9) faulted", "f(3) gave", "g(4) gave");
+         *words; words++)
+        ASSERT_CONTAINS(result.err, *words);
+    assert_null(strstr(result.err, "f(2)"));
+}
+
+static void writes_ptx_and_cubins(void **state) {
+    test_write(*state, "f.cu", test_adder("f", 1));
+    GPUPLUG(0, "check", "f.cu", "--emit", "out/deep");
+    ASSERT_CONTAINS(test_read(*state, test_path(*state, "out/deep/f.ptx")), "_Z1ff");
+    assert_memory_equal(test_read(*state, test_path(*state, "out/deep/f.cubin")), "\177ELF", 4);
+    ASSERT_CONTAINS(GPUPLUG(0, "check", "out/deep/f.ptx").out, "f/f");
+    ASSERT_CONTAINS(GPUPLUG(1, "check", "f.cu", "--emit", "f.cu").err, "cannot make");
+}
+
+static int run_clangd(void **state, const char *clangd, const char *file) {
+    g_autofree char *option = g_strconcat("--check=", test_path(*state, file), NULL);
+    g_autofree char *said = NULL;
+    assert_true(g_spawn_sync(NULL, (char *[]){(char *)clangd, option, NULL}, NULL, G_SPAWN_DEFAULT,
+                             NULL, NULL, NULL, &said, NULL, NULL));
+    ASSERT_CONTAINS(said, "All checks completed");
+    // It also tries each of its refactorings, whose failures are not the file's.
+    const gboolean errors =
+        g_regex_match_simple("^E\\[.*\\] Line \\d+: ", said, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    if (errors)
+        print_message("%s", said);
+    return errors;
+}
+
+static void writes_flags_with_which_clangd_finds_no_error(void **state) {
+    test_write(*state, "include/cell.h", "struct Cell { float v; };\n");
+    test_write(
+        *state, "plugins.yaml",
+        "version: 1\ninterfaces:\n  model: {signature: 'float(Cell &)', header: include/cell.h}\n"
+        "plugins: [{source: a b/f.cu, interface: model, defines: {GAIN: 2}}]\n");
+    const char *valid = "#include <cuda/std/array>\n#include <cuda_fp16.h>\n#include <memory>\n"
+                        "struct P { float a = 1; };\nPLUGIN_PARAMETERS(P, a);\n"
+                        "__device__ float sum;\nPLUGIN_KEEP(sum);\n"
+                        "__device__ float f(const P &p, Cell &c) {\n"
+                        "    atomicAdd(&sum, __half2float(__float2half(c.v)) + threadIdx.x);\n"
+                        "    return GAIN * erff(p.a) + cuda::std::array<float, 1>{1}[0];\n}\n";
+    test_write(*state, "a b/f.cu", valid);
+    test_write(*state, "compile_commands.json",
+               "[{\"directory\": \"/\", \"file\": \"/main.c\", \"command\": \"cc /main.c\"}]");
+    GPUPLUG(0, "check", "plugins.yaml", "--compile-commands", ".");
+    const char *database = test_read(*state, test_path(*state, "compile_commands.json"));
+    ASSERT_CONTAINS(database, "-DGAIN=2");
+    ASSERT_CONTAINS(database, "cc /main.c");
+    const char *clangd = "/usr/bin/clangd";
+    if (!g_file_test(clangd, G_FILE_TEST_IS_EXECUTABLE))
+        skip();
+    assert_false(run_clangd(state, clangd, "a b/f.cu"));
+    test_write(*state, "a b/f.cu", "__device__ float f(Cell &c) { return c.w; }\n");
+    assert_true(run_clangd(state, clangd, "a b/f.cu"));
+}
+
 static void failure_is_json_too(void **state) {
     test_write(*state, "a \"b\"/broken.cu", "\n\n__device__ float broken(float x) { return y; }\n");
     json_auto_t *reply = command_json(GPUPLUG(1, "check", "a \"b\"/broken.cu", "--json"));
@@ -127,6 +215,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_WITHOUT_RUNTIME(shows_each_function),
         TEST_WITHOUT_RUNTIME(warns_of_recursion),
+        TEST_WITHOUT_RUNTIME(says_which_compiler_ran),
+        TEST_WITHOUT_RUNTIME(strict_fails_on_a_warning_and_on_a_check_that_cannot_run),
+        TEST_WITHOUT_RUNTIME(reports_every_failing_check),
+        TEST_WITHOUT_RUNTIME(writes_ptx_and_cubins),
+        TEST_WITHOUT_RUNTIME(writes_flags_with_which_clangd_finds_no_error),
         TEST_WITHOUT_RUNTIME(failure_is_json_too),
         TEST_WITHOUT_RUNTIME(runs_a_manifests_checks),
         TEST_WITHOUT_RUNTIME(warns_of_options_that_a_manifest_leaves_unused),

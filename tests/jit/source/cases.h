@@ -1,4 +1,5 @@
-// The plugin files in inputs/ and neighbours/, and what each directory's expected.tsv says of them.
+// The plugin files in inputs/, inputs/like_nvcc/ and neighbours/, and what each directory's
+// expected.tsv says of them.
 #ifndef TEST_SOURCE_CASES_H
 #define TEST_SOURCE_CASES_H
 
@@ -10,6 +11,8 @@ typedef struct source_case {
     const char *function; // a float(float)
     const char *slot;     // "name/function"
     const char *standard; // NULL for the default
+    const char *flag;     // that nvcc needs, or NULL
+    const char *compiler; // NULL, unless a test chooses one
     gboolean has_value;
     float value;       // of function(2)
     GStrv mentions;    // what a refusal must say
@@ -18,6 +21,9 @@ typedef struct source_case {
 
 // All cases, ending at a NULL name. They live as long as the process.
 const source_case *source_cases(void);
+
+// How many are not among them, since a library that they need is not installed.
+unsigned source_cases_left_out(void);
 
 // Fails the test if there is no such case.
 const source_case *source_case_named(const char *name);

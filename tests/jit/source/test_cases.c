@@ -122,6 +122,12 @@ static void an_edited_header_is_read_again(void **state) {
     }
 }
 
+static void the_libraries_were_tried(G_GNUC_UNUSED void **state) {
+    if (source_cases_left_out())
+        skip();
+    assert_non_null(source_case_named("eigen_dot"));
+}
+
 static void recursion_gets_a_warning(void **state) {
     test_fixture *fixture = *state;
     ASSERT_OK(source_case_load(source_case_named("stack_recursion"), fixture->runtime));
@@ -167,6 +173,7 @@ int main(int argc, char **argv) {
         TEST(a_pointer_in_an_initialiser_survives_another_load),
         TEST(an_edited_header_is_read_again),
         TEST(recursion_gets_a_warning),
+        cmocka_unit_test(the_libraries_were_tried),
         cmocka_unit_test(a_failed_assertion_is_reported),
     };
     const struct CMUnitTest without_gpu[] = {

@@ -63,9 +63,10 @@ static float launch(plugin_runtime *runtime, const char *name) {
 
 // Without a GPU, one file of each kind is enough to show that they compile and link this way.
 static gboolean is_chosen(const source_case *item) {
-    const char *const *few = PLUGIN_STRINGS("enc_bom", "global_qualifier", "host_iostream",
-                                            "inc_nested", "name_extern_c", "name_namespace",
-                                            "no_include_heavy", "overload_builtin", "std_cmath");
+    const char *const *few =
+        PLUGIN_STRINGS("enc_bom", "global_qualifier", "host_iostream", "inc_nested",
+                       "name_extern_c", "name_namespace", "no_include_heavy", "overload_builtin",
+                       "std_cmath", "packed_trailing", "unmarked_and_packed");
     return item->has_value && (guint64)(item - source_cases()) % shares == share &&
            (on_gpu() || g_strv_contains(few, item->name));
 }
@@ -80,7 +81,8 @@ static void every_file_is_right_in_whichever_form_runs(void **state) {
     ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
 
     const char *const *plain =
-        PLUGIN_STRINGS("enc_bom", "inc_nested", "name_namespace", "std_cmath");
+        PLUGIN_STRINGS("enc_bom", "inc_nested", "name_namespace", "std_cmath", "packed_trailing",
+                       "unmarked_and_packed");
     unsigned wrong = 0, missed = 0;
     for (const source_case *item = source_cases(); item->name; item++) {
         if (!is_chosen(item))

@@ -1,6 +1,8 @@
 // When a part of the toolchain is missing, the error says which.
 #include "common.h"
 
+#include <unistd.h>
+
 static void expect_toolkit_problem(const char *words) {
     ASSERT_FAILS(PLUGIN_ERROR_TOOLCHAIN, create_and_load(PLUGIN_DEVICE_NONE, NULL), words);
     g_autoptr(plugin_system) system = plugin_system_inspect();
@@ -34,6 +36,47 @@ static void no_toolkit(void **state) {
     expect_toolkit_problem("CUDA");
 }
 
+// Links to the parts of the toolkit in use, in directories as NVIDIA's wheels have them.
+static void link_wheels(test_fixture *fixture, const plugin_system *real,
+                        const char *const *folders) {
+    g_autofree char *include = g_path_get_dirname(real->toolkit_path);
+    g_autofree char *bin = g_path_get_dirname(real->nvcc_path);
+    g_autofree char *lib = g_build_filename(include, "lib", NULL);
+    const plugin_pair links[] = {{"include", real->toolkit_path}, {"lib", lib}, {"bin", bin}};
+    for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
+        g_autofree char *folder = g_build_filename(fixture->directory, "nvidia", folders[i], NULL);
+        g_autofree char *link = g_build_filename(folder, links[i].name, NULL);
+        assert_int_equal(g_mkdir_with_parents(folder, 0700), 0);
+        assert_int_equal(symlink(links[i].value, link), 0);
+    }
+}
+
+static void expect_toolkit_in(const char *home, const char *words) {
+    g_autofree char *before = g_strdup(g_getenv("CUDA_HOME"));
+    g_setenv("CUDA_HOME", home, TRUE);
+    g_autoptr(plugin_system) system = plugin_system_inspect();
+    const plugin_status status = create_and_load(PLUGIN_DEVICE_NONE, NULL);
+    g_setenv("CUDA_HOME", before ? before : "", TRUE);
+    ASSERT_OK(status);
+    ASSERT_CONTAINS(system->toolkit_path, words);
+}
+
+static void the_toolkit_is_found_at_run_time(void **state) {
+    g_autoptr(plugin_system) real = plugin_system_inspect();
+    link_wheels(*state, real, PLUGIN_STRINGS("cuda_runtime", "cuda_nvrtc", "cuda_nvcc"));
+    expect_toolkit_in(test_path(*state, "nvidia"), "nvidia/cuda_runtime/include");
+    link_wheels(*state, real, PLUGIN_STRINGS("cu13", "cu13", "cu13"));
+    expect_toolkit_in(test_path(*state, "nvidia"), "nvidia/cu13/include");
+    expect_toolkit_in(test_path(*state, "nvidia/cu13"), "nvidia/cu13/include");
+}
+
+static void a_toolkit_that_cannot_serve_is_passed_over(void **state) {
+    test_write(*state, "old/include/cuda.h", "\n#define CUDA_VERSION 11080\n");
+    test_write(*state, "partial/include/cuda.h", "\n#define CUDA_VERSION 13000\n");
+    for (const char *const *home = PLUGIN_STRINGS("old", "partial", "absent"); *home; home++)
+        expect_toolkit_in(test_path(*state, *home), GP_CUDA_ROOT);
+}
+
 static void no_host_compiler(void **state) {
     const char *compiler = test_path(*state, "no-such-c++");
     g_setenv("GPUPLUG_CXX", compiler, TRUE);
@@ -54,7 +97,8 @@ static void a_broken_host_compiler_is_not_blamed_on_the_plugin(void **state) {
         {"#!/bin/sh\necho \"c++: fatal error: cannot execute 'cc1plus'\" >&2\nexit 1\n", "cc1plus"},
         {"#!/bin/sh\nkill -KILL $$\n", "died"},
         {"#!/bin/sh\n", "built nothing"},
-        {"#!/bin/sh\n[ -s twin/twin0.cpp ] || exit 0\necho 'virtual memory exhausted' >&2\nexit 1\n",
+        {"#!/bin/sh\n[ -s twin/twin0.cpp ] || exit 0\necho 'virtual memory exhausted' >&2\nexit "
+         "1\n",
          "memory exhausted"},
     };
     restart(fixture, PLUGIN_DEVICE_CPU);
@@ -75,7 +119,11 @@ static void a_broken_host_compiler_is_not_blamed_on_the_plugin(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {CASE(no_worker), CASE(no_toolkit), CASE(no_host_compiler),
+    const struct CMUnitTest tests[] = {CASE(no_worker),
+                                       CASE(no_toolkit),
+                                       CASE(the_toolkit_is_found_at_run_time),
+                                       CASE(a_toolkit_that_cannot_serve_is_passed_over),
+                                       CASE(no_host_compiler),
                                        CASE(a_broken_host_compiler_is_not_blamed_on_the_plugin),
                                        CASE(all_is_found)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,8 +8,9 @@ static char *rewrite(const char *log, gboolean warnings) {
     char path[] = "/a.cu";
     char text[] = "\n__device__ float gelu(float x);";
     const gp_source source = {.name = path, .path = path, .text = text};
-    g_autoptr(GArray) list = gp_read_compile_log(
-        log, &source, PLUGIN_PAIRS({"gelo", "rule"}, {"gelu", "rule"}), warnings, NULL);
+    const gp_log_context context = {.source = &source,
+                                    .exports = PLUGIN_PAIRS({"gelo", "rule"}, {"gelu", "rule"})};
+    g_autoptr(GArray) list = gp_read_compile_log(log, &context, warnings);
     return gp_diagnostics_render(list);
 }
 

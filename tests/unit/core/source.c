@@ -1,7 +1,7 @@
 // Looking at users' source without compiling it.
 #include "expect.h"
 
-#include "toolchain/source/host_code.h"
+#include "toolchain/compiler/qualifiers.h"
 #include "toolchain/source/lexer.h"
 
 UNIT_TEST(comments_and_literals_hide_their_words) {
@@ -21,38 +21,35 @@ UNIT_TEST(an_include_gives_its_header) {
     assert_null(gp_included_by(&lines[3]));
 }
 
-static char *blanked(const char *text, const char *place) {
-    char *copy = g_strdup(text);
-    gp_blank_host_code(copy, "/a.cu", PLUGIN_STRINGS(place), NULL);
-    return copy;
+static char *qualified(const char *text, const char *const *names) {
+    g_autofree char *marked = g_strconcat("# 1 \"/a.cu\"\n", text, NULL);
+    g_autofree char *result = gp_add_qualifiers(marked, names, NULL);
+    GString *brief = g_string_new(strchr(result, '\n') + 1);
+    g_string_replace(brief, "__attribute__((host)) ", "H ", 0);
+    g_string_replace(brief, "__attribute__((device)) ", "D ", 0);
+    return g_string_free(brief, FALSE);
 }
 
-UNIT_TEST(only_the_blamed_declaration_is_blanked) {
-    ASSERT_GIVES(blanked("int a;\nint f() {\n#if X\ng();\n#endif\n}\nint b;", "4 /a.cu"),
-                 "int a;\n         \n#if X\n    \n#endif\n \nint b;");
-    ASSERT_GIVES(blanked("namespace n { extern \"C\" { int a; } }", "1 /a.cu"),
-                 "namespace n { extern \"C\" {        } }");
-    ASSERT_GIVES(blanked("int a;", "1 /b.cu"), "int a;");
-}
-
-UNIT_TEST(what_the_device_may_need_is_never_blanked) {
-    static const char *const kept[] = {
-        "__device__ int f() { return y; }",
-        "constexpr int n = y;",
-        "static_assert(y);",
-        "PLUGIN_EXPORT(rule, y);",
-        "template <> int f<int>() { return y; }",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
-        ASSERT_GIVES(blanked(kept[i], "1 /a.cu"), kept[i]);
+UNIT_TEST(qualifiers_go_on_declarations_and_not_on_uses) {
+    const char *const *names = PLUGIN_STRINGS("f", "V", "gain", "operator+", "operator()");
+    ASSERT_GIVES(qualified("int f(int); int g() { return f(1); } int x = f(2);", names),
+                 "int H D f(int); int g() { return f(1); } int x = f(2);");
+    ASSERT_GIVES(
+        qualified("struct V { int gain; V() : gain(f(1)) {} ~V(); V operator+(V); };", names),
+        "struct V { int gain; H D V() : gain(f(1)) {} H D ~V(); V H D operator+(V); };");
+    ASSERT_GIVES(qualified("namespace n { float gain[2] = {1}; int V::operator()(int) {} }", names),
+                 "namespace n { float D gain[2] = {1}; int H D V::operator()(int) {} }");
+    ASSERT_GIVES(qualified("template <class T> T f(T);", names), "template <class T> T H D f(T);");
+    ASSERT_GIVES(qualified("__attribute__((device)) int f();", names), "D int f();");
+    ASSERT_GIVES(qualified("# 1 \"/usr/include/f.h\"\nint f();", names),
+                 "# 1 \"/usr/include/f.h\"\nint f();");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(comments_and_literals_hide_their_words),
         cmocka_unit_test(an_include_gives_its_header),
-        cmocka_unit_test(only_the_blamed_declaration_is_blanked),
-        cmocka_unit_test(what_the_device_may_need_is_never_blanked),
+        cmocka_unit_test(qualifiers_go_on_declarations_and_not_on_uses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,215 @@
+// Plugins that come compiled, or in several files.
+#include "support.h"
+
+#include <string.h>
+
+static const char library[] =
+    "static __device__ __noinline__ float helper(float x) { return x + STEP; }\n"
+    "__device__ int calls;\n__constant__ float weights[2] = {1, 2};\n"
+    "__device__ float lib(float x) { return helper(x) * weights[calls++ & 1]; }\n"
+    "extern \"C\" __device__ float plain(float x) { return 3 * x; }\n"
+    "namespace inner { __device__ float deep(float x) { return 4 * x; } }\n";
+
+// Compiles `source` with nvcc, as `name` asks, and moves that into place.
+static const char *build(void **state, const char *name, const char *source, const char *option) {
+    g_autoptr(plugin_system) system = plugin_system_inspect();
+    g_autofree char *include = g_strconcat("-I", test_source_path(".", "include"), NULL);
+    const char *output = test_path(*state, "built/output");
+    const char *form = g_str_has_suffix(name, ".ptx") ? "-ptx"
+                       : g_str_has_suffix(name, ".o") ? "-c"
+                                                      : "-fatbin";
+    const char *command[] = {system->nvcc_path,
+                             "-std=c++17",
+                             "-rdc=true",
+                             "-arch=sm_75",
+                             form,
+                             include,
+                             option,
+                             "-o",
+                             output,
+                             test_write(*state, "built/input.cu", source),
+                             NULL};
+    int status = -1;
+    assert_true(g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL, NULL,
+                             &status, NULL));
+    assert_int_equal(status, 0);
+    assert_int_equal(rename(output, test_path(*state, name)), 0);
+    return test_path(*state, name);
+}
+
+// Compiled code has no twin, so without a GPU it is only linked.
+static plugin_runtime *start(void **state) {
+    test_start(*state, &(plugin_runtime_options){.device = test_on_gpu() ? PLUGIN_DEVICE_GPU
+                                                                         : PLUGIN_DEVICE_NONE});
+    return test_runtime(state);
+}
+
+static void expect_value(plugin_runtime *runtime, const char *name, float expected) {
+    assert_int_not_equal(test_slot(runtime, name), 0);
+    if (plugin_runtime_device(runtime) != PLUGIN_DEVICE_NONE)
+        ASSERT_EQUAL(test_apply(runtime, name, 1), expected);
+}
+
+static void each_form_loads_and_is_isolated(void **state) {
+    plugin_runtime *runtime = start(state);
+    const plugin_pair forms[] = {
+        {"a.ptx", "-DSTEP=1"}, {"b.o", "-DSTEP=2"}, {"c.fatbin", "-DSTEP=3"}};
+    const plugin_load_options *options =
+        LOAD_OPTIONS(.functions =
+                         PLUGIN_PAIRS({"lib", NULL}, {"plain", NULL}, {"inner::deep", NULL}));
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+        ASSERT_OK(plugin_load(runtime, build(state, forms[i].name, library, forms[i].value),
+                              options, ERROR));
+    expect_value(runtime, "a/lib", 2);
+    expect_value(runtime, "b/lib", 3);
+    expect_value(runtime, "c/lib", 4);
+    expect_value(runtime, "a/lib", 4);
+    expect_value(runtime, "b/plain", 3);
+    expect_value(runtime, "c/inner::deep", 4);
+}
+
+static void another_compilers_ptx_loads(void **state) {
+    plugin_runtime *runtime = start(state);
+    const char *path =
+        test_write(*state, "half.ptx",
+                   "\xef\xbb\xbf.version 6.0\r\n.target sm_52\r\n.address_size 64\r\n"
+                   ".visible .func (.param .f32 out) half(.param .f32 in) {\r\n"
+                   "  .reg .f32 t;\r\n  ld.param.f32 t, [in];\r\n"
+                   "  mul.f32 t, t, 0.5;\r\n  st.param.f32 [out], t;\r\n  ret;\r\n}\r\n");
+    ASSERT_OK(plugin_load(runtime, path, NULL, ERROR));
+    expect_value(runtime, "half", 0.5f);
+    ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
+                 plugin_load(runtime, test_write(*state, "half.ptx", "hello"), NULL, ERROR),
+                 "not PTX");
+}
+
+static void its_own_exports_and_parameters_serve(void **state) {
+    plugin_runtime *runtime = start(state);
+    const char *source = "#include <gpuplug/device.cuh>\nstruct P { float gain = 5; "
+                         "};\nPLUGIN_PARAMETERS(P, gain);\n"
+                         "__device__ float scale(const P &p, float x) { return p.gain * x; }\n"
+                         "PLUGIN_EXPORT(float(float), scale);\n";
+    ASSERT_OK(plugin_load(runtime, build(state, "closed.o", source, "-lineinfo"), NULL, ERROR));
+    expect_value(runtime, "closed/scale", 5);
+    ASSERT_OK(plugin_set(runtime, "scale.gain", "7", NULL, ERROR));
+    expect_value(runtime, "closed/scale", 7);
+}
+
+static void the_interface_is_checked(void **state) {
+    plugin_runtime *runtime = start(state);
+    const char *path = build(state, "lib.o", library, "-DSTEP=1");
+    static const struct {
+        const char *function, *interface, *words;
+        plugin_status status;
+    } cases[] = {
+        {"lib", "float(int)", "takes other arguments", PLUGIN_ERROR_SOURCE},
+        {"lib", "double(float)", "another type", PLUGIN_ERROR_SOURCE},
+        {"plain", "float(float, float)", "another type", PLUGIN_ERROR_SOURCE},
+        {"plane", "float(float)", "no such function", PLUGIN_ERROR_NOT_FOUND},
+        {"helper", "float(float)", "no such function", PLUGIN_ERROR_NOT_FOUND},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        ASSERT_FAILS(cases[i].status,
+                     plugin_load(runtime, path,
+                                 LOAD_OPTIONS(.functions = PLUGIN_PAIRS(
+                                                  {cases[i].function, cases[i].interface})),
+                                 ERROR),
+                     "lib.o", cases[i].words);
+    test_start(*state, &(plugin_runtime_options){.device = PLUGIN_DEVICE_CPU});
+    ASSERT_FAILS(PLUGIN_ERROR_UNSUPPORTED, plugin_load(test_runtime(state), path, NULL, ERROR),
+                 "only on a GPU");
+}
+
+static unsigned version_of(plugin_runtime *runtime, const char *name) {
+    g_autoptr(plugin_report) report = plugin_inspect(runtime);
+    return test_plugin_info(report, name)->version;
+}
+
+static void a_directory_follows_it_and_passes_over_other_objects(void **state) {
+    plugin_runtime *runtime = start(state);
+    test_write(*state, "plugins/own.cu", test_adder("own", 1));
+    test_write(*state, "plugins/own.o", "left by a build");
+    build(state, "plugins/lib.o", library, "-DSTEP=1");
+    build(state, "plugins/kernels.o", "__global__ void run() {}", "-O1");
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_load_path(transaction, test_path(*state, "plugins"), NULL, ERROR));
+    ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
+    runtime = start(state);
+    ASSERT_OK(plugin_watch(runtime, test_path(*state, "plugins"), NULL, ERROR));
+    expect_value(runtime, "own", 2);
+    expect_value(runtime, "lib", 2);
+    build(state, "plugins/lib.o", library, "-DSTEP=5");
+    WAIT_UNTIL(version_of(runtime, "lib") == 2);
+    expect_value(runtime, "lib", 6);
+}
+
+static const char user[] =
+    "static __device__ __noinline__ float helper(float x) { return 100 * x; }\n"
+    "__device__ float lib(float);\nextern __device__ int calls;\n"
+    "__device__ int *counted = &calls;\n"
+    "__device__ float f(float x) { x = helper(lib(x)); return x + *counted; }\n";
+
+static void several_files_make_one_plugin(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    test_write(*state, "f.cu", user);
+    g_autofree char *first = g_strconcat("#include \"step.h\"\n", library, NULL);
+    test_write(*state, "more/lib.cu", first);
+    test_write(*state, "more/step.h", "#define STEP 1\n");
+    const char *manifest =
+        test_write(*state, "plugins.yaml",
+                   "version: 1\nplugins:\n  - source: f.cu\n    sources: [more/lib.cu]\n"
+                   "    checks: [{with: '1', expect: '201'}]\n");
+    ASSERT_OK(plugin_watch(runtime, manifest, NULL, ERROR));
+    expect_value(runtime, "f", 201);
+    ASSERT_EQUAL(test_number(runtime, "f/calls"), 1);
+    test_write(*state, "more/step.h", "#ifdef __GNUC__\n#define STEP 1.0f\n#endif\n");
+    WAIT_UNTIL(version_of(runtime, "f") == 2);
+    expect_value(runtime, "f", 201);
+    test_write(*state, "more/lib.cu", "\n__device__ float lib(float x) { return y; }");
+    test_await_events(*state, PLUGIN_EVENT_ERROR, "more/lib.cu:2:", 1);
+}
+
+static void source_may_use_compiled_code(void **state) {
+    plugin_runtime *runtime = start(state);
+    const char *object = build(state, "lib.o", library, "-DSTEP=1");
+    ASSERT_OK(plugin_watch(runtime, test_write(*state, "f.cu", user),
+                           PLUGIN_OPTIONS(plugin_watch_options,
+                                          .load = LOAD_OPTIONS(.sources = PLUGIN_STRINGS(object))),
+                           ERROR));
+    expect_value(runtime, "f", 201);
+    build(state, "lib.o", library, "-DSTEP=2");
+    WAIT_UNTIL(version_of(runtime, "f") == 2);
+    expect_value(runtime, "f", 301);
+}
+
+static void files_that_disagree_are_refused(void **state) {
+    plugin_runtime *runtime = start(state);
+    static const plugin_pair cases[] = {
+        {"__device__ float f(float x) { return x; }", "'f(float)' is defined here and in"},
+        {"__device__ double lib(float x) { return x; } __device__ int calls;", "another type"},
+        {"__device__ float lib(float x) { return x; } __device__ long calls;",
+         "'calls' has another type"},
+        {"__device__ int calls;", "lib(float)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *other = test_write(*state, "other.cu", cases[i].name);
+        ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
+                     plugin_load_source(runtime, "f", user,
+                                        LOAD_OPTIONS(.sources = PLUGIN_STRINGS(other)), ERROR),
+                     cases[i].value);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_WITHOUT_RUNTIME(each_form_loads_and_is_isolated),
+        TEST_WITHOUT_RUNTIME(another_compilers_ptx_loads),
+        TEST_WITHOUT_RUNTIME(its_own_exports_and_parameters_serve),
+        TEST_WITHOUT_RUNTIME(the_interface_is_checked),
+        TEST_WITHOUT_RUNTIME(a_directory_follows_it_and_passes_over_other_objects),
+        TEST(several_files_make_one_plugin),
+        TEST_WITHOUT_RUNTIME(source_may_use_compiled_code),
+        TEST_WITHOUT_RUNTIME(files_that_disagree_are_refused),
+    };
+    return RUN_TESTS(tests);
+}
