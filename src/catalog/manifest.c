@@ -60,6 +60,8 @@ static void complete_options(reader *r, plugin_load_options *options) {
     options->include_paths = (const char **)g_array_free(paths, !paths->len);
     g_ptr_array_add(r->scratch, (void *)options->defines);
     g_ptr_array_add(r->scratch, (void *)options->include_paths);
+    for (const char **source = (const char **)options->sources; source && *source; source++)
+        *source = resolve(r, *source);
 }
 
 // An entry that is a path, or a map of load options and `keys`, of which the first is its path.

@@ -52,7 +52,7 @@ static char *compile_to_ptx(const gp_toolchain *toolchain, const gp_source *sour
     copy->keep_ptx = TRUE;
     g_autoptr(gp_object) again = gp_compile_all(toolchain, copy, NULL, NULL, error);
     return again && gp_same_headers(toolchain, source, object, "its PTX", error)
-               ? g_strdup(gp_get_text(again->entry, "ptx"))
+               ? g_strdup(gp_ptx_of(again))
                : NULL;
 }
 

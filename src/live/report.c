@@ -1,7 +1,7 @@
 #include "live/report.h"
 
 #include "base/snapshot.h"
-#include "toolchain/compiler/run.h"
+#include "toolchain/compile.h"
 #include "transaction/queue.h"
 
 static const plugin_pair *list_variables(plugin_report *report, const gp_unit *unit) {
@@ -36,10 +36,9 @@ static const plugin_info *describe(plugin_report *report, const plugin_runtime *
         info.hash = gp_snapshot_text(report, unit->hash.text);
         info.compile_ms = unit->compile_ms;
         info.cached = unit->cached;
-        GVariant *entry = unit->object->entry;
-        info.compiler_reason = gp_snapshot_text(report, gp_get_text(entry, "reason"));
-        if (info.compiler_reason)
-            info.compiler = gp_is_nvcc((gp_compiler)gp_get_number(entry, "compiler")) ? "nvcc" : "nvrtc";
+        const char *reason = NULL;
+        info.compiler = gp_compiler_of(unit->object, &reason);
+        info.compiler_reason = gp_snapshot_text(report, reason);
     }
     return gp_snapshot_own(report, g_memdup2(&info, sizeof info));
 }

@@ -33,6 +33,16 @@ static void write_body(GString *unit, const gp_source *source, gboolean by_defau
     gp_pairs_free(exports);
 }
 
+const char *gp_compiler_of(const gp_object *object, const char **reason) {
+    *reason = gp_get_text(object->entry, "reason");
+    const gboolean nvcc = gp_is_nvcc((gp_compiler)gp_get_number(object->entry, "compiler"));
+    return !*reason ? NULL : nvcc ? "nvcc" : "nvrtc";
+}
+
+const char *gp_ptx_of(const gp_object *object) {
+    return gp_get_text(object->entry, "ptx");
+}
+
 void gp_regenerate_body(GString *unit, const gp_source *source, const gp_object *object,
                         gboolean typed) {
     write_body(unit, source, gp_get_number(object->entry, "by_default") != 0,

@@ -10,6 +10,12 @@
 gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gboolean *cached,
                       GArray **inputs, GError **error);
 
+// "nvrtc" or "nvcc", and why it was that one; NULL for code that came compiled.
+const char *gp_compiler_of(const gp_object *object, const char **reason);
+
+// The compiler's PTX, if the source had `keep_ptx`.
+const char *gp_ptx_of(const gp_object *object);
+
 // Appends the body from which `object` was compiled, to build another form of it. `typed` adds
 // the declarations of its variables' types.
 void gp_regenerate_body(GString *unit, const gp_source *source, const gp_object *object,

@@ -8,7 +8,7 @@ typedef struct gp_log_context {
     const gp_source *source;
     const plugin_pair *exports;
     const char *const *toolkit;  // its directories of headers; may be NULL
-    const char *const *includes; // as gp_job_nvcc() gives them; NULL for a log of NVRTC's
+    const char *const *includes; // as a job of nvcc gives them; NULL for a log of NVRTC's
 } gp_log_context;
 
 // The first errors in a compiler's and the assembler's log, or with `warnings` every distinct

@@ -5,7 +5,6 @@
 #include "toolchain/object/arithmetic.h"
 #include "toolchain/object/fatbin.h"
 
-#include <elf.h>
 #include <string.h>
 
 static GBytes *lto_to_ptx(const gp_toolchain *toolchain, const gp_source *source, GError **error) {
@@ -117,12 +116,6 @@ static GVariant *from_portable_code(const conversion *c, GBytes *machine_code, c
     return NULL;
 }
 
-static gboolean is_relocatable(GBytes *cubin) {
-    Elf64_Ehdr header = {0};
-    memcpy(&header, g_bytes_get_data(cubin, NULL), MIN(sizeof header, g_bytes_get_size(cubin)));
-    return header.e_type == ET_REL;
-}
-
 static GBytes *find_machine_code(const conversion *c) {
     const gp_source *source = c->source;
     g_autoptr(GBytes) cubin =
@@ -130,12 +123,13 @@ static GBytes *find_machine_code(const conversion *c) {
         : source->code_kind == GP_CODE_LTO_IR
             ? NULL
             : gp_find_cubin(source->code, source->code_kind, c->toolchain->architecture);
-    return cubin && is_relocatable(cubin) ? g_steal_pointer(&cubin) : NULL;
+    return cubin && gp_cubin_is_for(cubin, c->toolchain->architecture) ? g_steal_pointer(&cubin)
+                                                                       : NULL;
 }
 
 // Only the linker can give the symbols of a file with several modules, as `ld -r` makes, and only
 // from CUDA 13 on. What its -r makes cannot be linked again: see assemble.h. So a file that is not
-// rewritten is linked "as_given", which also has the linker check its architecture.
+// rewritten is linked "as_given".
 static GVariant *convert(const conversion *c, GError **error) {
     const gp_source *source = c->source;
     if (source->code_kind == GP_CODE_PTX)

@@ -141,7 +141,7 @@ char *gp_first_objection(const char *log) {
 // "a.cu(3): error: #error directive: x" for "a.cu:3:2: error: #error x". NULL for any other line.
 static char *from_preprocessor(const GRegex *form, const char *line) {
     g_autoptr(GMatchInfo) match = NULL;
-    if (strstr(line, "): error") || !g_regex_match(form, line, 0, &match))
+    if (!g_regex_match(form, line, 0, &match))
         return NULL;
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     g_autofree char *missing = capture("^(.*): No such file or directory$", parts[4], NULL);
@@ -153,12 +153,11 @@ static char *from_preprocessor(const GRegex *form, const char *line) {
 }
 
 char *gp_nvcc_messages(const char *printed, GPtrArray *includes) {
-    g_autoptr(GRegex) form =
-        pattern("^(\\S.*?):(\\d+)(?::\\d+)?: (?:fatal )?(error|warning): (.*)");
+    g_autoptr(GRegex) form = pattern("^(\\S.*?):(\\d+):\\d+: (?:fatal )?(error|warning): (.*)");
     g_autoptr(GRegex) header = pattern("^\\.+ ");
     g_autoptr(GRegex) noise =
         pattern("^(In file included from|\\s+from .*:\\d+[,:]$|\\s*\\d* \\| |"
-                "compilation terminated|Remark: The warnings|.*:\\d+: note: )");
+                "compilation terminated|Remark: The warnings|.*:\\d+:\\d+: note: )");
     g_auto(GStrv) lines = g_strsplit(printed, "\n", 0);
     GString *log = g_string_new(NULL);
     for (char **line = lines; *line; line++) {

@@ -50,8 +50,7 @@ static gboolean add_file(const gp_toolchain *toolchain, GArray *files, guint pla
     file->object = gp_compile(toolchain, source, NULL, &read, error);
     gp_inputs_append(inputs, read);
     if (file->object)
-        file->ptx =
-            (gp_embedded_ptx){g_strdup(gp_get_text(file->object->entry, "ptx")), gp_strings_new()};
+        file->ptx = (gp_embedded_ptx){g_strdup(gp_ptx_of(file->object)), gp_strings_new()};
     return file->object != NULL;
 }
 

@@ -35,11 +35,12 @@ static char *find_file(const GPtrArray *places, const char *const *folders, cons
     return NULL;
 }
 
-static unsigned read_version(const GPtrArray *places) {
+static unsigned read_version(const GPtrArray *places, GError **error) {
     static const char definition[] = "\n#define CUDA_VERSION ";
     g_autofree char *header = find_file(places, PLUGIN_STRINGS("include"), "cuda.h");
     GP_RESERVE_STANDARD_DESCRIPTORS();
-    g_autoptr(GMappedFile) file = header ? g_mapped_file_new(header, FALSE, NULL) : NULL;
+    g_autoptr(GMappedFile) file =
+        header ? g_mapped_file_new(header, FALSE, *error ? NULL : error) : NULL;
     const char *text = file ? g_mapped_file_get_contents(file) : NULL;
     const size_t size = text ? g_mapped_file_get_length(file) : 0;
     const char *found = text ? memmem(text, size, definition, strlen(definition)) : NULL;
@@ -66,9 +67,10 @@ static void put_includes(GVariantDict *toolkit, const GPtrArray *places) {
     gp_put_texts(toolkit, "include", gp_strings_vector(includes));
 }
 
-// NULL if it cannot serve. `problem` is then set, unless there is no toolkit at all.
-static GVariant *read_toolkit(const GPtrArray *places, int driver, char **problem) {
-    const unsigned version = read_version(places);
+// NULL if it cannot serve. `problem` is then set, unless there is no toolkit at all or it cannot be
+// read, for which `error` is.
+static GVariant *read_toolkit(const GPtrArray *places, int driver, char **problem, GError **error) {
+    const unsigned version = read_version(places, error);
     if (!version)
         return NULL;
     const char *const *libraries = PLUGIN_STRINGS("lib64", "lib");
@@ -85,8 +87,8 @@ static GVariant *read_toolkit(const GPtrArray *places, int driver, char **proble
                       : !ptxas                                        ? "lacks ptxas"
                                                                       : NULL;
     if (why) {
-        *problem = g_strdup_printf("has CUDA %u.%u, which %s", version / 1000, version % 1000 / 10,
-                                   why);
+        *problem =
+            g_strdup_printf("has CUDA %u.%u, which %s", version / 1000, version % 1000 / 10, why);
         return NULL;
     }
     g_autofree char *nvcc = find_file(places, programs, "nvcc");
@@ -151,6 +153,7 @@ static GPtrArray *list_roots(void) {
 GVariant *gp_find_toolkit(int driver, GError **error) {
     g_autoptr(GPtrArray) roots = list_roots();
     g_autoptr(GString) tried = g_string_new(NULL);
+    g_autoptr(GError) unread = NULL;
     for (guint i = 0; i < roots->len; i++) {
         g_autofree char *problem = NULL;
         for (size_t j = 0; j < G_N_ELEMENTS(layouts); j++) {
@@ -158,7 +161,7 @@ GVariant *gp_find_toolkit(int driver, GError **error) {
             for (const char *const *part = layouts[j]; *part; part++)
                 g_ptr_array_add(places, g_build_filename(roots->pdata[i], *part, NULL));
             g_autofree char *its_problem = NULL;
-            GVariant *toolkit = read_toolkit(places, driver, &its_problem);
+            GVariant *toolkit = read_toolkit(places, driver, &its_problem, &unread);
             if (toolkit)
                 return toolkit;
             if (!problem)
@@ -166,6 +169,10 @@ GVariant *gp_find_toolkit(int driver, GError **error) {
         }
         g_string_append_printf(tried, "\n  %s %s", (const char *)roots->pdata[i],
                                problem ? problem : "has none");
+    }
+    if (unread) {
+        gp_fail(error, PLUGIN_ERROR_SYSTEM, "cannot use the CUDA toolkit: %s", unread->message);
+        return NULL;
     }
     gp_fail(error, PLUGIN_ERROR_TOOLCHAIN, "there is no CUDA toolkit to use:%s", tried->str);
     gp_error_note(error, NULL,

@@ -45,7 +45,8 @@ static void limit_memory(void *bytes) {
 char *gp_run_compiler_program(GVariant *job, GPtrArray *command, int *status, GError **error) {
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
     // nvcc puts the names of its temporary files in shell commands.
-    environment = g_environ_setenv(environment, "TMPDIR", ".", TRUE);
+    if (g_str_equal(gp_get_text(job, "job"), "nvcc"))
+        environment = g_environ_setenv(environment, "TMPDIR", ".", TRUE);
     rlim_t memory = gp_get_number(job, "memory_limit");
     g_autofree char *output = NULL;
     g_autofree char *errors = NULL;

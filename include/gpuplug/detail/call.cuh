@@ -6,7 +6,7 @@
 
 #include <gpuplug/detail/record.cuh>
 
-#if defined(__CUDACC_RDC__) && !defined(__CUDACC_RTC__)
+#if defined(__CUDACC_RDC__) && !defined(__CUDACC_RTC__) && !defined(GPUPLUG_RUNS_NVCC)
 // nvcc links a program's own module too. These stand in for the library there, so that every slot
 // is empty and a call says why.
 #define GPUPLUG_MAY_RUN_OUTSIDE 1

@@ -1,11 +1,12 @@
 #include "device/gpu/driver.h"
 
 #include "base/error.h"
+#include "toolchain/toolkit.h"
 
 #include <dlfcn.h>
 #include <link.h>
 
-enum { OLDEST_DRIVER = 12090 };
+enum { OLDEST_DRIVER = GP_OLDEST_TOOLKIT, CUDA_13 = 13000 };
 
 static const struct {
     const char *name;
@@ -53,6 +54,12 @@ gboolean gp_driver_open(gp_driver *driver, GError **error) {
             "the NVIDIA driver is too old: it runs CUDA %d.%d, and gpuplug needs CUDA 12.9; "
             "install driver 575 or newer",
             driver->version / 1000, driver->version % 1000 / 10);
+    g_autoptr(GVariant) toolkit =
+        driver->version < CUDA_13 ? gp_find_toolkit(driver->version, NULL) : NULL;
+    if (driver->version < CUDA_13 && !toolkit)
+        return gp_fail(error, PLUGIN_ERROR_NO_DEVICE,
+                       "the NVIDIA driver runs CUDA 12.9, and there is no toolkit of that version; "
+                       "set CUDA_HOME to one, or install driver 580 or newer");
     CUresult result = driver->Init(0);
     if (result == CUDA_SUCCESS)
         result = driver->DeviceGetCount(&driver->gpus);

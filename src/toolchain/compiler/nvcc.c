@@ -116,6 +116,7 @@ GVariant *gp_run_nvcc(const gp_compile_job *job, GError **error) {
     if (!refuse_special_files(includes, error))
         return NULL;
     g_autofree char *directory = run->source->path ? g_path_get_dirname(run->source->path) : NULL;
+    gp_strings_add(job->preprocessor, "-DGPUPLUG_RUNS_NVCC");
     if (directory) // for an include that a macro names
         gp_strings_add(job->preprocessor, "-idirafter%s", directory);
     for (guint i = 0; i < job->flags->host->len; i++)

@@ -72,7 +72,9 @@ static GVariant *shared_fields(const gp_run *run) {
 static GPtrArray *shared_options(const gp_run *run, const gp_flags *flags) {
     const gp_source *source = run->source;
     GPtrArray *options = gp_strings_new();
-    gp_strings_add(options, "-arch=compute_%s", run->toolchain->architecture + strlen("sm_"));
+    // With a virtual one, nvcc would check its PTX with ptxas, and write no LTO-IR.
+    gp_strings_add(options, "-arch=%s_%s", gp_is_nvcc(run->recipe->compiler) ? "sm" : "compute",
+                   run->toolchain->architecture + strlen("sm_"));
     gp_strings_add(options, "-rdc=true");
     gp_strings_add(options, "-std=%s", gp_source_standard(source));
     // Line information for the library's own kernels would triple what every link and load has to

@@ -31,7 +31,7 @@ def main(output: Path, toolkit: str, compiler: list[str]) -> None:
     output.write_text(
         '#include "toolchain/compiler/system_names.h"\n'
         + define("gp_system_macros", re.findall(r"(?m)^#define (\w+)", system + cuda))
-        + define("gp_system_words", re.findall(r"\b[A-Za-z]\w*", system))
+        + define("gp_system_words", re.findall(r"\b[A-Za-z]\w+", system))
     )
 
 

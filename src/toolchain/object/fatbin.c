@@ -4,6 +4,7 @@
 #include "toolchain/object/fatbin_format.h"
 #include "toolchain/object/ptxas_options.h"
 
+#include <elf.h>
 #include <string.h>
 
 static const char *const suffixes[] = {
@@ -133,6 +134,16 @@ gboolean gp_find_ptx(GBytes *code, gp_code_kind kind, const char *architecture,
     if (text)
         *ptx = (gp_embedded_ptx){text, g_steal_pointer(&options)};
     return text != NULL;
+}
+
+gboolean gp_cubin_is_for(GBytes *cubin, const char *architecture) {
+    enum { FIRST_ABI_WITH_WIDE_FLAGS = 8 };
+    Elf64_Ehdr header = {0};
+    memcpy(&header, g_bytes_get_data(cubin, NULL), MIN(sizeof header, g_bytes_get_size(cubin)));
+    const gboolean wide = header.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_WIDE_FLAGS;
+    gp_architecture target;
+    return header.e_type == ET_REL && parse_architecture(architecture, &target) &&
+           family_runs((header.e_flags >> (wide ? 8 : 0)) & 0xff, target.number);
 }
 
 GBytes *gp_find_cubin(GBytes *code, gp_code_kind kind, const char *architecture) {

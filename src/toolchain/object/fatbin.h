@@ -19,6 +19,9 @@ typedef struct gp_embedded_ptx {
 gboolean gp_find_ptx(GBytes *code, gp_code_kind kind, const char *architecture,
                      gp_embedded_ptx *ptx, GError **error);
 
+// Whether the linker would take this cubin for `architecture`.
+gboolean gp_cubin_is_for(GBytes *cubin, const char *architecture);
+
 // The cubin that the linker would take from such `code`. NULL if there is none, or several.
 GBytes *gp_find_cubin(GBytes *code, gp_code_kind kind, const char *architecture);
 

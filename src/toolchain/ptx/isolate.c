@@ -72,13 +72,19 @@ static void escape_file_name(char *line) {
     }
 }
 
+// Code from nvcc has stand-ins for these, which the rewrite knows by name.
+static gboolean is_librarys(const gp_ptx_symbol *s) {
+    return g_str_equal(s->name, "gpuplug_module") || g_str_equal(s->name, "gpuplug_called_outside");
+}
+
 static void write_item(GString *out, const gp_ptx_item *item, const char *suffix, gboolean shared) {
     const size_t start = out->len;
     const char *copied = item->tokens.first->start;
     for (const gp_ptx_token *t = item->tokens.first; t < item->tokens.end; t++) {
         g_string_append_len(out, copied, t->start + t->length - copied);
         copied = t->start + t->length;
-        if (t->symbol && t->symbol->defined && (t->symbol->local || !shared))
+        if (t->symbol && t->symbol->defined && (t->symbol->local || !shared) &&
+            !is_librarys(t->symbol))
             g_string_append(out, suffix);
     }
     if (g_str_has_prefix(out->str + start, ".file"))

@@ -21,7 +21,8 @@ static gp_text *add_text(gp_includes *includes, const char *path, char *text) {
 }
 
 const gp_text *gp_includes_add(gp_includes *includes, const char *path) {
-    // Headers that include each other through ".." would otherwise be found under ever longer names.
+    // Headers that include each other through ".." would otherwise be found under ever longer
+    // names.
     g_autofree char *key = gp_absolute_path(path, NULL);
     void *known = NULL;
     if (g_hash_table_lookup_extended(includes->by_path, key, NULL, &known))
@@ -50,6 +51,33 @@ const gp_text *gp_includes_find(gp_includes *includes, const gp_text *from, cons
     return found;
 }
 
+// Looks for each header that the group of `expression` names in `where`.
+static void find_matches(gp_includes *includes, const gp_text *from, const char *expression,
+                         const char *where, size_t length) {
+    g_autoptr(GRegex) regex = g_regex_new(expression, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match_full(regex, where, (gssize)length, 0, 0, &match, NULL);
+         g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *included = g_match_info_fetch(match, 1);
+        gp_includes_find(includes, from, included);
+    }
+}
+
+#define HEADER_NAME "(\"[^\"\\n]+\"|<[^>\\n]+>)"
+
+static void follow_directive(gp_includes *includes, const gp_text *from, const gp_token *t) {
+    g_autofree char *included = gp_included_by(t);
+    if (included) {
+        gp_includes_find(includes, from, included);
+    } else if (g_strstr_len(t->start, t->length, "__has_include")) {
+        find_matches(includes, from, "__has_include\\s*\\(\\s*" HEADER_NAME, t->start, t->length);
+    } else if (g_str_has_prefix(t->start + 1 + strspn(t->start + 1, " \t"), "include")) {
+        // A macro names it, so any that stands for a header's name is followed.
+        find_matches(includes, from, "#\\s*define\\s+\\w+\\s+" HEADER_NAME, from->text,
+                     strlen(from->text));
+    }
+}
+
 gp_includes *gp_includes_read(const gp_source *source, size_t size_limit) {
     gp_includes *includes = g_new(gp_includes, 1);
     *includes = (gp_includes){source,
@@ -67,9 +95,8 @@ gp_includes *gp_includes_read(const gp_source *source, size_t size_limit) {
     for (guint i = 0; i < includes->texts->len; i++) {
         const gp_text *text = includes->texts->pdata[i];
         GP_EACH(const gp_token, t, text->tokens) {
-            g_autofree char *included = gp_included_by(t);
-            if (included)
-                gp_includes_find(includes, text, included);
+            if (t->kind == GP_TOKEN_DIRECTIVE)
+                follow_directive(includes, text, t);
         }
     }
     return includes;

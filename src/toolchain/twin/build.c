@@ -4,6 +4,7 @@
 #include "toolchain/compiler/flags.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/parts.h"
+#include "toolchain/source/includes.h"
 
 #include <string.h>
 
@@ -69,6 +70,17 @@ static void look_beside(GPtrArray *command, const char *path) {
     gp_strings_add(command, "-iquote%s", directory);
 }
 
+// The GPU's code then takes that branch. Libraries that see the macro go on to use CUDA, so it is
+// not defined for every source.
+static gboolean mentions_nvcc(const twin_build *b) {
+    g_autoptr(gp_includes) includes =
+        gp_includes_read(b->source, b->toolchain->limits.source_bytes);
+    gboolean any = FALSE;
+    for (guint i = 0; i < includes->texts->len; i++)
+        any |= strstr(((const gp_text *)includes->texts->pdata[i])->text, "__NVCC__") != NULL;
+    return any && gp_is_nvcc((gp_compiler)gp_get_number(b->object->entry, "compiler"));
+}
+
 static void put_command(GVariantDict *job, const twin_build *b) {
     static const char *const flags[] = {
         "-O2",
@@ -92,8 +104,14 @@ static void put_command(GVariantDict *job, const twin_build *b) {
     for (const char *const *path = b->source->options->sources; path && *path; path++)
         look_beside(command, *path);
     gp_strings_add(command, "-std=%s", gp_source_standard(b->source));
-    gp_strings_add(command, "-DCUDART_VERSION=%u",
-                   (unsigned)gp_get_number(gp_pool_toolkit(b->toolchain->pool), "version"));
+    const unsigned version =
+        (unsigned)gp_get_number(gp_pool_toolkit(b->toolchain->pool), "version");
+    gp_strings_add(command, "-DCUDART_VERSION=%u", version);
+    if (mentions_nvcc(b)) {
+        gp_strings_add(command, "-D__NVCC__");
+        gp_strings_add(command, "-D__CUDACC_VER_MAJOR__=%u", version / 1000);
+        gp_strings_add(command, "-D__CUDACC_VER_MINOR__=%u", version % 1000 / 10);
+    }
     if (b->long_long)
         gp_strings_add(command, "-DGPUPLUG_LONG_LONG");
     gp_source_add_arguments(b->source, command);

@@ -60,10 +60,54 @@ void run_heavy(const Settings &settings) {
     record("headers.libcudacxx.bare", bare);
 }
 
+// The plugin calls a function in a header of its own, which includes cuRAND's.
+void run_own(const Settings &settings) {
+    Rig rig(settings, 9);
+    const std::string header = settings.scratch + "/draw.h";
+    require(g_file_set_contents(header.c_str(),
+                                "#pragma once\n#include <curand_kernel.h>\n"
+                                "__device__ inline float draw(float x) {\n"
+                                "    curandStatePhilox4_32_10_t state;\n"
+                                "    curand_init(x, 0, 0, &state);\n"
+                                "    return curand_uniform(&state);\n}\n",
+                                -1, nullptr),
+            "cannot write " + header);
+    Samples first, edits;
+    for (int round = 0; round <= 5; round++) {
+        const Gelu gelu{"edited"};
+        const std::string source = "#include \"" + header + "\"\n" + gelu.source() +
+                                   "__device__ float noisy(float x) { return draw(x); }\n"
+                                   "PLUGIN_EXPORT(float(float), edited);\n"
+                                   "PLUGIN_EXPORT(float(float), noisy);\n";
+        plugin_load_source(rig.runtime(), "edited", source.c_str(), nullptr, OrThrow());
+        rig.first_result(gelu);
+        (round ? edits : first).push_back(rig.report()->compile_ms);
+    }
+    record("headers.own", edits, format("first edit %.0f ms", edits[0]));
+    record("headers.own.first", first);
+}
+
+void run_nvcc(const Settings &settings) {
+    Rig rig(settings, 9);
+    plugin_load_options options{};
+    options.size = sizeof options;
+    options.compiler = "nvcc";
+    Samples times;
+    for (int round = 0; round < 3; round++) {
+        const Gelu gelu{"edited"};
+        plugin_load_source(rig.runtime(), "edited", gelu.source().c_str(), &options, OrThrow());
+        rig.first_result(gelu);
+        times.push_back(rig.report()->compile_ms);
+    }
+    record("headers.nvcc", times);
+}
+
 } // namespace
 
 Group headers_group() {
-    Group group{"headers", {{"light", run_light}, {"heavy", run_heavy}}, {}};
+    Group group{"headers",
+                {{"light", run_light}, {"heavy", run_heavy}, {"own", run_own}, {"nvcc", run_nvcc}},
+                {}};
     for (const char *header : light_headers)
         group.rows.push_back({format("Compile with `<%s>`", header),
                               format("headers.%s", header),
@@ -77,5 +121,13 @@ Group headers_group() {
                           {0.15},
                           "headers.libcudacxx.bare",
                           "bare NVRTC"});
+    group.rows.push_back({"Edit, with cuRAND in a header of its own",
+                          "headers.own",
+                          "ms",
+                          {0.2},
+                          "headers.own.first",
+                          "its first compile"});
+    group.rows.push_back(
+        {"Compile with `nvcc`", "headers.nvcc", "ms", {}, "headers.none", "NVRTC"});
     return group;
 }

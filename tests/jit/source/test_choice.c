@@ -67,7 +67,7 @@ static void a_watched_header_is_followed_and_the_result_cached(void **state) {
         assert_int_equal(test_plugin_info(report, "f")->cached, run);
     }
     test_write(*state, "g.h", "#define GAIN 5\n");
-    WAIT_UNTIL(test_apply(test_runtime(state), "f", 0) == 5);
+    ASSERT_EVENTUALLY(test_apply(test_runtime(state), "f", 0) == 5);
 }
 
 // nvcc's host compiler leaves a mark if it runs.

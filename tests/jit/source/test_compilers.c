@@ -17,7 +17,7 @@ static void expect_agreement(void **state, const char *start, GPtrArray *express
     g_autoptr(GString) source = g_string_new(start);
     g_string_append(source, "\n__device__ double facts[] = {\n");
     for (guint i = 0; i < expressions->len; i++)
-        g_string_append_printf(source, "%s\n,", (const char *)expressions->pdata[i]);
+        g_string_append_printf(source, "%s\n,\n", (const char *)expressions->pdata[i]);
     g_string_append(source, "};\n__device__ float f(float x) { return facts[int(x)]; }\n");
     const size_t size = expressions->len * sizeof(double);
     g_autofree double *values = g_malloc0(2 * size);

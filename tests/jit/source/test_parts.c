@@ -44,7 +44,7 @@ static plugin_runtime *start(void **state) {
     return test_runtime(state);
 }
 
-static void expect_value(plugin_runtime *runtime, const char *name, float expected) {
+static void assert_gives(plugin_runtime *runtime, const char *name, float expected) {
     assert_int_not_equal(test_slot(runtime, name), 0);
     if (plugin_runtime_device(runtime) != PLUGIN_DEVICE_NONE)
         ASSERT_EQUAL(test_apply(runtime, name, 1), expected);
@@ -60,12 +60,12 @@ static void each_form_loads_and_is_isolated(void **state) {
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
         ASSERT_OK(plugin_load(runtime, build(state, forms[i].name, library, forms[i].value),
                               options, ERROR));
-    expect_value(runtime, "a/lib", 2);
-    expect_value(runtime, "b/lib", 3);
-    expect_value(runtime, "c/lib", 4);
-    expect_value(runtime, "a/lib", 4);
-    expect_value(runtime, "b/plain", 3);
-    expect_value(runtime, "c/inner::deep", 4);
+    assert_gives(runtime, "a/lib", 2);
+    assert_gives(runtime, "b/lib", 3);
+    assert_gives(runtime, "c/lib", 4);
+    assert_gives(runtime, "a/lib", 4);
+    assert_gives(runtime, "b/plain", 3);
+    assert_gives(runtime, "c/inner::deep", 4);
 }
 
 static void another_compilers_ptx_loads(void **state) {
@@ -77,7 +77,7 @@ static void another_compilers_ptx_loads(void **state) {
                    "  .reg .f32 t;\r\n  ld.param.f32 t, [in];\r\n"
                    "  mul.f32 t, t, 0.5;\r\n  st.param.f32 [out], t;\r\n  ret;\r\n}\r\n");
     ASSERT_OK(plugin_load(runtime, path, NULL, ERROR));
-    expect_value(runtime, "half", 0.5f);
+    assert_gives(runtime, "half", 0.5f);
     ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
                  plugin_load(runtime, test_write(*state, "half.ptx", "hello"), NULL, ERROR),
                  "not PTX");
@@ -90,9 +90,26 @@ static void its_own_exports_and_parameters_serve(void **state) {
                          "__device__ float scale(const P &p, float x) { return p.gain * x; }\n"
                          "PLUGIN_EXPORT(float(float), scale);\n";
     ASSERT_OK(plugin_load(runtime, build(state, "closed.o", source, "-lineinfo"), NULL, ERROR));
-    expect_value(runtime, "closed/scale", 5);
+    assert_gives(runtime, "closed/scale", 5);
     ASSERT_OK(plugin_set(runtime, "scale.gain", "7", NULL, ERROR));
-    expect_value(runtime, "closed/scale", 7);
+    assert_gives(runtime, "closed/scale", 7);
+}
+
+static void it_can_call_other_plugins(void **state) {
+    plugin_runtime *runtime = start(state);
+    const char *source = "#include <gpuplug/device.cuh>\nPLUGIN_SLOT(inner, float(float));\n"
+                         "__device__ float outer(float x) { return 10 * inner(x); }\n";
+    test_load_adder(runtime, "add", 2);
+    ASSERT_OK(plugin_load(runtime, build(state, "outer.o", source, "-O1"), NULL, ERROR));
+    const plugin_load_options *options =
+        LOAD_OPTIONS(.functions = PLUGIN_PAIRS({"outer", NULL}), .compiler = "nvcc");
+    ASSERT_OK(plugin_load_source(runtime, "text", source, options, ERROR));
+    ASSERT_OK(plugin_declare_slot(runtime, "inner", "add", NULL, ERROR));
+    assert_gives(runtime, "outer/outer", 30);
+    assert_gives(runtime, "text/outer", 30);
+    g_autoptr(plugin_report) report = plugin_inspect(runtime);
+    assert_null(test_plugin_info(report, "outer")->variables->name);
+    assert_null(test_plugin_info(report, "text")->variables->name);
 }
 
 static void the_interface_is_checked(void **state) {
@@ -136,11 +153,11 @@ static void a_directory_follows_it_and_passes_over_other_objects(void **state) {
     ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
     runtime = start(state);
     ASSERT_OK(plugin_watch(runtime, test_path(*state, "plugins"), NULL, ERROR));
-    expect_value(runtime, "own", 2);
-    expect_value(runtime, "lib", 2);
+    assert_gives(runtime, "own", 2);
+    assert_gives(runtime, "lib", 2);
     build(state, "plugins/lib.o", library, "-DSTEP=5");
-    WAIT_UNTIL(version_of(runtime, "lib") == 2);
-    expect_value(runtime, "lib", 6);
+    ASSERT_EVENTUALLY(version_of(runtime, "lib") == 2);
+    assert_gives(runtime, "lib", 6);
 }
 
 static const char user[] =
@@ -160,11 +177,11 @@ static void several_files_make_one_plugin(void **state) {
                    "version: 1\nplugins:\n  - source: f.cu\n    sources: [more/lib.cu]\n"
                    "    checks: [{with: '1', expect: '201'}]\n");
     ASSERT_OK(plugin_watch(runtime, manifest, NULL, ERROR));
-    expect_value(runtime, "f", 201);
+    assert_gives(runtime, "f", 201);
     ASSERT_EQUAL(test_number(runtime, "f/calls"), 1);
     test_write(*state, "more/step.h", "#ifdef __GNUC__\n#define STEP 1.0f\n#endif\n");
-    WAIT_UNTIL(version_of(runtime, "f") == 2);
-    expect_value(runtime, "f", 201);
+    ASSERT_EVENTUALLY(version_of(runtime, "f") == 2);
+    assert_gives(runtime, "f", 201);
     test_write(*state, "more/lib.cu", "\n__device__ float lib(float x) { return y; }");
     test_await_events(*state, PLUGIN_EVENT_ERROR, "more/lib.cu:2:", 1);
 }
@@ -176,10 +193,10 @@ static void source_may_use_compiled_code(void **state) {
                            PLUGIN_OPTIONS(plugin_watch_options,
                                           .load = LOAD_OPTIONS(.sources = PLUGIN_STRINGS(object))),
                            ERROR));
-    expect_value(runtime, "f", 201);
+    assert_gives(runtime, "f", 201);
     build(state, "lib.o", library, "-DSTEP=2");
-    WAIT_UNTIL(version_of(runtime, "f") == 2);
-    expect_value(runtime, "f", 301);
+    ASSERT_EVENTUALLY(version_of(runtime, "f") == 2);
+    assert_gives(runtime, "f", 301);
 }
 
 static void files_that_disagree_are_refused(void **state) {
@@ -205,6 +222,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(each_form_loads_and_is_isolated),
         TEST_WITHOUT_RUNTIME(another_compilers_ptx_loads),
         TEST_WITHOUT_RUNTIME(its_own_exports_and_parameters_serve),
+        TEST_WITHOUT_RUNTIME(it_can_call_other_plugins),
         TEST_WITHOUT_RUNTIME(the_interface_is_checked),
         TEST_WITHOUT_RUNTIME(a_directory_follows_it_and_passes_over_other_objects),
         TEST(several_files_make_one_plugin),

@@ -141,15 +141,12 @@ UNIT_TEST(the_linkers_refusals_are_told_apart) {
     const char *shared =
         "error   : Entry function 'k' uses too much shared data (0x13880 bytes, 0xc000 max)\n";
     const char *library = "ERROR 3: bad input: /usr/local/cuda/lib64/libcudadevrt.a\n";
-    const char *lto = "ERROR 1: LTO-IR input cannot be used without LTO enabled (-lto)\n";
     const char *registers = "error   : entry function 'k' with max regcount of 32 calls function "
                             "'big' with regcount of 156\nERROR 9: finish\n";
     assert_int_equal(gp_nvjitlink_refusal(constants), GP_REFUSAL_CONSTANT_MEMORY);
     assert_int_equal(gp_nvjitlink_refusal(shared), GP_REFUSAL_SHARED_MEMORY);
     assert_int_equal(gp_nvjitlink_refusal(library), GP_REFUSAL_NO_DEVICE_RUNTIME);
     assert_int_equal(gp_nvjitlink_refusal(registers), GP_REFUSAL_OTHER);
-    assert_true(gp_nvjitlink_wants_lto(lto));
-    assert_false(gp_nvjitlink_wants_lto(library));
     unsigned cap = 0;
     ASSERT_GIVES(gp_over_register_cap(registers, &cap), "big");
     assert_int_equal(cap, 32);

@@ -1,6 +1,7 @@
 // The text that goes to and comes from the compile for types.
 #include "expect.h"
 
+#include "base/containers.h"
 #include "toolchain/types/debug_ptx.h"
 #include "toolchain/types/locals.h"
 #include "toolchain/types/probes.h"
