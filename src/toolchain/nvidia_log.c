@@ -1,6 +1,7 @@
 #include "toolchain/nvidia_log.h"
 
 #include "base/containers.h"
+#include "toolchain/ptx/lines.h"
 
 #include <string.h>
 
@@ -157,6 +158,7 @@ char *gp_nvcc_messages(const char *printed, GPtrArray *includes) {
     g_autoptr(GRegex) header = pattern("^\\.+ ");
     g_autoptr(GRegex) noise =
         pattern("^(In file included from|\\s+from .*:\\d+[,:]$|\\s*\\d* \\| |"
+                "ptxas: NVIDIA|Copyright|Built on|Cuda compilation tools|Build cuda|"
                 "compilation terminated|Remark: The warnings|.*:\\d+:\\d+: note: )");
     g_auto(GStrv) lines = g_strsplit(printed, "\n", 0);
     GString *log = g_string_new(NULL);
@@ -259,6 +261,30 @@ void gp_nvrtc_pure_virtuals(const char *message, GPtrArray *names) {
 
 char *gp_nvrtc_plain_types(const char *text) {
     return replaced(text, "__nv_bool", "bool");
+}
+
+char *gp_ptxas_messages(const char *report, const char *ptx) {
+    enum { MOST_LOCATED = 20 };
+    g_auto(GStrv) lines = g_strsplit(report, "\n", 0);
+    GString *log = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *text = NULL;
+        g_autofree char *number =
+            capture("^ptxas .*, line (\\d+); (?:error|fatal) *: (.*)", *line, &text);
+        g_autoptr(GPtrArray) sources = number && line - lines < MOST_LOCATED
+                                           ? gp_ptx_sources_of(ptx, number_in(number))
+                                           : NULL;
+        if (!sources || !sources->len)
+            g_string_append_printf(log, "%s\n", *line);
+        for (guint i = 0; sources && i < sources->len; i++) {
+            const gp_location *at = sources->pdata[i];
+            if (i == 0)
+                g_string_append_printf(log, "%s(%u): error: ptxas: %s\n", at->file, at->line, text);
+            else
+                g_string_append_printf(log, "  inlined at line %u of %s\n", at->line, at->file);
+        }
+    }
+    return g_string_free(log, FALSE);
 }
 
 unsigned gp_ptxas_spills(const char *report, const char *function) {

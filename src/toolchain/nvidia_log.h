@@ -83,6 +83,9 @@ void gp_nvrtc_pure_virtuals(const char *message, GPtrArray *names);
 // A text with NVRTC's names of built-in types replaced by those of C++.
 char *gp_nvrtc_plain_types(const char *text);
 
+// The report of ptxas, with each error that the PTX has a source line for in the front end's form.
+char *gp_ptxas_messages(const char *report, const char *ptx);
+
 // The bytes of spill stores that the report of `ptxas -v` gives for a function; 0 if it lacks it.
 unsigned gp_ptxas_spills(const char *report, const char *function);
 

@@ -140,8 +140,9 @@ GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *
     g_autofree char *report = NULL;
     GBytes *cubin = run_to_end(assembler, ptx, &report, error);
     gp_put_text(reply, "report", report);
-    if (!cubin && report)
-        g_string_append(log, report);
+    g_autofree char *messages = !cubin && report ? gp_ptxas_messages(report, ptx) : NULL;
+    if (messages)
+        g_string_append(log, messages);
     return cubin;
 }
 

@@ -54,6 +54,8 @@ static char *run_nvcc(GVariant *job, const char *source, gboolean plain, int *st
     if (!plain)
         gp_strings_add(command, gp_get_number(job, "preprocessed") ? "-Xcompiler=-fpreprocessed"
                                                                    : "-Xcompiler=@" OPTIONS_FILE);
+    // Its own run of ptxas would only check the PTX, and stumble on a quotation mark in a path.
+    gp_strings_add(command, "-Xptxas=--version");
     gp_strings_add(command, "-o=" OUTPUT_FILE);
     gp_strings_add(command, SOURCE_FILE);
     unlink(OUTPUT_FILE);

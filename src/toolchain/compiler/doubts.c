@@ -24,7 +24,7 @@ static const char agreed_macros[] =
     "__linux__ __unix__ __x86_64__ __aarch64__ __LP64__ __CHAR_BIT__ __BYTE_ORDER__ "
     "__ORDER_LITTLE_ENDIAN__ __ORDER_BIG_ENDIAN__ __SIZEOF_INT__ __SIZEOF_LONG__ "
     "__SIZEOF_POINTER__ __SIZEOF_SIZE_T__ "
-    "_WIN32 _WIN64 _MSC_VER __APPLE__ __MACH__ __CYGWIN__ __MINGW32__ __HIP__ __HIPCC__ "
+    "_DEBUG _WIN32 _WIN64 _MSC_VER __APPLE__ __MACH__ __CYGWIN__ __MINGW32__ __HIP__ __HIPCC__ "
     "__HIP_DEVICE_COMPILE__ __OPENCL_VERSION__ "
     "CHAR_BIT SCHAR_MIN SCHAR_MAX UCHAR_MAX CHAR_MIN CHAR_MAX SHRT_MIN SHRT_MAX USHRT_MAX INT_MIN "
     "INT_MAX UINT_MAX LONG_MIN LONG_MAX ULONG_MAX LLONG_MIN LLONG_MAX ULLONG_MAX "
@@ -59,9 +59,9 @@ static void doubt(const search *s, char **reason, const char *verb, const char *
 gboolean gp_is_doubtful_macro(const char *name) {
     if (gp_is_among(name, agreed_macros))
         return FALSE;
-    return name[0] == '_' || g_str_has_prefix(name, "CUB_") || g_str_has_prefix(name, "CCCL_") ||
-           g_str_has_prefix(name, "CUDA_DOUBLE") || g_str_equal(name, "pow") ||
-           gp_is_among(name, gp_system_macros);
+    return name[0] == '_' || g_str_has_prefix(name, "cuda") || g_str_has_prefix(name, "CUB_") ||
+           g_str_has_prefix(name, "CCCL_") || g_str_has_prefix(name, "CUDA_DOUBLE") ||
+           g_str_equal(name, "pow") || gp_is_among(name, gp_system_macros);
 }
 
 static gboolean is_any(const gp_token *t, const char *words) {

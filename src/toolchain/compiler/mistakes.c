@@ -50,6 +50,8 @@ static gboolean is_plain(const gp_nvrtc_message *error, gp_includes *includes) {
     g_autofree char *undefined = gp_nvrtc_undefined_identifier(error->text);
     if (!error->file || g_str_equal(error->file, GP_END_FILE))
         return TRUE;
+    if (g_str_has_prefix(error->text, "ptxas: "))
+        return TRUE;
     if (gp_nvrtc_is_about(error->text, GP_NVCC_HOST_CODE))
         return FALSE;
     if (gp_nvrtc_is_about(error->text, GP_NVRTC_EXPORT_MISMATCH))

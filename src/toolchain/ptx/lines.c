@@ -1,6 +1,7 @@
 #include "toolchain/ptx/lines.h"
 
-#include <glib.h>
+#include "base/diagnostic.h"
+
 #include <string.h>
 
 #define OUR_DIRECTORY "gpuplug-include/"
@@ -42,4 +43,47 @@ char *gp_ptx_keep_users_lines(const char *ptx) {
             line[strcspn(line, ",")] = '\0';
     }
     return g_strjoinv("\n", lines);
+}
+
+// "2 14 5" for the directive ".loc 2 14 5", with or without more after it; otherwise NULL.
+static char *position_in(const char *line) {
+    line += strspn(line, " \t");
+    if (!g_str_has_prefix(line, ".loc") || !g_ascii_isspace(line[strlen(".loc")]))
+        return NULL;
+    return g_strstrip(g_strndup(line + strlen(".loc"), strcspn(line, ",") - strlen(".loc")));
+}
+
+static gp_location *locate(char *const *lines, const char *position) {
+    char *rest = NULL;
+    const void *file = GUINT_TO_POINTER(g_ascii_strtoull(position, &rest, 10));
+    for (; *lines; lines++) {
+        const char *line = *lines + strspn(*lines, " \t");
+        const char *open = strchr(line, '"');
+        if (!g_str_has_prefix(line, ".file") || number_after(line, ".file") != file ||
+            open == strrchr(line, '"'))
+            continue;
+        g_autofree char *path = g_strndup(open + 1, (size_t)(strrchr(line, '"') - open - 1));
+        return gp_location_copy(
+            &(gp_location){path, (unsigned)g_ascii_strtoull(rest, NULL, 10), 0});
+    }
+    return NULL;
+}
+
+GPtrArray *gp_ptx_sources_of(const char *ptx, unsigned line) {
+    GPtrArray *sources = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) lines = g_strsplit(ptx, "\n", 0);
+    const char *wanted = NULL; // the position of the call that the last one was inlined at
+    for (guint i = MIN(line, g_strv_length(lines)); i > 0; i--) {
+        g_autofree char *position = position_in(lines[i - 1]);
+        if (!position || (wanted && !g_str_equal(position, wanted)))
+            continue;
+        gp_location *found = locate(lines, position);
+        if (found)
+            g_ptr_array_add(sources, found);
+        wanted = strstr(lines[i - 1], "inlined_at ");
+        if (!wanted)
+            break;
+        wanted += strlen("inlined_at ");
+    }
+    return sources;
 }

@@ -113,6 +113,9 @@ static void its_errors_are_at_the_users_lines(void **state) {
                              "  __device__ float f(float x) { return x * gian; }"},
         {"\n\n#include <absent.h>\n", "f.cu:3: error: cannot open source file \"absent.h\""},
         {"\n#error not yet\n", "f.cu:2: error: #error directive: not yet"},
+        {"\n__device__ float f(float x) {\n    asm volatile(\"nonsense;\");\n    return x;\n}",
+         "f.cu:3: error: ptxas: "},
+        {"\n\n" F("__any(x > 0)"), "f.cu:3"},
         {"#include \"h.h\"\n" F("x"), "h.h:4: error: in <"},
         {"\n\nfloat f(float x) { return x; }", "f.cu:3: error:"},
     };

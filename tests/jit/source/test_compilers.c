@@ -3,6 +3,7 @@
 
 #include "toolchain/compiler/doubts.h"
 
+#include <math.h>
 #include <string.h>
 
 #define LIGHT_HEADERS                                                                              \
@@ -30,7 +31,8 @@ static void expect_agreement(void **state, const char *start, GPtrArray *express
     }
     unsigned wrong = 0;
     for (guint i = 0; i < expressions->len; i++) {
-        if (values[i] == values[expressions->len + i])
+        const double other = values[expressions->len + i];
+        if (values[i] == other || (isnan(values[i]) && isnan(other)))
             continue;
         print_error("%s\nis %g for NVRTC and %g for nvcc\n", (const char *)expressions->pdata[i],
                     values[i], values[expressions->len + i]);
