@@ -5,6 +5,12 @@
 #include <pthread.h>
 #include <string.h>
 
+// CUDA 12 has the forms that take an edge's data under other names.
+#if CUDART_VERSION < 13000
+#define cudaGraphNodeGetDependencies cudaGraphNodeGetDependencies_v2
+#define cudaGraphNodeGetDependentNodes cudaGraphNodeGetDependentNodes_v2
+#endif
+
 typedef struct body {
     cudaGraph_t owner;
     cudaGraphNode_t node;

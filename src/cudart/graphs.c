@@ -3,7 +3,6 @@
 #include "cudart/executables.h"
 
 GP_WRAPPED(cudaGraphAddKernelNode);
-GP_WRAPPED(cudaGraphAddNode);
 GP_WRAPPED(cudaGraphKernelNodeGetParams);
 GP_WRAPPED(cudaGraphDestroy);
 GP_WRAPPED(cudaGraphDestroyNode);
@@ -17,6 +16,20 @@ GP_WRAPPED(cudaGraphExecNodeSetParams);
 GP_WRAPPED(cudaGraphExecDestroy);
 GP_WRAPPED_TWICE(cudaGraphLaunch, _ptsz);
 GP_WRAPPED_TWICE(cudaGraphUpload, _ptsz);
+
+// CUDA 12 has two forms, and the one that CUDA 13 kept has another name there.
+#if CUDART_VERSION < 13000
+GP_DECLARE_WRAPPED(cudaGraphAddNode, "cudaGraphAddNode_v2", cudaGraphAddNode_v2);
+GP_DECLARE_WRAPPED(cudaGraphAddNode_without_edges, "cudaGraphAddNode", cudaGraphAddNode);
+
+cudaError_t wrap_cudaGraphAddNode_without_edges(cudaGraphNode_t *node, cudaGraph_t graph,
+                                                const cudaGraphNode_t *dependencies, size_t count,
+                                                struct cudaGraphNodeParams *parameters) {
+    return wrap_cudaGraphAddNode(node, graph, dependencies, NULL, count, parameters);
+}
+#else
+GP_WRAPPED(cudaGraphAddNode);
+#endif
 
 // A node belongs to the device that is current when it is added, which may not be so later.
 cudaError_t wrap_cudaGraphAddKernelNode(cudaGraphNode_t *node, cudaGraph_t graph,

@@ -29,14 +29,18 @@ static Function *from_driver(const char *name) {
 }
 #define DRIVER(name) from_driver<decltype(name)>(#name)
 
+// What the driver gives for cuCtxCreate. CUDA 12's header declares an older form by that name.
+using context_creator = CUresult(CUcontext *, CUctxCreateParams *, unsigned, CUdevice);
+
 static void two_devices() {
     int count = 0;
     CUcontext contexts[2] = {};
     OK(cudaGetDeviceCount(&count));
     OK(cudaSetDevice(0));
     OK(DRIVER(cuCtxGetCurrent)(contexts));
-    OK(count > 1 ? cudaSetDevice(1)
-                 : cudaError_t(DRIVER(cuCtxCreate)(contexts + 1, nullptr, 0, 0)));
+    OK(count > 1
+           ? cudaSetDevice(1)
+           : cudaError_t(from_driver<context_creator>("cuCtxCreate")(contexts + 1, nullptr, 0, 0)));
     OK(DRIVER(cuCtxGetCurrent)(contexts + 1));
     for (int round = 0; round < 3; round++) {
         for (int device = 0; device < 2; device++) {

@@ -161,7 +161,11 @@ static void conditional() {
                                         cudaGraphCondAssignDefault));
     condition.conditional.type = cudaGraphCondTypeIf;
     condition.conditional.size = 1;
+#if CUDART_VERSION < 13000
+    OK(cudaGraphAddNode(&node, graph, nullptr, 0, &condition));
+#else
     OK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &condition));
+#endif
     const cudaKernelNodeParams parameters = t.parameters(add, 2);
     OK(cudaGraphAddKernelNode(&node, condition.conditional.phGraph_out[0], nullptr, 0,
                               &parameters));

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/link/register_map.h"
 #include "toolchain/names.h"
 #include "toolchain/nvidia_log.h"
 #include "toolchain/object/arithmetic.h"
@@ -262,6 +263,10 @@ gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, const gp_o
     g_autoptr(GError) refusal = NULL;
     g_autoptr(GBytes) image = gp_toolchain_link(toolchain, (const gp_piece *)(void *)pieces->data,
                                                 pieces->len, flags, 0, &refusal);
+    if (image && flags & GP_LINK_DEBUG) {
+        g_autoptr(GBytes) for_debugger = gp_register_map_drop_suffixes(image);
+        return gp_cubin_read(for_debugger, error);
+    }
     if (image)
         return gp_cubin_read(image, error);
     blame->refused = gp_error_status(refusal) == PLUGIN_ERROR_SOURCE;

@@ -28,7 +28,7 @@ if nvcc.found()
     'framework.fatbin': ['-arch=sm_90', '-rdc=true', '-fatbin'],
     'framework.cubin': ['-arch=sm_90', '-rdc=true', '-cubin'],
     'framework.ptx': ['-arch=sm_90', '-rdc=true', '-ptx'],
-    'framework.ltoir': ['-gencode=arch=compute_90,code=lto_90', '-rdc=true', '-ltoir'],
+    'framework.ltoir': ['-arch=sm_90', '-dlto', '-rdc=true', '-ltoir'],
     'standalone.o': ['-arch=sm_90', '-c'],
     'standalone.fatbin': ['-arch=sm_90', '-fatbin'],
     'standalone.cubin': ['-arch=sm_90', '-cubin'],

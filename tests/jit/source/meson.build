@@ -1,14 +1,16 @@
 source_cases = static_library('source_cases', 'cases.c', dependencies: [support_dep, gpuplug_dep])
 
 source_programs = {}
-foreach name : ['cases', 'choice', 'debug', 'differential', 'files', 'inlined', 'messages', 'parts',
+foreach name : ['cases', 'choice', 'differential', 'files', 'inlined', 'messages', 'parts',
                 'rewritten']
   source_programs += {name: executable('test_' + name, 'test_' + name + '.c',
     link_with: source_cases, dependencies: [support_dep, gpuplug_dep, dl])}
 endforeach
 
-source_programs += {'compilers': executable('test_compilers', 'test_compilers.c',
-  dependencies: [support_dep, gpuplug_dep, internal_dep])}
+foreach name : ['compilers', 'debug']
+  source_programs += {name: executable('test_' + name, 'test_' + name + '.c',
+    dependencies: [support_dep, gpuplug_dep, internal_dep, dl])}
+endforeach
 
 foreach name : ['cases', 'choice', 'compilers', 'files', 'inlined', 'messages', 'parts']
   test('source-' + name, source_programs[name], suite: 'jit', env: cpu_environment,

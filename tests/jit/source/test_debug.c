@@ -1,7 +1,11 @@
 // What debuggers and profilers get to see of a plugin.
 #include "support.h"
 
+#include "toolchain/link/register_map.h"
+#include "toolchain/object/cubin.h"
+
 #include <dlfcn.h>
+#include <gelf.h>
 #include <string.h>
 
 static const char source[] = "__device__ float gain = 2;\n"
@@ -29,6 +33,37 @@ static void a_debug_build_describes_its_locals(void **state) {
             plugin_code_free(code);
         }
     }
+}
+
+static GBytes *register_map_of(GBytes *cubin) {
+    Elf *elf = gp_elf_open(cubin);
+    size_t names = 0;
+    assert_int_equal(elf_getshdrstrndx(elf, &names), 0);
+    GElf_Shdr header;
+    Elf_Scn *section = NULL;
+    do {
+        section = elf_nextscn(elf, section);
+        assert_non_null(gelf_getshdr(section, &header));
+    } while (!g_str_equal(elf_strptr(elf, names, header.sh_name), ".nv_debug_info_reg_sass"));
+    elf_end(elf);
+    return g_bytes_new_from_bytes(cubin, header.sh_offset, header.sh_size);
+}
+
+static bool has_name(GBytes *map, const char *name) {
+    return memmem(g_bytes_get_data(map, NULL), g_bytes_get_size(map), name, strlen(name) + 1);
+}
+
+static void registers_are_listed_under_the_name_in_the_dwarf(void **state) {
+    plugin_code *code = load_code(state, LOAD_OPTIONS(.debug = true));
+    g_autoptr(GBytes) cubin = g_bytes_new(code->cubin, code->cubin_size);
+    plugin_code_free(code);
+    g_autoptr(GBytes) mended = gp_register_map_drop_suffixes(cubin);
+    g_autoptr(GBytes) before = register_map_of(cubin);
+    g_autoptr(GBytes) after = register_map_of(mended);
+    assert_false(has_name(before, "_Z1ff"));
+    assert_true(has_name(after, "_Z1ff"));
+    g_autoptr(GBytes) again = gp_register_map_drop_suffixes(mended);
+    assert_true(g_bytes_equal(again, mended));
 }
 
 static void every_line_is_the_users(void **state) {
@@ -61,6 +96,7 @@ int main(void) {
         TEST(a_change_is_a_range_for_profilers),
         TEST(a_debug_build_describes_its_locals),
         TEST(every_line_is_the_users),
+        TEST(registers_are_listed_under_the_name_in_the_dwarf),
     };
     return RUN_TESTS(tests);
 }

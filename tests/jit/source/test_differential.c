@@ -2,26 +2,20 @@
 // on a GPU, on its value.
 #include "cases.h"
 
-#include <string.h>
-
-// The plugin's variables with their types, and its interface's. Static.
-static const char *describe(plugin_runtime *runtime, const source_case *item) {
-    g_autoptr(plugin_report) report = plugin_inspect(runtime);
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    for (const plugin_pair *v = test_plugin_info(report, item->name)->variables; v->name; v++) {
-        // Only NVRTC takes a variable without a qualifier for the device's.
-        if (!g_str_has_prefix(v->value, "const "))
-            g_ptr_array_add(lines, g_strdup_printf("%s: %s", v->name, v->value));
+// Whether each variable of `by_nvcc` has the same type in `by_nvrtc`. That may have more, since
+// NVRTC takes a variable without a qualifier for the device's.
+static bool variables_agree(const plugin_pair *by_nvrtc, const plugin_pair *by_nvcc) {
+    for (const plugin_pair *wanted = by_nvcc; wanted->name; wanted++) {
+        const plugin_pair *found = by_nvrtc;
+        while (found->name && !g_str_equal(found->name, wanted->name))
+            found++;
+        if (!found->name || !g_str_equal(found->value, wanted->value)) {
+            print_error("%s is %s under nvcc, but %s under NVRTC\n", wanted->name, wanted->value,
+                        found->name ? found->value : "missing");
+            return false;
+        }
     }
-    g_autoptr(GString) text = g_string_new(NULL);
-    while (lines->len) {
-        guint first = 0;
-        for (guint i = 1; i < lines->len; i++)
-            first = strcmp(lines->pdata[i], lines->pdata[first]) < 0 ? i : first;
-        g_string_append_printf(text, "%s\n", (const char *)lines->pdata[first]);
-        g_ptr_array_remove_index(lines, first);
-    }
-    return g_intern_string(text->str);
+    return true;
 }
 
 static guint64 share, shares = 1;
@@ -37,7 +31,6 @@ static void both_compilers_agree(void **state) {
             continue;
         ASSERT_OK(source_case_load(item, runtime));
         g_autoptr(plugin_report) report = plugin_inspect(runtime);
-        const char *by_nvrtc = describe(runtime, item);
         source_case forced = *item;
         forced.compiler = "nvcc";
         // A file that nvcc refuses, or warns of, has only the meaning that NVRTC gives it.
@@ -46,9 +39,10 @@ static void both_compilers_agree(void **state) {
             source_case_load(&forced, runtime) == PLUGIN_OK &&
             test_count_events(fixture, PLUGIN_EVENT_WARNING, "host") == warned) {
             compared++;
-            if (by_nvrtc != describe(runtime, item)) {
-                print_error("%s has\n%sbut under nvcc\n%s", item->name, by_nvrtc,
-                            describe(runtime, item));
+            g_autoptr(plugin_report) second = plugin_inspect(runtime);
+            if (!variables_agree(test_plugin_info(report, item->name)->variables,
+                                 test_plugin_info(second, item->name)->variables)) {
+                print_error("in %s\n", item->name);
                 wrong++;
             }
             if (test_on_gpu())
