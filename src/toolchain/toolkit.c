@@ -7,6 +7,7 @@
 #include "process/wire.h"
 
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef __aarch64__
@@ -91,7 +92,9 @@ static GVariant *read_toolkit(const GPtrArray *places, int driver, char **proble
             g_strdup_printf("has CUDA %u.%u, which %s", version / 1000, version % 1000 / 10, why);
         return NULL;
     }
-    g_autofree char *nvcc = find_file(places, programs, "nvcc");
+    // nvcc looks for its settings beside the path that it is run by, and conda has a link to it.
+    g_autofree char *nvcc_link = find_file(places, programs, "nvcc");
+    g_autofree char *nvcc = nvcc_link ? realpath(nvcc_link, NULL) : NULL;
     g_autofree char *device_runtime = find_file(places, libraries, "libcudadevrt.a");
     GVariantDict toolkit;
     g_variant_dict_init(&toolkit, NULL);

@@ -130,13 +130,26 @@ static const char *file_of(const reader *r, Dwarf_Die *die) {
     return *given == '/' ? gp_debug_info_keep(r->info, g_canonicalize_filename(given, NULL)) : NULL;
 }
 
+// The compiler mangles the name of an enum in a scope, and CUDA 12 that of such a class too. Gives
+// "V<a::B>" for a::V<a::B>, or NULL if `name` is not mangled or the type has no name of its own.
+static char *demangle_without_scope(const char *name) {
+    g_autofree char *whole = g_str_has_prefix(name, "_Z") ? gp_demangle(name) : NULL;
+    const char *last = whole;
+    int depth = 0;
+    for (const char *at = whole; at && *at; at++) {
+        depth += (strchr("<({", *at) != NULL) - (strchr(">)}", *at) != NULL);
+        if (!depth && g_str_has_prefix(at, "::"))
+            last = at + 2;
+    }
+    return last && *last != '{' ? g_strdup(last) : NULL;
+}
+
 static gp_layout *read_named(const reader *r, gp_layout_kind kind, Dwarf_Die *die) {
     gp_layout *layout = add_layout(r, kind, die);
     const char *name = name_of(die);
     layout->subobject = g_str_has_prefix(name, SUBOBJECT);
     g_autofree char *base = layout->subobject ? gp_demangle_type(name + strlen(SUBOBJECT)) : NULL;
-    g_autofree char *scoped = kind == GP_LAYOUT_ENUM ? gp_demangle(name) : NULL;
-    g_autofree char *last = scoped ? gp_last_identifier(scoped) : NULL;
+    g_autofree char *last = demangle_without_scope(name);
     if (base || last)
         name = base ? base : last;
     else if (g_str_equal(name, "unsigned int"))
@@ -153,6 +166,15 @@ static gp_layout *read_named(const reader *r, gp_layout_kind kind, Dwarf_Die *di
 static gp_layout *read_pointer(const reader *r, gp_layout_kind kind, Dwarf_Die *die) {
     gp_layout *layout = add_layout(r, kind, NULL);
     layout->target = read_type_of(r, die);
+    return layout;
+}
+
+// `typedef struct {...} Name` lends the struct its name.
+static gp_layout *read_typedef(const reader *r, Dwarf_Die *die) {
+    gp_layout *layout = read_type_of(r, die);
+    g_autofree char *last = demangle_without_scope(name_of(die));
+    layout->unnamed |= g_str_equal(layout->name, last ? last : name_of(die)) &&
+                       (layout->kind == GP_LAYOUT_CLASS || layout->kind == GP_LAYOUT_ENUM);
     return layout;
 }
 
@@ -181,11 +203,7 @@ static gp_layout *read_type(const reader *r, Dwarf_Die *die) {
     case DW_TAG_subroutine_type:
         return read_function(r, die);
     case DW_TAG_typedef:
-        // `typedef struct {...} Name` lends the struct its name.
-        layout = read_type_of(r, die);
-        layout->unnamed |= g_str_equal(layout->name, name_of(die)) &&
-                           (layout->kind == GP_LAYOUT_CLASS || layout->kind == GP_LAYOUT_ENUM);
-        return layout;
+        return read_typedef(r, die);
     default: // a qualifier
         return read_type_of(r, die);
     }

@@ -11,7 +11,10 @@ struct __align__(32) Wide {
 static_assert(alignof(Wide) == 32 && sizeof(float3) == 12 && alignof(float3) == 4);
 static_assert(alignof(uchar2) == 2 && alignof(char4) == 4 && alignof(short4) == 8);
 static_assert(alignof(float2) == 8 && alignof(int4) == 16 && alignof(double2) == 16);
-static_assert(alignof(double4_16a) == 16 && alignof(long4_32a) == 32 && sizeof(dim3) == 12);
+static_assert(sizeof(dim3) == 12);
+#if __CUDACC_VER_MAJOR__ >= 13
+static_assert(alignof(double4_16a) == 16 && alignof(long4_32a) == 32);
+#endif
 
 // Helper headers have such a part for host compilers.
 #ifndef __CUDACC__
