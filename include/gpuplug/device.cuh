@@ -4,6 +4,12 @@
 #ifndef GPUPLUG_DEVICE_CUH
 #define GPUPLUG_DEVICE_CUH
 
+// For editors: clang 14 cannot read CUDA 12's form of this macro in the C++ library's attributes.
+#if defined(__CUDA__) && defined(__clang__) && __clang_major__ < 15 && CUDA_VERSION < 13000
+#undef __noinline__
+#define __noinline__
+#endif
+
 #include <gpuplug/detail/export.cuh>
 #include <gpuplug/detail/fold.cuh>
 #include <gpuplug/detail/named_slot.cuh>

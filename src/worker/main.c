@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "process/helper.h"
+#include "toolchain/toolkit.h"
 #include "worker/embedded.h"
 #include "worker/jobs.h"
 #include "worker/scratch.h"
@@ -17,8 +18,10 @@ static char *list_architectures(void) {
     g_autofree int *numbers = g_new0(int, (size_t)count);
     gp_tools.nvrtcGetSupportedArchs(numbers);
     GString *list = g_string_new(NULL);
-    for (int i = 0; i < count; i++)
-        g_string_append_printf(list, "%ssm_%d", i ? ", " : "", numbers[i]);
+    for (int i = 0; i < count; i++) {
+        if (numbers[i] >= GP_OLDEST_ARCHITECTURE)
+            g_string_append_printf(list, "%ssm_%d", list->len ? ", " : "", numbers[i]);
+    }
     return g_string_free(list, FALSE);
 }
 
@@ -26,7 +29,8 @@ static char *list_architectures(void) {
 static gp_digest identify(void) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     gp_checksum_add(checksum, gp_embedded_digest);
-    for (const char *const *key = PLUGIN_STRINGS("nvrtc", "nvjitlink", "ptxas", "nvcc"); *key; key++) {
+    for (const char *const *key = PLUGIN_STRINGS("nvrtc", "nvjitlink", "ptxas", "nvcc"); *key;
+         key++) {
         const char *path = gp_get_text(gp_tools.toolkit, *key);
         gp_checksum_add_tool(checksum, path ? path : "");
     }

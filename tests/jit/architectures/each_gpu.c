@@ -5,6 +5,8 @@
 #include <nvrtc.h>
 #include <string.h>
 
+enum { OLDEST_ARCHITECTURE = 70 };
+
 const int *architectures(void) {
     static int list[64] = {REFERENCE_ARCHITECTURE};
     int supported[G_N_ELEMENTS(list)];
@@ -13,7 +15,7 @@ const int *architectures(void) {
     assert_in_range(count, 2, G_N_ELEMENTS(list) - 2);
     assert_int_equal(nvrtcGetSupportedArchs(supported), NVRTC_SUCCESS);
     for (int from = 0, to = 1; from < count; from++) {
-        if (supported[from] != REFERENCE_ARCHITECTURE)
+        if (supported[from] != REFERENCE_ARCHITECTURE && supported[from] >= OLDEST_ARCHITECTURE)
             list[to++] = supported[from];
     }
     return list;
