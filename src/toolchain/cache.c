@@ -72,8 +72,9 @@ gp_digest gp_system_stamp(const char *const *headers) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *host_compiler = g_find_program_in_path("gcc");
     gp_checksum_add_tool(checksum, host_compiler ? host_compiler : "");
-    for (const char *const *name = PLUGIN_STRINGS("NVCC_CCBIN", "NVCC_PREPEND_FLAGS",
-                                                  "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH");
+    for (const char *const *name =
+             PLUGIN_STRINGS("NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH",
+                            "CPLUS_INCLUDE_PATH");
          *name; name++)
         gp_checksum_add(checksum, g_getenv(*name));
     for (; *headers; headers++)

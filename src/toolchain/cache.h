@@ -35,9 +35,9 @@ gboolean gp_cache_sweep(const char *directory, size_t keep_bytes, size_t *entrie
 // Fails if someone else could plant code in the directory.
 gboolean gp_cache_trusted(const char *directory, GError **error);
 
-// What nvcc's result depends on beside its inputs: the host's compiler, some of the environment, and
-// the sizes and dates of the system's `headers`. An entry with a "system_stamp" holds only while that
-// of its "system_headers" is the same.
+// What nvcc's result depends on beside its inputs: the host's compiler, some of the environment,
+// and the sizes and dates of the system's `headers`. An entry with a "system_stamp" holds only
+// while that of its "system_headers" is the same.
 gp_digest gp_system_stamp(const char *const *headers);
 
 #endif

@@ -9,8 +9,8 @@
 
 typedef struct gp_pool gp_pool;
 
-// Finds a toolkit for the `driver`, as gp_find_toolkit() does, and starts the first worker. It fails
-// with the thing to install.
+// Finds a toolkit for the `driver`, as gp_find_toolkit() does, and starts the first worker. It
+// fails with the thing to install.
 gp_pool *gp_pool_new(size_t workers, int driver, GError **error);
 void gp_pool_free(gp_pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_pool, gp_pool_free)

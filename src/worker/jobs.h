@@ -6,10 +6,10 @@
 #include "base/containers.h"
 #include "process/wire.h"
 
-// NVRTC. Takes "source", its "path", "options", the template "kernels" to instantiate, and the names
-// of "empty_headers". Gives the "inputs" that it read, and the kernels' "lowered" names. With "lto"
-// the output is LTO-IR; otherwise the PTX goes to gp_assemble_source(). A "prefix" goes before the
-// source, and is precompiled.
+// NVRTC. Takes "source", its "path", "options", the template "kernels" to instantiate, and the
+// names of "empty_headers". Gives the "inputs" that it read, and the kernels' "lowered" names. With
+// "lto" the output is LTO-IR; otherwise the PTX goes to gp_assemble_source(). A "prefix" goes
+// before the source, and is precompiled.
 void gp_job_nvrtc(GVariant *job, GVariantDict *reply, GError **error);
 
 // nvcc, with the same outputs. Takes "source", "options" that are safe in a shell command, and any
@@ -26,8 +26,8 @@ void gp_job_link(GVariant *job, GVariantDict *reply);
 // "headers" that it read apart from the system's and ours.
 void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error);
 
-// gp_assembler_finish() for the PTX in "source", or with "isolate" gp_assemble_source(). With "prune"
-// it keeps only the "kernels". Gives a relocatable cubin.
+// gp_assembler_finish() for the PTX in "source", or with "isolate" gp_assemble_source(). With
+// "prune" it keeps only the "kernels". Gives a relocatable cubin.
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error);
 
 #endif

@@ -35,7 +35,7 @@ static void add(linker *link, gp_code_kind kind, const char *name, const void *c
     copy[size] = '\0';
     if (link->result == NVJITLINK_SUCCESS)
         link->result = gp_tools.nvJitLinkAddData(link->handle, input_types[kind], copy,
-                                        size + (kind == GP_CODE_PTX), name);
+                                                 size + (kind == GP_CODE_PTX), name);
 }
 
 static char *fetch_log(nvJitLinkHandle handle) {
@@ -50,7 +50,9 @@ static char *fetch_log(nvJitLinkHandle handle) {
 
 static GBytes *fetch_output(nvJitLinkHandle handle, gboolean ptx) {
     size_t size = 0;
-    if ((ptx ? gp_tools.nvJitLinkGetLinkedPtxSize : gp_tools.nvJitLinkGetLinkedCubinSize)(handle, &size) || !size)
+    if ((ptx ? gp_tools.nvJitLinkGetLinkedPtxSize : gp_tools.nvJitLinkGetLinkedCubinSize)(handle,
+                                                                                          &size) ||
+        !size)
         return NULL;
     char *data = g_malloc(size);
     if (ptx)
@@ -87,7 +89,8 @@ void gp_job_link(GVariant *job, GVariantDict *reply) {
     }
     const char *device_runtime = gp_get_text(gp_tools.toolkit, "device_runtime");
     if (gp_get_number(job, "device_runtime") && device_runtime && link.result == NVJITLINK_SUCCESS)
-        link.result = gp_tools.nvJitLinkAddFile(link.handle, NVJITLINK_INPUT_LIBRARY, device_runtime);
+        link.result =
+            gp_tools.nvJitLinkAddFile(link.handle, NVJITLINK_INPUT_LIBRARY, device_runtime);
 
     g_autoptr(GString) log = g_string_new(NULL);
     g_autoptr(GBytes) output = finish(&link, gp_get_number(job, "ptx") != 0, log);

@@ -79,7 +79,8 @@ static gboolean run_nvrtc(nvrtcProgram program, GVariant *job, GVariantDict *rep
         share_inputs(program, precompiled, &headers);
     gp_put_inputs(reply, headers.inputs);
 
-    g_autoptr(GBytes) said = fetch(program, gp_tools.nvrtcGetProgramLogSize, gp_tools.nvrtcGetProgramLog);
+    g_autoptr(GBytes) said =
+        fetch(program, gp_tools.nvrtcGetProgramLogSize, gp_tools.nvrtcGetProgramLog);
     g_autofree char *printed = gp_helper_take_output();
     g_string_append_printf(log, "%s%s\n", (const char *)g_bytes_get_data(said, NULL), printed);
     g_string_replace(log, headers.home, "", 0);
@@ -114,8 +115,8 @@ static nvrtcProgram create_program(GVariant *job) {
         g_ptr_array_add(texts, (char *)"");
     }
     nvrtcProgram program = NULL;
-    gp_tools.nvrtcCreateProgram(&program, main_file, path, (int)names->len, (const char **)texts->pdata,
-                       (const char **)names->pdata);
+    gp_tools.nvrtcCreateProgram(&program, main_file, path, (int)names->len,
+                                (const char **)texts->pdata, (const char **)names->pdata);
     return program;
 }
 

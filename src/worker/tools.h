@@ -53,8 +53,8 @@ gboolean gp_tools_open(GVariant *toolkit);
 
 gboolean gp_is_toolkit_header(const char *path);
 
-// Runs a compiler to its end, within a job's "memory_limit". Returns what it printed, and stores its
-// wait status.
+// Runs a compiler to its end, within a job's "memory_limit". Returns what it printed, and stores
+// its wait status.
 char *gp_run_compiler_program(GVariant *job, GPtrArray *command, int *status, GError **error);
 
 // Whether it died or ran out of something, for which no source is to blame.

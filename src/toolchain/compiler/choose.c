@@ -59,7 +59,8 @@ static gboolean run_again(chooser *c, gp_compiler compiler) {
     if (reply)
         note_inputs(c->choice, reply);
     if (reply && gp_get_error(reply, "refusal", &c->error))
-        gp_error_note(&c->error, GP_IN_FILE(gp_source_label(c->run.source)), "while compiling this");
+        gp_error_note(&c->error, GP_IN_FILE(gp_source_label(c->run.source)),
+                      "while compiling this");
     // PLUGIN_KEEP gets this error for the address of a __managed__ variable.
     if (!gp_is_nvcc(compiler) && !recipe->by_name && !succeeded(c, compiler) &&
         gp_nvrtc_is_about(log_of(c, compiler), GP_NVRTC_NOT_CONSTANT)) {
@@ -128,15 +129,17 @@ static void try_other_ways(chooser *c, const char *reason) {
     const gp_compiler mode = try_nvrtc(c, GP_NVRTC_FULL, GP_NVRTC_BARE_FULL);
     if ((!succeeded(c, mode) || c->doubts.code) &&
         gp_nvrtc_is_about(log_of(c, GP_NVCC), GP_NVCC_HOST_CODE) && try_with_qualifiers(c)) {
-        decide(c, GP_NVCC_RELAXED, "%s; the host functions that its device code uses count as "
-               "device code", reason);
+        decide(c, GP_NVCC_RELAXED,
+               "%s; the host functions that its device code uses count as "
+               "device code",
+               reason);
     } else if (succeeded(c, mode)) {
         decide(c, mode, "nvcc objects: %s", objection);
         if (c->doubts.code)
-            c->choice->warning = g_strdup_printf(
-                "only NVRTC compiles this, and may give it another meaning than the host's compiler, "
-                "since %s; nvcc objects: %s",
-                c->doubts.code, objection);
+            c->choice->warning = g_strdup_printf("only NVRTC compiles this, and may give it "
+                                                 "another meaning than the host's compiler, "
+                                                 "since %s; nvcc objects: %s",
+                                                 c->doubts.code, objection);
     } else {
         decide(c, GP_NVCC, "%s", reason);
     }
@@ -193,11 +196,11 @@ static void insist_on_nvcc(chooser *c, const char *reason) {
 
 gboolean gp_choose_and_compile(gp_run run, gp_choice *choice, GError **error) {
     const gp_source *source = run.source;
-    g_auto(chooser) c = {run, choice,
-                         .includes = gp_includes_read(source, run.toolchain->limits.source_bytes)};
-    *choice = (gp_choice){.recipe = {.prefix = gp_precompiled_prefix(c.includes),
-                                     .qualified = gp_strings_new()},
-                          .inputs = gp_inputs_new()};
+    g_auto(chooser)
+        c = {run, choice, .includes = gp_includes_read(source, run.toolchain->limits.source_bytes)};
+    *choice = (gp_choice){
+        .recipe = {.prefix = gp_precompiled_prefix(c.includes), .qualified = gp_strings_new()},
+        .inputs = gp_inputs_new()};
     c.run.recipe = &choice->recipe;
     const char *asked = source->options->compiler;
     if (source->ours || g_strcmp0(asked, "nvrtc") == 0)

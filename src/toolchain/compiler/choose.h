@@ -1,5 +1,5 @@
-// Chooses the compiler. nvcc defines what a file means, and NVRTC, which is ten times as fast, takes
-// the files on which the two are known to agree. NVRTC also takes some that nvcc refuses.
+// Chooses the compiler. nvcc defines what a file means, and NVRTC, which is ten times as fast,
+// takes the files on which the two are known to agree. NVRTC also takes some that nvcc refuses.
 #ifndef GP_TOOLCHAIN_COMPILER_CHOOSE_H
 #define GP_TOOLCHAIN_COMPILER_CHOOSE_H
 

@@ -1,5 +1,5 @@
-// Whether NVRTC is known to give a file the meaning that nvcc does. What only makes NVRTC refuse the
-// file is no concern here. tests/jit/source/test_compilers.c holds these lists against both.
+// Whether NVRTC is known to give a file the meaning that nvcc does. What only makes NVRTC refuse
+// the file is no concern here. tests/jit/source/test_compilers.c holds these lists against both.
 #ifndef GP_TOOLCHAIN_COMPILER_DOUBTS_H
 #define GP_TOOLCHAIN_COMPILER_DOUBTS_H
 

@@ -12,9 +12,12 @@ static const struct {
     const char *name, *long_name;
     destination to;
 } diverted[] = {
-    {"-D", "--define-macro", MACRO},        {"-U", "--undefine-macro", MACRO},
-    {"-I", "--include-path", PATH},         {"-isystem", "--system-include", PATH},
-    {"-include", "--pre-include", PATH},    {"-Xcompiler", "--compiler-options", HOST},
+    {"-D", "--define-macro", MACRO},
+    {"-U", "--undefine-macro", MACRO},
+    {"-I", "--include-path", PATH},
+    {"-isystem", "--system-include", PATH},
+    {"-include", "--pre-include", PATH},
+    {"-Xcompiler", "--compiler-options", HOST},
     {"-Xptxas", "--ptxas-options", ASSEMBLER},
 };
 
@@ -87,7 +90,8 @@ static size_t read_flag(const gp_source *source, const char *const *word, gp_fla
         return gp_fail(error, PLUGIN_ERROR_ARGUMENT, "flags: '%s' is not an option", *word);
     const gboolean has_value = !strchr(*word, '=') && word[1] && *word[1] != '-' &&
                                !word[1][strspn(word[1], SAFE_CHARACTERS)];
-    gp_strings_add(flags->compiler, "%s%s%s", *word, has_value ? "=" : "", has_value ? word[1] : "");
+    gp_strings_add(flags->compiler, "%s%s%s", *word, has_value ? "=" : "",
+                   has_value ? word[1] : "");
     if (gp_is_among(name, " -fmad --fmad "))
         gp_strings_add(flags->assembler, "%s",
                        (const char *)flags->compiler->pdata[flags->compiler->len - 1]);

@@ -33,7 +33,9 @@ GVariant *gp_run_nvrtc(const gp_compile_job *job, GError **error) {
     const gp_compiler compiler = run->recipe->compiler;
     GPtrArray *options = job->options;
     gp_strings_add(options, "-device-int128");
-    gp_strings_add(options, compiler == GP_NVRTC_MINIMAL || compiler == GP_NVRTC_BARE_MINIMAL ? "-minimal" : "-default-device");
+    gp_strings_add(options, compiler == GP_NVRTC_MINIMAL || compiler == GP_NVRTC_BARE_MINIMAL
+                                ? "-minimal"
+                                : "-default-device");
     if (run->recipe->by_name)
         gp_strings_add(options, "-DGPUPLUG_RECORDS_BY_NAME");
     if (gp_is_bare(compiler))

@@ -82,8 +82,7 @@ static gp_location *trace_includes(const char *header, const gp_log_context *c) 
         while (users && (!g_path_is_absolute(chain->pdata[users - 1]) ||
                          gp_is_system_header(chain->pdata[users - 1], c->toolkit)))
             users--;
-        return find_include(c->source,
-                            users ? chain->pdata[users - 1] : gp_source_label(c->source),
+        return find_include(c->source, users ? chain->pdata[users - 1] : gp_source_label(c->source),
                             chain->pdata[users]);
     }
     return NULL;

@@ -38,7 +38,8 @@ static gboolean is_users_marker(const gp_token *directive, const char *const *to
     if (open == close || !g_ascii_isdigit(line[strspn(line, "# ")]))
         return before;
     *close = '\0';
-    return !g_str_has_prefix(open + 1, "gpuplug-include/") && !gp_is_system_header(open + 1, toolkit);
+    return !g_str_has_prefix(open + 1, "gpuplug-include/") &&
+           !gp_is_system_header(open + 1, toolkit);
 }
 
 // What to put before the name that starts at `t`, or NULL.
@@ -78,7 +79,8 @@ static const gp_token *follow(const gp_token *t, const gp_token *end, declaratio
     }
     if (gp_token_is(t, "struct") || gp_token_is(t, "class") || gp_token_is(t, "union")) {
         d->opens_scope = d->is_class = !d->settled;
-    } else if (gp_token_is(t, "namespace") || (*t->start == '"' && t + 1 < end && is_mark(t + 1, "{"))) {
+    } else if (gp_token_is(t, "namespace") ||
+               (*t->start == '"' && t + 1 < end && is_mark(t + 1, "{"))) {
         d->opens_scope = TRUE;
     } else if (gp_token_is(t, "typedef") || gp_token_is(t, "using") || is_mark(t, "=")) {
         d->settled = TRUE;

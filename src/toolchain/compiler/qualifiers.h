@@ -1,6 +1,6 @@
-// NVRTC takes a function or variable without a qualifier for device code, and nvcc has no such mode.
-// A file that relies on it, and that needs nvcc too, gets the qualifiers that nvcc finds missing. They
-// cannot change which function a call means.
+// NVRTC takes a function or variable without a qualifier for device code, and nvcc has no such
+// mode. A file that relies on it, and that needs nvcc too, gets the qualifiers that nvcc finds
+// missing. They cannot change which function a call means.
 #ifndef GP_TOOLCHAIN_COMPILER_QUALIFIERS_H
 #define GP_TOOLCHAIN_COMPILER_QUALIFIERS_H
 

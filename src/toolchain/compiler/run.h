@@ -5,8 +5,8 @@
 #include "toolchain/toolchain.h"
 
 typedef enum gp_compiler {
-    GP_NVRTC_MINIMAL,   // a quarter faster, with fewer declarations
-    GP_NVRTC_FULL,      // code without a qualifier counts as device code, and host headers as empty
+    GP_NVRTC_MINIMAL, // a quarter faster, with fewer declarations
+    GP_NVRTC_FULL,    // code without a qualifier counts as device code, and host headers as empty
     GP_NVRTC_BARE_MINIMAL, // the same two with NVRTC's own int64_t, and without nvcc's macros
     GP_NVRTC_BARE_FULL,
     GP_NVCC,
@@ -51,7 +51,8 @@ typedef struct gp_run {
     gboolean whole;      // `unit` has its includes in another order, so nothing is precompiled
 } gp_run;
 
-// Returns the reply of gp_job_nvrtc() or gp_job_nvcc(), which lacks "output" if the source has errors.
+// Returns the reply of gp_job_nvrtc() or gp_job_nvcc(), which lacks "output" if the source has
+// errors.
 GVariant *gp_run_compiler(const gp_run *run, GError **error);
 
 // Adds the options for ptxas, apart from the architecture.

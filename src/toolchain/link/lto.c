@@ -22,12 +22,9 @@ typedef struct lto_build {
 
 static GVariant *compile_unit(const lto_build *b, const char *unit, const char *wrapper,
                               gboolean lto, GError **error) {
-    const gp_run run = {b->toolchain,
-                        b->source,
-                        .unit = unit,
-                        .product = lto ? GP_PRODUCT_LTO_IR : GP_PRODUCT_CUBIN,
-                        .wrapper = wrapper,
-                        .whole = TRUE};
+    const gp_run run = {b->toolchain,       b->source,
+                        .unit = unit,       .product = lto ? GP_PRODUCT_LTO_IR : GP_PRODUCT_CUBIN,
+                        .wrapper = wrapper, .whole = TRUE};
     g_autoptr(GVariant) reply = gp_compile_again(b->object, run, "its inlined form", error);
     if (!reply)
         return NULL;

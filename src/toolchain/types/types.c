@@ -57,7 +57,8 @@ static GBytes *compile_accepted(const inquiry *q, gp_probes *probes, const char 
     for (;;) {
         g_autoptr(GString) unit = g_string_new(*body);
         gp_probes_write(probes, unit);
-        const gp_run run = {q->toolchain, q->source, .unit = unit->str, .product = GP_PRODUCT_TYPES};
+        const gp_run run = {q->toolchain, q->source, .unit = unit->str,
+                            .product = GP_PRODUCT_TYPES};
         g_autoptr(GVariant) reply = gp_compile_again(q->object, run, "its types", error);
         if (!reply)
             return NULL;
