@@ -11,7 +11,7 @@ from pathlib import Path
 
 # What nvcc includes unasked, and what the toolkit's headers go on to include.
 HEADERS = """alloca assert ctype errno fenv float inttypes limits locale math pthread sched signal
-stdarg stddef stdint stdio stdlib string strings sys/types time unistd wchar wctype""".split()
+stdarg stddef stdint stdio stdlib string strings sys/types time unistd wchar wctype"""
 
 
 def preprocess(command: list[str], headers: Iterable[str]) -> str:
@@ -26,7 +26,7 @@ def define(variable: str, names: Iterable[str]) -> str:
 
 
 def main(output: Path, toolkit: str, compiler: list[str]) -> None:
-    system = preprocess(compiler, HEADERS)
+    system = preprocess(compiler, HEADERS.split())
     cuda = preprocess([*compiler, "-isystem", toolkit], ["cuda_runtime", "cuda"])
     output.write_text(
         '#include "toolchain/compiler/system_names.h"\n'
