@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -100,32 +101,63 @@ void gp_put_failure(GVariantDict *message, const char *key, const GError *failur
     plugin_error_free(exported);
 }
 
+static int by_key(const void *a, const void *b) {
+    g_autoptr(GVariant) first = g_variant_get_child_value(*(GVariant *const *)a, 0);
+    g_autoptr(GVariant) second = g_variant_get_child_value(*(GVariant *const *)b, 0);
+    return strcmp(g_variant_get_string(first, NULL), g_variant_get_string(second, NULL));
+}
+
 GVariant *gp_message_end(GVariantDict *message) {
-    GVariant *ended = g_variant_ref_sink(g_variant_dict_end(message));
+    g_autoptr(GVariant) unsorted = g_variant_ref_sink(g_variant_dict_end(message));
+    g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
+    for (size_t i = 0; i < g_variant_n_children(unsorted); i++)
+        g_ptr_array_add(fields, g_variant_get_child_value(unsorted, i));
+    g_ptr_array_sort(fields, by_key);
+    GVariant *ended = g_variant_ref_sink(
+        g_variant_new_array(G_VARIANT_TYPE("{sv}"), (GVariant *const *)fields->pdata, fields->len));
     g_variant_get_data(ended); // serialises it now, so that texts taken from it never move
     return ended;
 }
 
+// By bisection. GLib's own look-up goes through every field, which is most of the time that a
+// cached plugin takes to read.
+static GVariant *look_up(GVariant *message, const char *key, const GVariantType *type) {
+    for (size_t low = 0, high = g_variant_n_children(message); low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        g_autoptr(GVariant) field = g_variant_get_child_value(message, middle);
+        g_autoptr(GVariant) name = g_variant_get_child_value(field, 0);
+        const int order = strcmp(key, g_variant_get_string(name, NULL));
+        if (order < 0) {
+            high = middle;
+        } else if (order > 0) {
+            low = middle + 1;
+        } else {
+            g_autoptr(GVariant) box = g_variant_get_child_value(field, 1);
+            g_autoptr(GVariant) value = g_variant_get_variant(box);
+            return g_variant_is_of_type(value, type) ? g_steal_pointer(&value) : NULL;
+        }
+    }
+    return NULL;
+}
+
 const char *gp_get_text(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = g_variant_lookup_value(message, key, G_VARIANT_TYPE_BYTESTRING);
+    g_autoptr(GVariant) value = look_up(message, key, G_VARIANT_TYPE_BYTESTRING);
     return value ? g_variant_get_bytestring(value) : NULL;
 }
 
 const char **gp_get_texts(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value =
-        g_variant_lookup_value(message, key, G_VARIANT_TYPE_BYTESTRING_ARRAY);
+    g_autoptr(GVariant) value = look_up(message, key, G_VARIANT_TYPE_BYTESTRING_ARRAY);
     return value ? g_variant_get_bytestring_array(value, NULL) : g_new0(const char *, 1);
 }
 
 GBytes *gp_get_bytes(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = g_variant_lookup_value(message, key, G_VARIANT_TYPE_BYTESTRING);
+    g_autoptr(GVariant) value = look_up(message, key, G_VARIANT_TYPE_BYTESTRING);
     return value ? g_variant_get_data_as_bytes(value) : NULL;
 }
 
 guint64 gp_get_number(GVariant *message, const char *key) {
-    guint64 number = 0;
-    g_variant_lookup(message, key, "t", &number);
-    return number;
+    g_autoptr(GVariant) value = look_up(message, key, G_VARIANT_TYPE_UINT64);
+    return value ? g_variant_get_uint64(value) : 0;
 }
 
 GArray *gp_get_inputs(GVariant *message) {

@@ -33,7 +33,8 @@ void gp_put_inputs(GVariantDict *message, const GArray *inputs);
 void gp_put_error(GVariantDict *message, const char *key, const plugin_error *error);
 void gp_put_failure(GVariantDict *message, const char *key, const GError *failure);
 
-// Ends the dictionary, and returns a full reference.
+// Ends the dictionary, and returns a full reference. Its fields are sorted by key, on which the
+// functions below rely.
 GVariant *gp_message_end(GVariantDict *message);
 
 // A missing key reads as NULL, an empty list, or 0. Texts belong to the message; the caller frees

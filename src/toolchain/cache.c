@@ -63,6 +63,7 @@ void gp_cache_free(gp_cache *cache) {
 
 static gp_digest entry_checksum(const gp_digest *key, const void *message, size_t size) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    gp_checksum_add(checksum, "sorted fields"); // the form of the entry
     gp_checksum_add(checksum, key->text);
     g_checksum_update(checksum, message, (gssize)size);
     return gp_checksum_finish(checksum);
