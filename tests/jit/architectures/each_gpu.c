@@ -37,6 +37,12 @@ static int by_text(const void *a, const void *b) {
     return g_strcmp0(*(char *const *)a, *(char *const *)b);
 }
 
+static bool by_nvrtc;
+
+bool latest_was_by_nvrtc(void) {
+    return by_nvrtc;
+}
+
 // Describes the runtime's only plugin or dispatcher file, and unloads it.
 static char *describe_and_unload(plugin_runtime *runtime) {
     g_autoptr(plugin_report) report = plugin_inspect(runtime);
@@ -45,6 +51,7 @@ static char *describe_and_unload(plugin_runtime *runtime) {
         at++;
     assert_true(at < report->plugin_count);
     const plugin_info *loaded = report->plugins[at];
+    by_nvrtc = g_strcmp0(loaded->compiler, "nvrtc") == 0;
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     for (const plugin_pair *variable = loaded->variables; variable->name; variable++)
         g_ptr_array_add(parts, g_strdup_printf(" %s (%s);", variable->name, variable->value));
@@ -63,6 +70,7 @@ static char *describe_and_unload(plugin_runtime *runtime) {
 
 const char *outcome_of(plugin_runtime *runtime, const char *path, bool dispatcher,
                        const plugin_load_options *options, const char *expected) {
+    by_nvrtc = false;
     g_autoptr(plugin_error) error = NULL;
     const plugin_status status =
         (dispatcher ? plugin_load_dispatcher : plugin_load)(runtime, path, options, &error);

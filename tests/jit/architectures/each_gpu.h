@@ -22,4 +22,7 @@ plugin_runtime *start_on(test_fixture *fixture, int architecture);
 const char *outcome_of(plugin_runtime *runtime, const char *path, bool dispatcher,
                        const plugin_load_options *options, const char *expected);
 
+// Whether the latest of those files was loaded, and compiled by NVRTC.
+bool latest_was_by_nvrtc(void);
+
 #endif

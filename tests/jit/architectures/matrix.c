@@ -12,6 +12,7 @@ typedef struct entry {
     const char *path;
     const source_case *listed; // or NULL
     const char *expected;
+    bool by_nvrtc; // on the reference
 } entry;
 
 static GArray *list_sources(void) {
@@ -54,11 +55,15 @@ static bool is_heavy(const entry *source) {
     return source->listed && g_strv_contains(heavy, source->listed->name);
 }
 
-// On each architecture but the reference a heavy source has one of the two roles, in turn.
-// GPUPLUG_TEST_STRIDE=1 gives it both.
+// On each architecture but the reference a heavy source has one of the two roles, in turn. One that
+// goes to nvcc takes seconds, and has each role on one architecture in six.
+// GPUPLUG_TEST_STRIDE=1 gives every source both roles on all.
 static bool is_due(const entry *source, guint turn) {
-    return !source->expected || !is_heavy(source) ||
-           (turn + as_dispatchers) % test_setting("GPUPLUG_TEST_STRIDE", 2) == 0;
+    if (!source->expected || (source->by_nvrtc && !is_heavy(source)))
+        return true;
+    return (turn + as_dispatchers) %
+               test_setting("GPUPLUG_TEST_STRIDE", source->by_nvrtc ? 2 : 6) ==
+           0;
 }
 
 static void every_source_has_the_references_outcome(void **state) {
@@ -75,6 +80,7 @@ static void every_source_has_the_references_outcome(void **state) {
             const char *outcome = load(runtime, source);
             if (source->expected && g_str_equal(outcome, NO_DEVICE_RUNTIME))
                 continue;
+            source->by_nvrtc |= !source->expected && latest_was_by_nvrtc();
             source->expected = source->expected ? source->expected : outcome;
             CHECK(g_str_equal(outcome, source->expected), "%s\non sm_%d: %s\non sm_%d: %s",
                   source->path, each[round], outcome, REFERENCE_ARCHITECTURE, source->expected);
