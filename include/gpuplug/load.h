@@ -20,6 +20,7 @@ typedef struct plugin_check {
 } plugin_check;
 
 // Relative paths start at the working directory of the moment.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): released fields keep their places
 typedef struct plugin_load_options {
     size_t size;
     const char *name; // default: the file's stem

@@ -173,7 +173,9 @@ static GVariant *make_entry(void *data, GError **error) {
                                "%s: warning: 'debug' needs a plugin of one source file; this one "
                                "has line information only",
                                gp_source_label(w->source));
-    GVariant *first = g_array_index(w->files, gp_plugin_file, 0).object->entry;
+    const gp_object *exporter = g_array_index(w->files, gp_plugin_file, 0).object;
+    g_assert(exporter); // the first file is always source
+    GVariant *first = exporter->entry;
     GVariantDict entry;
     g_variant_dict_init(&entry, code);
     g_auto(gp_recipe) recipe = gp_recipe_load(first);

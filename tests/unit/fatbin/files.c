@@ -110,8 +110,8 @@ static GBytes *machine_code(GBytes *cubin) {
 
 static GBytes *assemble(const char *text, const GPtrArray *options) {
     g_autoptr(GPtrArray) command = gp_strings_new();
-    const char *const fixed[] = {GP_CUDA_ROOT "/bin/ptxas", "-c", "-arch=sm_90",
-                                 path_of("found.ptx"),      "-o", path_of("found.cubin")};
+    const char *const fixed[] = {(GP_CUDA_ROOT "/bin/ptxas"), "-c", "-arch=sm_90",
+                                 path_of("found.ptx"),        "-o", path_of("found.cubin")};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         gp_strings_add(command, "%s", fixed[i]);
     for (guint i = 0; options && i < options->len; i++)
