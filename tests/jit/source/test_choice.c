@@ -173,6 +173,7 @@ static void flags_reach_the_compiler_and_the_assembler(void **state) {
                                LOAD_OPTIONS(.flags = PLUGIN_STRINGS(refused[i].name)), ERROR),
             PLUGIN_OK);
         ASSERT_CONTAINS(plugin_error_message(test_error), refused[i].value);
+        g_clear_pointer(&test_error, plugin_error_free);
     }
     ASSERT_FAILS(PLUGIN_ERROR_ARGUMENT,
                  plugin_load_source(runtime, "f", source, LOAD_OPTIONS(.compiler = "clang"), ERROR),
@@ -197,6 +198,7 @@ static void it_keeps_to_the_limits(void **state) {
         assert_int_not_equal(plugin_load(runtime, test_write(*state, "f.cu", source), NVCC, ERROR),
                              PLUGIN_OK);
         ASSERT_CONTAINS(plugin_error_message(test_error), cases[i].value);
+        g_clear_pointer(&test_error, plugin_error_free);
     }
 }
 
