@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define LATER_RECORDS "it was built with the headers of a later gpuplug"
+
 static void check_symbols(const gp_cubin *cubin) {
     size_t size = 0;
     const guint8 *file = g_bytes_get_data(cubin->bytes, &size);
@@ -39,7 +41,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(gp_object) object = gp_object_new(entry, NULL, &error);
     g_assert_true(!object != !error);
     if (!object) {
-        g_assert_error(error, GP_ERROR, PLUGIN_ERROR_SOURCE);
+        const plugin_status expected = g_str_has_prefix(error->message, LATER_RECORDS)
+                                           ? PLUGIN_ERROR_UNSUPPORTED
+                                           : PLUGIN_ERROR_SOURCE;
+        g_assert_error(error, GP_ERROR, (int)expected);
         return 0;
     }
     GP_EACH(const gp_variable, variable, object->variables) {

@@ -1,5 +1,6 @@
 // The source of the cubin in the corpus, which the unit tests read too. In this directory:
 //     nvcc -dc -cubin -arch=sm_90 -I../../../../include seed.cu -o ../corpus/fuzz-cubin/seed.cubin
+// later_records.cubin is a copy in which one record's name is overwritten with gpuplug_record_v9.
 #include <gpuplug/device.cuh>
 
 struct Decay {
