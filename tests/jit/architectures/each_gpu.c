@@ -1,11 +1,10 @@
 #include "each_gpu.h"
 
 #include "../faults/fake_driver.h"
+#include "toolchain/toolkit.h"
 
 #include <nvrtc.h>
 #include <string.h>
-
-enum { OLDEST_ARCHITECTURE = 70 };
 
 const int *architectures(void) {
     static int list[64] = {REFERENCE_ARCHITECTURE};
@@ -15,7 +14,7 @@ const int *architectures(void) {
     assert_in_range(count, 2, G_N_ELEMENTS(list) - 2);
     assert_int_equal(nvrtcGetSupportedArchs(supported), NVRTC_SUCCESS);
     for (int from = 0, to = 1; from < count; from++) {
-        if (supported[from] != REFERENCE_ARCHITECTURE && supported[from] >= OLDEST_ARCHITECTURE)
+        if (supported[from] != REFERENCE_ARCHITECTURE && supported[from] >= GP_OLDEST_ARCHITECTURE)
             list[to++] = supported[from];
     }
     return list;

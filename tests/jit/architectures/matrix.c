@@ -17,12 +17,8 @@ typedef struct entry {
 
 static GArray *list_sources(void) {
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(entry));
-    for (const source_case *item = source_cases(); item->name; item++) {
-        // nvcc takes a second for each file, and these differ in nothing that an architecture does.
-        if (!strstr(item->path, "/like_nvcc/") ||
-            g_strv_contains(PLUGIN_STRINGS("packed_trailing", "gnu_builtin_maths"), item->name))
-            g_array_append_val(sources, ((entry){.path = item->path, .listed = item}));
-    }
+    for (const source_case *item = source_cases(); item->name; item++)
+        g_array_append_val(sources, ((entry){.path = item->path, .listed = item}));
     for (const char *const *folder =
              PLUGIN_STRINGS("tests/gpu/inputs/*", "tests/jit/api/inputs", "plugins");
          *folder; folder++) {
