@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 // An entry is named by its key, and holds a checksum of the key and the message, then the message.
-enum { DIGEST_LENGTH = sizeof(gp_digest) - 1, LOCK_POLL_US = 2000 };
+enum { DIGEST_LENGTH = sizeof(gp_digest) - 1, CHECKSUM_LENGTH = 32, LOCK_POLL_US = 2000 };
 
 struct gp_cache {
     char *directory; // NULL if nothing is stored
@@ -61,9 +61,10 @@ void gp_cache_free(gp_cache *cache) {
     g_free(cache);
 }
 
+// It only has to show damage, since nobody else can write to the directory. SHA-256 would take as
+// long as all the rest of a hit.
 static gp_digest entry_checksum(const gp_digest *key, const void *message, size_t size) {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    gp_checksum_add(checksum, "sorted fields"); // the form of the entry
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
     gp_checksum_add(checksum, key->text);
     g_checksum_update(checksum, message, (gssize)size);
     return gp_checksum_finish(checksum);
@@ -85,13 +86,13 @@ gp_digest gp_system_stamp(const char *const *headers) {
 
 static GVariant *look_up(const gp_cache *cache, const gp_digest *key, const char *path) {
     g_autoptr(GBytes) entry = gp_read_file(path, cache->limits.cache_bytes, NULL);
-    if (!entry || g_bytes_get_size(entry) <= DIGEST_LENGTH)
+    if (!entry || g_bytes_get_size(entry) <= CHECKSUM_LENGTH)
         return NULL;
     const char *data = g_bytes_get_data(entry, NULL);
-    const size_t size = g_bytes_get_size(entry) - DIGEST_LENGTH;
-    if (memcmp(data, entry_checksum(key, data + DIGEST_LENGTH, size).text, DIGEST_LENGTH) != 0)
+    const size_t size = g_bytes_get_size(entry) - CHECKSUM_LENGTH;
+    if (memcmp(data, entry_checksum(key, data + CHECKSUM_LENGTH, size).text, CHECKSUM_LENGTH) != 0)
         return NULL;
-    g_autoptr(GBytes) body = g_bytes_new_from_bytes(entry, DIGEST_LENGTH, size);
+    g_autoptr(GBytes) body = g_bytes_new_from_bytes(entry, CHECKSUM_LENGTH, size);
     g_autoptr(GVariant) message =
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, body, FALSE));
     g_autoptr(GArray) inputs = gp_get_inputs(message);
