@@ -36,9 +36,8 @@ static const plugin_info *describe(plugin_report *report, const plugin_runtime *
         info.hash = gp_snapshot_text(report, unit->hash.text);
         info.compile_ms = unit->compile_ms;
         info.cached = unit->cached;
-        const char *reason = NULL;
-        info.compiler = gp_compiler_of(unit->object, &reason);
-        info.compiler_reason = gp_snapshot_text(report, reason);
+        info.compiler = gp_compiler_of(unit->object);
+        info.compiler_reason = gp_snapshot_text(report, unit->object->compiler_reason);
     }
     return gp_snapshot_own(report, g_memdup2(&info, sizeof info));
 }

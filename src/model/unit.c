@@ -87,7 +87,7 @@ static gboolean needs_types(const gp_source *source, const gp_object *object) {
 // The same object, with a warning among the compiler's that its types could not be read.
 static gp_object *with_warning(const gp_source *source, const gp_object *object,
                                const GError *failure, GError **error) {
-    const char *others = gp_get_text(object->entry, "warnings");
+    const char *others = object->warnings;
     g_autofree char *warnings = g_strdup_printf(
         "%s%s%s: warning: only the sizes of its types are checked, and not their members: %s",
         others, *others ? "\n" : "", gp_source_label(source), failure->message);

@@ -121,7 +121,7 @@ GVariant *gp_message_end(GVariantDict *message) {
 
 // By bisection. GLib's own look-up goes through every field, which is most of the time that a
 // cached plugin takes to read.
-static GVariant *look_up(GVariant *message, const char *key, const GVariantType *type) {
+GVariant *gp_get_variant(GVariant *message, const char *key, const GVariantType *type) {
     for (size_t low = 0, high = g_variant_n_children(message); low < high;) {
         const size_t middle = low + (high - low) / 2;
         g_autoptr(GVariant) field = g_variant_get_child_value(message, middle);
@@ -141,22 +141,22 @@ static GVariant *look_up(GVariant *message, const char *key, const GVariantType 
 }
 
 const char *gp_get_text(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = look_up(message, key, G_VARIANT_TYPE_BYTESTRING);
+    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE_BYTESTRING);
     return value ? g_variant_get_bytestring(value) : NULL;
 }
 
 const char **gp_get_texts(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = look_up(message, key, G_VARIANT_TYPE_BYTESTRING_ARRAY);
+    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE_BYTESTRING_ARRAY);
     return value ? g_variant_get_bytestring_array(value, NULL) : g_new0(const char *, 1);
 }
 
 GBytes *gp_get_bytes(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = look_up(message, key, G_VARIANT_TYPE_BYTESTRING);
+    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE_BYTESTRING);
     return value ? g_variant_get_data_as_bytes(value) : NULL;
 }
 
 guint64 gp_get_number(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = look_up(message, key, G_VARIANT_TYPE_UINT64);
+    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE_UINT64);
     return value ? g_variant_get_uint64(value) : 0;
 }
 
@@ -172,10 +172,12 @@ GArray *gp_get_inputs(GVariant *message) {
 }
 
 gboolean gp_get_error(GVariant *message, const char *key, GError **error) {
+    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE(ERROR_TYPE));
+    if (!value)
+        return FALSE;
     guint32 status = 0;
     g_autoptr(GVariantIter) each = NULL;
-    if (!g_variant_lookup(message, key, ERROR_TYPE, &status, &each))
-        return FALSE;
+    g_variant_get(value, ERROR_TYPE, &status, &each);
     g_autoptr(GArray) list = gp_diagnostics_new();
     guint32 severity = 0;
     gp_location at = {0};

@@ -38,7 +38,8 @@ void gp_put_failure(GVariantDict *message, const char *key, const GError *failur
 GVariant *gp_message_end(GVariantDict *message);
 
 // A missing key reads as NULL, an empty list, or 0. Texts belong to the message; the caller frees
-// the list that holds them, the bytes and the inputs.
+// the list that holds them, the bytes, the inputs and a variant.
+GVariant *gp_get_variant(GVariant *message, const char *key, const GVariantType *type);
 const char *gp_get_text(GVariant *message, const char *key);
 const char **gp_get_texts(GVariant *message, const char *key);
 GBytes *gp_get_bytes(GVariant *message, const char *key);

@@ -33,10 +33,8 @@ static void write_body(GString *unit, const gp_source *source, gboolean by_defau
     gp_pairs_free(exports);
 }
 
-const char *gp_compiler_of(const gp_object *object, const char **reason) {
-    *reason = gp_get_text(object->entry, "reason");
-    const gboolean nvcc = gp_is_nvcc((gp_compiler)gp_get_number(object->entry, "compiler"));
-    return !*reason ? NULL : nvcc ? "nvcc" : "nvrtc";
+const char *gp_compiler_of(const gp_object *object) {
+    return !object->compiler_reason ? NULL : gp_is_nvcc(object->compiler) ? "nvcc" : "nvrtc";
 }
 
 const char *gp_ptx_of(const gp_object *object) {
@@ -70,7 +68,7 @@ gp_digest gp_derived_key(const gp_toolchain *toolchain, const gp_source *source,
     }
     if (gp_get_text(object->entry, "system_stamp"))
         g_string_append(whole, gp_get_text(object->entry, "system_stamp"));
-    g_string_append_printf(whole, "\n%u", (unsigned)gp_get_number(object->entry, "compiler"));
+    g_string_append_printf(whole, "\n%u", object->compiler);
     return gp_toolchain_key(toolchain, source, whole->str);
 }
 

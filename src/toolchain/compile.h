@@ -10,8 +10,8 @@
 gp_object *gp_compile(const gp_toolchain *toolchain, const gp_source *source, gboolean *cached,
                       GArray **inputs, GError **error);
 
-// "nvrtc" or "nvcc", and why it was that one; NULL for code that came compiled.
-const char *gp_compiler_of(const gp_object *object, const char **reason);
+// "nvrtc" or "nvcc"; NULL for code that came compiled.
+const char *gp_compiler_of(const gp_object *object);
 
 // The compiler's PTX, if the source had `keep_ptx`.
 const char *gp_ptx_of(const gp_object *object);

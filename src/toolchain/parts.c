@@ -165,7 +165,7 @@ static GVariant *make_entry(void *data, GError **error) {
         return NULL;
     g_autoptr(GString) warnings = g_string_new(NULL);
     GP_EACH(const gp_plugin_file, file, w->files) {
-        const char *own = file->object ? gp_get_text(file->object->entry, "warnings") : "";
+        const char *own = file->object ? file->object->warnings : "";
         g_string_append_printf(warnings, "%s%s", own, *own ? "\n" : "");
     }
     if (w->source->options->debug)
@@ -180,7 +180,7 @@ static GVariant *make_entry(void *data, GError **error) {
     g_variant_dict_init(&entry, code);
     g_auto(gp_recipe) recipe = gp_recipe_load(first);
     gp_recipe_store(&recipe, &entry);
-    gp_put_text(&entry, "reason", w->source->code ? NULL : gp_get_text(first, "reason"));
+    gp_put_text(&entry, "reason", w->source->code ? NULL : exporter->compiler_reason);
     gp_put_text(&entry, "probes", gp_get_text(first, "probes"));
     gp_put_number(&entry, "by_default", gp_get_number(first, "by_default"));
     gp_put_text(&entry, "warnings", g_strchomp(warnings->str));

@@ -85,8 +85,7 @@ static void read_references(guint index, void *surveys) {
     g_autoptr(GVariant) entry =
         gp_cache_get(s->toolchain->cache, &key, make_references, s, NULL, &s->error);
     if (entry)
-        s->references =
-            g_variant_lookup_value(entry, "references", G_VARIANT_TYPE(GP_REFERENCES_TYPE));
+        s->references = gp_get_variant(entry, "references", G_VARIANT_TYPE(GP_REFERENCES_TYPE));
 }
 
 static GPtrArray *list_fatbins(const gp_toolchain *toolchain, const char *path,

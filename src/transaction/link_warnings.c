@@ -45,7 +45,7 @@ static const char *raised_kernel(const gp_image *image, unsigned registers, unsi
 static void warn_of_costs(const plugin_transaction *transaction, const gp_unit *unit) {
     plugin_runtime *runtime = transaction->runtime;
     const gp_source *source = unit->source;
-    const char *warnings = gp_get_text(unit->object->entry, "warnings");
+    const char *warnings = unit->object->warnings;
     if (warnings && *warnings)
         gp_emit(runtime, PLUGIN_EVENT_WARNING, source->name, "%s", warnings);
     GP_EACH(const gp_export, export, unit->object->exports) {
@@ -67,7 +67,7 @@ static void warn_of_costs(const plugin_transaction *transaction, const gp_unit *
 }
 
 static void warn_of_plain_code(plugin_runtime *runtime, const gp_unit *unit) {
-    const char *reason = gp_get_text(unit->object->entry, "plain");
+    const char *reason = unit->object->why_plain;
     if (reason)
         gp_emit(runtime, PLUGIN_EVENT_WARNING, unit->source->name,
                 "%s: warning: this code has no PTX that can be rewritten (%s). Its variables, and "

@@ -78,8 +78,8 @@ static GBytes *finish(linker *link, gboolean ptx, GString *log) {
 void gp_job_link(GVariant *job, GVariantDict *reply) {
     g_autofree const char **options = gp_get_texts(job, "options");
     linker link = begin(options);
-    g_autoptr(GVariantIter) pieces = NULL;
-    g_variant_lookup(job, "pieces", "a(uayay)", &pieces);
+    g_autoptr(GVariant) list = gp_get_variant(job, "pieces", G_VARIANT_TYPE("a(uayay)"));
+    g_autoptr(GVariantIter) pieces = g_variant_iter_new(list);
     guint kind = 0;
     const char *name = NULL;
     GVariant *code = NULL;

@@ -30,7 +30,8 @@ static gp_precompiled *choose_precompiled(GVariant *job, const GPtrArray *option
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     gp_checksum_add(checksum, prefix);
     gp_checksum_add(checksum, directory);
-    gp_checksum_add(checksum, g_variant_lookup(job, "empty_headers", "aay", NULL) ? "empty" : "");
+    g_autofree const char **empty_headers = gp_get_texts(job, "empty_headers");
+    gp_checksum_add(checksum, *empty_headers ? "empty" : "");
     for (guint i = 0; i < options->len; i++)
         gp_checksum_add(checksum, options->pdata[i]);
     return gp_precompiled_for(gp_checksum_finish(checksum), gp_get_number(job, "size_limit"));

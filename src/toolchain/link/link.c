@@ -253,7 +253,7 @@ gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, const gp_o
         g_array_append_val(pieces, ((gp_piece){GP_CODE_CUBIN, "inlined", merged->cubin->bytes}));
     GP_EACH(const gp_part, part, parts) {
         gp_piece piece = {GP_CODE_CUBIN, part->source->name, part->object->cubin->bytes};
-        if (gp_get_number(part->object->entry, "as_given"))
+        if (part->object->as_given)
             piece = (gp_piece){part->source->code_kind, piece.name, part->source->code};
         if (part->source->options->debug)
             flags |= GP_LINK_DEBUG;

@@ -154,6 +154,11 @@ gp_object *gp_object_new(GVariant *entry, const char *const *kernels, GError **e
     object->entry = g_variant_ref(entry);
     object->cubin = cubin;
     object->inputs = gp_get_inputs(entry);
+    object->warnings = gp_get_text(entry, "warnings");
+    object->why_plain = gp_get_text(entry, "plain");
+    object->compiler = (guint)gp_get_number(entry, "compiler");
+    object->compiler_reason = gp_get_text(entry, "reason");
+    object->as_given = gp_get_number(entry, "as_given") != 0;
     object->exports = g_array_new(FALSE, FALSE, sizeof(gp_export));
     object->variables = g_array_new(FALSE, FALSE, sizeof(gp_variable));
     object->kernels = g_array_new(FALSE, FALSE, sizeof(gp_kernel_name));
@@ -162,7 +167,7 @@ gp_object *gp_object_new(GVariant *entry, const char *const *kernels, GError **e
     object->parameters = g_ptr_array_new_with_free_func(free_parameters);
     object->strings = g_string_chunk_new(128);
     g_autoptr(GVariant) description =
-        g_variant_lookup_value(entry, "rewritten", G_VARIANT_TYPE(GP_REWRITE_TYPE));
+        gp_get_variant(entry, "rewritten", G_VARIANT_TYPE(GP_REWRITE_TYPE));
     if (description) {
         object->rewritten = gp_rewritten_apply(description, cubin, error);
         if (!object->rewritten)

@@ -64,8 +64,15 @@ typedef struct gp_declaration {
 typedef struct gp_object {
     GVariant *entry; // as the worker or the cache gave it
     gp_cubin *cubin;
-    gp_rewritten *rewritten; // NULL for plain code; the entry's "plain" may then say why
+    gp_rewritten *rewritten; // NULL for plain code; `why_plain` may then be set
     GArray *inputs;          // of gp_input
+
+    // The entry's fields that a commit or a report needs of every object, looked up once.
+    const char *warnings;
+    const char *why_plain;
+    guint compiler;              // a gp_compiler
+    const char *compiler_reason; // NULL for code that came compiled
+    gboolean as_given;
 
     GArray *exports;       // of gp_export, by name
     GArray *variables;     // of gp_variable

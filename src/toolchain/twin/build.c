@@ -78,7 +78,7 @@ static gboolean mentions_nvcc(const twin_build *b) {
     gboolean any = FALSE;
     for (guint i = 0; i < includes->texts->len; i++)
         any |= strstr(((const gp_text *)includes->texts->pdata[i])->text, "__NVCC__") != NULL;
-    return any && gp_is_nvcc((gp_compiler)gp_get_number(b->object->entry, "compiler"));
+    return any && gp_is_nvcc(b->object->compiler);
 }
 
 static void put_command(GVariantDict *job, const twin_build *b) {
@@ -197,8 +197,7 @@ GBytes *gp_build_twin(const gp_toolchain *toolchain, const gp_source *source,
     g_autoptr(GChecksum) form = g_checksum_new(G_CHECKSUM_SHA256);
     gp_checksum_add_tool(form, compiler);
     const gp_digest key = gp_derived_key(toolchain, source, object, g_checksum_get_string(form));
-    twin_build b = {toolchain, source, object, compiler,
-                    gp_is_bare((gp_compiler)gp_get_number(object->entry, "compiler"))};
+    twin_build b = {toolchain, source, object, compiler, gp_is_bare(object->compiler)};
     g_autoptr(GVariant) entry = gp_cache_get(toolchain->cache, &key, make_twin, &b, NULL, error);
     return entry ? gp_get_bytes(entry, "output") : NULL;
 }
