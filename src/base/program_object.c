@@ -14,6 +14,7 @@ static void clear_object(void *data) {
     gp_program_object *object = data;
     g_bytes_unref(object->fatbin);
     g_strfreev(object->kernels);
+    g_strfreev(object->namesakes);
 }
 
 void gp_program_object_unref(gp_program_object *object) {

@@ -9,6 +9,10 @@ typedef struct gp_program_object {
     GBytes *fatbin;
     gp_digest digest; // of its PTX and LTO-IR, which are all that is used of it
     char **kernels;   // the symbols of those that could reach a plugin
+
+    // Its local symbols whose names another object defines too, as nvcc allows for the statics in a
+    // static kernel. The program's module cannot be asked for those by name.
+    char **namesakes;
 } gp_program_object;
 
 gp_program_object *gp_program_object_new(GBytes *fatbin);

@@ -143,6 +143,32 @@ static gboolean explain_failure(const survey *s, GError **error) {
                       s->error->message, number, number, number, number);
 }
 
+// The names that several of the objects define.
+static GHashTable *find_repeated(const GPtrArray *references) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *repeated = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < references->len; i++) {
+        g_autoptr(GVariantIter) each =
+            references->pdata[i] ? g_variant_iter_new(references->pdata[i]) : NULL;
+        for (char *name = NULL; each && g_variant_iter_next(each, "(&suas)", &name, NULL, NULL);) {
+            if (!g_hash_table_add(seen, name))
+                g_hash_table_add(repeated, name);
+        }
+    }
+    return repeated;
+}
+
+static char **list_namesakes(GVariant *references, GHashTable *repeated) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autoptr(GVariantIter) each = g_variant_iter_new(references);
+    guint flags = 0;
+    for (const char *name = NULL; g_variant_iter_next(each, "(&suas)", &name, &flags, NULL);) {
+        if (flags & GP_REFERENCE_LOCAL && g_hash_table_contains(repeated, name))
+            g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
+}
+
 gboolean gp_read_program(const gp_toolchain *toolchain, const char *path,
                          const void *const *fatbins, GPtrArray *changes, GError **error) {
     g_autoptr(GPtrArray) objects = list_fatbins(toolchain, path, fatbins, error);
@@ -164,11 +190,13 @@ gboolean gp_read_program(const gp_toolchain *toolchain, const char *path,
         g_ptr_array_add(references, s->references);
     }
     g_autoptr(GPtrArray) kernels = gp_kernels_in_reach(references, toolchain->all_kernels);
+    g_autoptr(GHashTable) repeated = find_repeated(references);
     for (guint i = 0; i < surveys->len; i++) {
         survey *s = &g_array_index(surveys, survey, i);
         if (!s->references || !g_variant_n_children(s->references))
             continue;
         s->change->program->kernels = g_strdupv((char **)gp_strings_vector(kernels->pdata[i]));
+        s->change->program->namesakes = list_namesakes(s->references, repeated);
         g_ptr_array_add(changes, g_steal_pointer(&s->change));
     }
     return TRUE;

@@ -51,9 +51,10 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
                    before->source->dispatcher != compiled->source->dispatcher))
         return gp_fail_at(error, PLUGIN_ERROR_CONFLICT,
                           GP_IN_FILE(gp_source_label(compiled->source)),
-                          "the name '%s' is taken by %s%s; unload that, or give this another name",
-                          change->name, before->source->dispatcher ? "the dispatcher's " : "",
-                          before->source->path ? before->source->path : "source in memory");
+                          "the name '%s' is taken by %s%s; %sgive this another name", change->name,
+                          before->source->dispatcher ? "the dispatcher's " : "",
+                          before->source->path ? before->source->path : "source in memory",
+                          before->source->program ? "" : "unload that, or ");
     const gboolean same_code = before && g_str_equal(before->hash.text, compiled->hash.text);
     if (same_code && g_str_equal(before->settings.text, compiled->settings.text))
         return TRUE;
@@ -95,6 +96,9 @@ static gboolean apply_unload(plugin_transaction *transaction, gp_change *change,
     const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
     if (!before || (change->path && g_strcmp0(before->source->path, change->path) != 0))
         return gp_is_undoing(change) || no_such_plugin(transaction->draft, change->name, error);
+    if (before->source->program)
+        return gp_fail(error, PLUGIN_ERROR_CONFLICT,
+                       "'%s' is the program's own code, which cannot be unloaded", change->name);
     g_hash_table_remove(transaction->draft->previous, change->name);
     gp_draft_assign(transaction, g_strconcat(change->name, "/", NULL), NULL, TRUE);
     put_unit(transaction, change, NULL);

@@ -90,14 +90,19 @@ static gp_identity identify_home(const planner *p, const gp_definition *d,
                          gp_is_vtable(symbol) ? type_of(p, d) : NULL};
 }
 
+// A namesake belongs to one kernel, which runs only in a generation, so a home of its own serves.
+static gboolean is_programs(const planner *p, const gp_definition *d) {
+    const gp_program_object *object = part_at(p, d->part)->source->program;
+    return object && !g_strv_contains((const char *const *)object->namesakes, d->symbol->name);
+}
+
 // `variable` is NULL for what is not state.
 static guint storage_for(const planner *p, const gp_definition *d, const gp_variable *variable) {
     const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(p->indices, d->symbol));
     if (known)
         return known - 1;
     const gp_storage storage = {d->symbol->home ? identify_home(p, d, variable) : (gp_identity){0},
-                                d->symbol, d->part,
-                                variable && part_at(p, d->part)->source->program,
+                                d->symbol, d->part, variable && is_programs(p, d),
                                 g_array_new(FALSE, FALSE, sizeof(gp_pointer))};
     g_array_append_val(p->result->storage, storage);
     g_array_append_vals(p->defined_by, d, 1);

@@ -188,6 +188,17 @@ unsigned fake_live(fake_kind kind) {
     return count;
 }
 
+unsigned fake_count_holding(unsigned word) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fake_lock);
+    unsigned count = 0;
+    for (guint i = 0; i < objects->len; i++) {
+        const fake_object *object = objects->pdata[i];
+        count += object->kind == FAKE_MEMORY && is_live(object) && object->size >= sizeof word &&
+                 memcmp(object->bytes, &word, sizeof word) == 0;
+    }
+    return count;
+}
+
 unsigned fake_endless_launches(void) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fake_lock);
     unsigned count = 0;

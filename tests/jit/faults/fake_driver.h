@@ -45,6 +45,9 @@ const char *fake_stop_failing(void);
 
 unsigned fake_live(fake_kind kind);
 
+// How many live allocations begin with this word.
+unsigned fake_count_holding(unsigned word);
+
 // How many times endless kernels have been launched, which each pause adds to.
 unsigned fake_endless_launches(void);
 
