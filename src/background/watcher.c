@@ -122,7 +122,8 @@ static void submit(plugin_transaction *transaction, const gp_batch *batch) {
     g_autoptr(GError) failure = NULL;
     gboolean pending = FALSE;
     if (!gp_transaction_submit(transaction, GP_BACKGROUND, &pending, &failure) &&
-        (!batch || gp_error_status(failure) != batch->reported))
+        (!batch || gp_error_status(failure) != batch->reported) &&
+        gp_queue_check_open(runtime, NULL))
         gp_emit_error(runtime, NULL, failure);
 }
 

@@ -95,6 +95,8 @@ static void resume(plugin_transaction *transaction) {
 // Loads the image, unless that has been done. After a success, resume() has to follow.
 static gboolean park_and_load(plugin_transaction *transaction, GError **error) {
     gp_device *device = transaction->runtime->device;
+    if (!gp_queue_check_open(transaction->runtime, error))
+        return FALSE;
     if (!transaction->new_code)
         return TRUE;
     GP_TRACE_SCOPE("load", NULL);

@@ -66,6 +66,16 @@ static gboolean can_enter(const plugin_runtime *runtime, gp_priority priority) {
             (priority == GP_FOREGROUND || !gp_queue_blocks_background(runtime)));
 }
 
+static gboolean check_open(const plugin_runtime *runtime, GError **error) {
+    return !runtime->stopping ||
+           gp_fail(error, PLUGIN_ERROR_BUSY, "the runtime is being destroyed");
+}
+
+gboolean gp_queue_check_open(plugin_runtime *runtime, GError **error) {
+    GP_LOCK_SCOPE(&runtime->lock);
+    return check_open(runtime, error);
+}
+
 gboolean gp_queue_enter(plugin_transaction *transaction, gp_priority priority,
                         plugin_transaction **superseded, GError **error) {
     plugin_runtime *runtime = transaction->runtime;
@@ -76,8 +86,8 @@ gboolean gp_queue_enter(plugin_transaction *transaction, gp_priority priority,
         if (!gp_queue_wait(runtime, since, error))
             return FALSE;
     }
-    if (runtime->stopping)
-        return gp_fail(error, PLUGIN_ERROR_BUSY, "the runtime is being destroyed");
+    if (!check_open(runtime, error))
+        return FALSE;
     plugin_transaction *pending = *superseded = runtime->current;
     if (pending) {
         set_state(pending, GP_STATE_SUPERSEDED);

@@ -13,6 +13,9 @@ typedef enum gp_priority {
     GP_BACKGROUND, // none is, so it yields to a pending transaction, unless that is an inlined form
 } gp_priority;
 
+// Fails once the runtime has been told to stop.
+gboolean gp_queue_check_open(plugin_runtime *runtime, GError **error);
+
 // Waits for the right, and takes an open transaction to GP_STATE_PREPARING. Stores the transaction
 // that it supersedes, for the caller to end, or NULL.
 gboolean gp_queue_enter(plugin_transaction *transaction, gp_priority priority,
