@@ -40,7 +40,9 @@ PLUGIN_API bool plugin_has_module(plugin_runtime *runtime, const struct CUmod_st
 
 // The live generation, which no commit replaces while a callback has it.
 typedef struct plugin_work plugin_work;
-typedef void (*plugin_work_callback)(plugin_work *work, void *user);
+
+// Returns whether it has launched the kernels that it asked for.
+typedef bool (*plugin_work_callback)(plugin_work *work, void *user);
 
 // For work that goes into no stream.
 #define PLUGIN_NO_STREAM ((plugin_stream)(intptr_t)-1)
@@ -56,6 +58,10 @@ PLUGIN_API plugin_status plugin_submit(plugin_runtime *runtime, plugin_stream st
 // The kernel in this generation, or NULL on failure. A graph that captures it keeps it loaded.
 PLUGIN_API struct CUfunc_st *plugin_work_function(plugin_work *work, plugin_kernel *kernel);
 
+// For before a call that may wait for running kernels: has the persistent ones parked. False on
+// failure.
+PLUGIN_API bool plugin_work_park(plugin_work *work);
+
 // Keeps this generation loaded for as long as `graph` exists, or for NULL, the context. False on
 // failure.
 PLUGIN_API bool plugin_work_retain(plugin_work *work, struct CUgraph_st *graph);
@@ -67,7 +73,8 @@ PLUGIN_API uint64_t plugin_work_generation(const plugin_work *work);
 PLUGIN_API plugin_status plugin_check_work(plugin_runtime *runtime, plugin_error **error);
 
 // Ends watching and inlining, and refuses further changes, without waiting for kernels or freeing
-// what they use. It is for a process that is exiting. Close any control socket first.
+// what they use. A background change is dropped once its compile has ended. It is for a process
+// that is exiting. Close any control socket afterwards, since this ends its requests' waits.
 PLUGIN_API void plugin_runtime_stop(plugin_runtime *runtime);
 
 // Fails as the library's own functions do, with this message. Returns `status`.

@@ -60,6 +60,7 @@ struct plugin_work {
     gp_submission submission;
     gboolean in_stream;
     GError **error;
+    GSList *first_launches; // the functions that it has asked for and that have not run yet
 };
 
 typedef struct request {
@@ -74,11 +75,17 @@ static gboolean run_request(const void *data, GError **error) {
     gp_gpu *gpu = (gp_gpu *)r->runtime->device;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only compared
     const gboolean in_stream = r->stream != PLUGIN_NO_STREAM;
-    plugin_work work = {{.module = gp_live_module(gpu)}, in_stream, error};
-    if (in_stream ? gp_submission_begin_any(&work.submission, gpu, r->stream, error) &&
-                        gp_check_bad_calls(r->runtime, error)
-                  : gp_context_enter(&work.submission.scope, gpu, TRUE, error))
-        r->callback(&work, r->user);
+    plugin_work work = {{.module = gp_live_module(gpu)}, in_stream, error, NULL};
+    const gboolean begun = in_stream
+                               ? gp_submission_begin_any(&work.submission, gpu, r->stream, error) &&
+                                     gp_check_bad_calls(r->runtime, error)
+                               : gp_context_enter(&work.submission.scope, gpu, TRUE, error);
+    const gboolean launched = begun && r->callback(&work, r->user);
+    if (G_UNLIKELY(work.first_launches)) {
+        for (const GSList *each = work.first_launches; launched && each; each = each->next)
+            gp_note_first_launch(gpu, each->data);
+        g_slist_free(work.first_launches);
+    }
     gp_submission_end(&work.submission);
     return !*error;
 }
@@ -104,7 +111,11 @@ struct CUfunc_st *plugin_work_function(plugin_work *work, plugin_kernel *kernel)
         return NULL;
     if (submission->capture)
         submission->capture->adopted = true;
-    return gp_kernel_begin_launch(kernel->kernel, submission, work->error);
+    return gp_kernel_begin_launch(kernel->kernel, submission, &work->first_launches, work->error);
+}
+
+bool plugin_work_park(plugin_work *work) {
+    return gp_context_require_parked(work->submission.scope.gpu, work->error);
 }
 
 bool plugin_work_retain(plugin_work *work, struct CUgraph_st *graph) {

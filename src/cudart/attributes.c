@@ -110,11 +110,12 @@ typedef struct function_request {
     cudaFunction_t *result;
 } function_request;
 
-static void keep_function(plugin_work *work, void *data) {
+static bool keep_function(plugin_work *work, void *data) {
     const function_request *request = data;
     cudaFunction_t function = plugin_work_function(work, request->handle);
     if (function && plugin_work_retain(work, NULL))
         *request->result = function;
+    return false;
 }
 
 // The result is for the driver, which would go on using it, so its generation stays loaded.

@@ -53,9 +53,9 @@ gp_cudart_device *gp_cudart_device_of(CUmodule module) {
 
 // The runtime is not freed, so that the program's destructors can still use it.
 static void stop(gp_cudart_device *device) {
+    plugin_runtime_stop(device->runtime);
     plugin_control_close(device->control);
     device->control = NULL;
-    plugin_runtime_stop(device->runtime);
 }
 
 // Kernels can still be launched afterwards. A child of fork() may find the lock taken for good. If
@@ -245,6 +245,8 @@ plugin_status plugin_program_runtime(const plugin_runtime_options *options,
         return PLUGIN_OK;
     if (!gp_cudart_own_program())
         return plugin_fail(PLUGIN_ERROR_SOURCE, no_program, error);
+    if (!gp_cudart_cu())
+        return plugin_fail(PLUGIN_ERROR_NO_DEVICE, gp_cudart_driver_problem(), error);
     unsigned long long id = 0;
     if (!make_context(&id))
         return plugin_fail(PLUGIN_ERROR_NO_DEVICE, cudaGetErrorString(real_cudaGetLastError()),
@@ -269,7 +271,7 @@ plugin_status plugin_program_runtime(const plugin_runtime_options *options,
 
 cudaError_t gp_cudart_kernel_on(gp_cudart_device *device, const gp_cudart_kernel *kernel,
                                 plugin_kernel **handle) {
-    gp_cudart_handle *entry = &device->handles[kernel - gp_cudart_own_program()->kernels];
+    gp_cudart_handle *entry = gp_cudart_handle_of(device, kernel);
     if (!entry->known) {
         plugin_error *error = NULL;
         if (plugin_program_kernel(device->runtime, kernel->symbol, handle, &error) != PLUGIN_OK)

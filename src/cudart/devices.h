@@ -13,7 +13,8 @@
 // A kernel on one device.
 typedef struct gp_cudart_handle {
     atomic_bool known;
-    plugin_kernel *_Atomic kernel; // NULL if it runs from the program's own module
+    plugin_kernel *_Atomic kernel;   // NULL if it runs from the program's own module
+    CUfunction _Atomic own_function; // in that module, once a graph has needed it
 } gp_cudart_handle;
 
 // Never freed. It no longer changes once it is in the list, apart from its handles and its end.
@@ -40,6 +41,11 @@ gp_cudart_device *gp_cudart_start_device(void);
 
 // The running device that has this as the program's own module or as a generation's, or NULL.
 gp_cudart_device *gp_cudart_device_of(CUmodule module);
+
+static inline gp_cudart_handle *gp_cudart_handle_of(const gp_cudart_device *device,
+                                                    const gp_cudart_kernel *kernel) {
+    return &device->handles[kernel - gp_cudart_own_program()->kernels];
+}
 
 // Stores the kernel's handle, or NULL for a kernel that cannot reach a plugin.
 cudaError_t gp_cudart_kernel_on(gp_cudart_device *device, const gp_cudart_kernel *kernel,

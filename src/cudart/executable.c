@@ -7,6 +7,7 @@
 GP_WRAPPED(cudaGraphAddKernelNode);
 GP_WRAPPED(cudaGraphDestroy);
 GP_WRAPPED(cudaGraphDestroyNode);
+GP_WRAPPED(cudaGraphLaunch);
 
 // What the executable has for one node. All but `lost` is NULL unless it can reach a plugin.
 typedef struct node_state {
@@ -22,23 +23,40 @@ typedef struct binding {
     gp_cudart_device *device;
     uint64_t generation; // that its nodes were last pointed at
     cudaGraph_t pin;     // an empty graph, which keeps that generation loaded
-    bool changed;        // some node has been given other parameters since
+    size_t first, end;   // the nodes that have been given other parameters since are among these
+    bool launched;       // since then
 } binding;
+
+typedef struct place {
+    cudaGraphNode_t node;
+    size_t index;
+} place;
 
 struct gp_cudart_executable {
     cudaGraphExec_t handle;
     gp_cudart_nodes list;
     node_state *states;
+    place *places;      // by node
     cudaGraph_t copies; // never run
     binding *bindings;
     size_t binding_count;
 };
+
+static int by_node(const void *a, const void *b) {
+    const uintptr_t first = (uintptr_t)((const place *)a)->node;
+    const uintptr_t second = (uintptr_t)((const place *)b)->node;
+    return (first > second) - (first < second);
+}
 
 gp_cudart_executable *gp_cudart_executable_new(cudaGraphExec_t handle, gp_cudart_nodes list) {
     gp_cudart_executable *executable = gp_cudart_allocate(1, sizeof *executable);
     executable->handle = handle;
     executable->list = list;
     executable->states = gp_cudart_allocate(list.count, sizeof(node_state));
+    executable->places = gp_cudart_allocate(list.count, sizeof(place));
+    for (size_t i = 0; i < list.count; i++)
+        executable->places[i] = (place){list.entries[i].node, i};
+    qsort(executable->places, list.count, sizeof(place), by_node);
     return executable;
 }
 
@@ -51,6 +69,7 @@ void gp_cudart_executable_free(gp_cudart_executable *executable) {
         real_cudaGraphDestroy(executable->copies);
     free(executable->bindings);
     free(executable->states);
+    free(executable->places);
     free(executable->list.entries);
     free(executable);
 }
@@ -70,10 +89,9 @@ bool gp_cudart_executable_uses(const gp_cudart_executable *executable,
 }
 
 static size_t index_of(const gp_cudart_executable *executable, cudaGraphNode_t node) {
-    size_t i = 0;
-    while (i < executable->list.count && executable->list.entries[i].node != node)
-        i++;
-    return i;
+    const place *found = bsearch(&(place){.node = node}, executable->places, executable->list.count,
+                                 sizeof(place), by_node);
+    return found ? found->index : executable->list.count;
 }
 
 void gp_cudart_executable_lose(gp_cudart_executable *executable, cudaGraphNode_t node) {
@@ -101,7 +119,10 @@ static cudaError_t reassign(gp_cudart_executable *executable, node_state *state,
             gp_cudart_resize(executable->bindings, executable->binding_count + 1, sizeof(binding));
         executable->bindings[executable->binding_count++] = (binding){.device = device};
     }
-    binding_for(executable, device)->changed = true;
+    binding *own = binding_for(executable, device);
+    const size_t index = (size_t)(state - executable->states);
+    own->first = own->end && own->first < index ? own->first : index;
+    own->end = own->end > index ? own->end : index + 1;
     return executable->copies ? cudaSuccess : cudaGraphCreate(&executable->copies, 0);
 }
 
@@ -112,6 +133,34 @@ static cudaError_t from_driver(CUresult result) {
                   : cudaSuccess;
 }
 
+typedef struct own_function {
+    CUmodule module;
+    const char *symbol;
+    CUfunction function;
+    CUresult result;
+} own_function;
+
+// The driver loads a kernel when it is first asked for, and then waits for those that are running.
+static bool load_own_function(plugin_work *work, void *data) {
+    own_function *own = data;
+    if (plugin_work_park(work))
+        own->result = gp_cudart_cu()->ModuleGetFunction(&own->function, own->module, own->symbol);
+    return false;
+}
+
+static cudaError_t find_own_function(const gp_cudart_device *device, const gp_cudart_kernel *kernel,
+                                     CUfunction *function) {
+    gp_cudart_handle *handle = gp_cudart_handle_of(device, kernel);
+    own_function own = {device->module, kernel->symbol, handle->own_function, CUDA_SUCCESS};
+    const cudaError_t code =
+        own.function ? cudaSuccess
+                     : gp_cudart_submit(device, PLUGIN_NO_STREAM, load_own_function, &own);
+    if (code || own.result)
+        return code ? code : from_driver(own.result);
+    *function = handle->own_function = own.function;
+    return cudaSuccess;
+}
+
 // The copy gets the program's own function, which unlike a generation's is never unloaded.
 static cudaError_t copy_node(gp_cudart_executable *executable, node_state *state,
                              cudaGraphNode_t from) {
@@ -119,14 +168,13 @@ static cudaError_t copy_node(gp_cudart_executable *executable, node_state *state
     const cudaError_t code = reassign(executable, state, launch.device, launch.kernel);
     if (code || !state->kernel)
         return code;
-    const gp_cudart_driver *cu = gp_cudart_cu();
     state->function = launch.parameters.func;
     launch.parameters.kern = NULL;
-    const CUresult found = cu->ModuleGetFunction(&launch.parameters.func, launch.device->module,
-                                                 launch.kernel->symbol);
-    return from_driver(found ? found
-                             : cu->GraphAddKernelNode(&state->copy, executable->copies, NULL, 0,
-                                                      &launch.parameters));
+    const cudaError_t found =
+        find_own_function(launch.device, launch.kernel, &launch.parameters.func);
+    return found ? found
+                 : from_driver(gp_cudart_cu()->GraphAddKernelNode(&state->copy, executable->copies,
+                                                                  NULL, 0, &launch.parameters));
 }
 
 typedef struct request {
@@ -157,9 +205,10 @@ static cudaError_t point_node(const gp_cudart_executable *executable, size_t ind
 }
 
 // False if it must be given up, for a failure of the work's or with `r->result` set.
-static bool follow(plugin_work *work, request *r) {
+static bool follow(plugin_work *work, request *r, size_t first, size_t end) {
     const gp_cudart_executable *executable = r->executable;
-    for (size_t i = 0; i < executable->list.count; i++) {
+    r->binding->launched = false;
+    for (size_t i = first; i < end; i++) {
         const node_state *state = &executable->states[i];
         if (state->device != r->binding->device)
             continue;
@@ -169,7 +218,7 @@ static bool follow(plugin_work *work, request *r) {
         if (function != state->function && (r->result = point_node(executable, i, function)))
             return false;
     }
-    r->binding->changed = false;
+    r->binding->first = r->binding->end = 0;
     if (r->binding->generation == plugin_work_generation(work))
         return true;
     cudaGraph_t pin = NULL;
@@ -186,14 +235,25 @@ static bool follow(plugin_work *work, request *r) {
     return retained;
 }
 
-static void run(plugin_work *work, void *data) {
+// A first launch asks for every kernel again, since that is what parks persistent kernels for it.
+static bool bring_up_to_date(plugin_work *work, request *r, bool launching) {
+    const binding *b = r->binding;
+    if (b->generation != plugin_work_generation(work) || (launching && (!b->launched || b->end)))
+        return follow(work, r, 0, r->executable->list.count);
+    return !b->end || follow(work, r, b->first, b->end);
+}
+
+static bool run(plugin_work *work, void *data) {
     request *r = data;
-    const bool behind = r->binding && (r->binding->changed ||
-                                       r->binding->generation != plugin_work_generation(work));
-    if (behind && !follow(work, r))
-        return;
-    if (r->call)
-        r->result = r->call(r->executable->handle, r->stream);
+    const bool launching = r->call == real_cudaGraphLaunch;
+    if ((r->binding && !bring_up_to_date(work, r, launching)) || !r->call)
+        return false;
+    r->result = r->call(r->executable->handle, r->stream);
+    if (!launching || r->result)
+        return false;
+    if (r->binding)
+        r->binding->launched = true;
+    return true;
 }
 
 static cudaError_t submit(const gp_cudart_device *device, request r) {

@@ -10,11 +10,12 @@ typedef struct request {
     cudaError_t result;
 } request;
 
-static void run(plugin_work *work, void *data) {
+static bool run(plugin_work *work, void *data) {
     request *r = data;
     const void *function = r->handle ? plugin_work_function(work, r->handle) : r->function;
     if (function)
         r->result = r->call(function, r->arguments);
+    return function && !r->result;
 }
 
 // The error that the CUDA runtime would have had for a stream that the driver has refused.

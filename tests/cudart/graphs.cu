@@ -189,9 +189,65 @@ static void started_during_a_capture() {
     OK(cudaDeviceReset());
 }
 
+static void nodes_set_in_any_order() {
+    fixture t;
+    cudaGraph_t graph = nullptr;
+    cudaGraphNode_t nodes[8] = {};
+    OK(cudaGraphCreate(&graph, 0));
+    cudaKernelNodeParams parameters = t.parameters(add, 1);
+    for (int i = 0; i < 8; i++)
+        OK(cudaGraphAddKernelNode(&nodes[i], graph, i ? &nodes[i - 1] : nullptr, i > 0,
+                                  &parameters));
+    cudaGraphExec_t executable = instantiate(graph);
+    t.expect(executable, 8, 0, __LINE__);
+    parameters = t.parameters(add, 10);
+    for (const int i : {5, 0, 7, 2})
+        OK(cudaGraphExecKernelNodeSetParams(executable, nodes[i], &parameters));
+    t.expect(executable, 44, 0, __LINE__);
+}
+
+struct mailbox {
+    int starts;
+    bool gave_up;
+};
+
+__global__ void serve(volatile mailbox *box) {
+    box->starts = box->starts + 1;
+    for (const long long start = clock64(); clock64() - start < 8000000000;) {
+        if (plugin_should_park())
+            return;
+    }
+    box->gave_up = true;
+}
+
+// With printf() in the generation, a kernel's first launch can wait for those that are running.
+static void first_launched_beside_a_persistent_kernel() {
+    fixture t;
+    load("speaks", "__device__ float speaks(float x) { return printf(\"%f\", x); }");
+    cudaGraphExec_t executable = instantiate(t.capture(add, 1, add, 2));
+    mailbox *box = nullptr;
+    OK(cudaMallocHost(&box, sizeof *box));
+    *box = {};
+    auto config = gpuplug::options<plugin_launch_config>();
+    config.grid[0] = config.block[0] = 1;
+    OK(cudaStreamCreateWithFlags(&config.stream, cudaStreamNonBlocking));
+    plugin_kernel *kernel = nullptr;
+    plugin_persistent *persistent = nullptr;
+    void *arguments[] = {&box};
+    gpuplug::checked(plugin_kernel_get, gpuplug::program_runtime(), "serve", &kernel);
+    gpuplug::checked(plugin_persistent_launch, kernel, &config, arguments, &persistent);
+    OK(cudaGraphLaunch(executable, t.stream));
+    OK(cudaStreamSynchronize(t.stream));
+    gpuplug::checked(plugin_persistent_stop, persistent);
+    EXPECT(box->starts > 1 && !box->gave_up);
+    EXPECT_EQUAL(fetch(t.sum), 3);
+}
+
 int main(int argc, char **argv) {
     return run_cases(argc, argv,
                      {CASE(captured_then_destroyed), CASE(built_and_changed), CASE(updated),
                       CASE(updated_after_its_node_is_destroyed), CASE(captured_node_read_back),
-                      CASE(children), CASE(conditional), CASE(started_during_a_capture)});
+                      CASE(children), CASE(conditional), CASE(started_during_a_capture),
+                      CASE(nodes_set_in_any_order),
+                      CASE(first_launched_beside_a_persistent_kernel)});
 }

@@ -3,6 +3,8 @@
 
 #include <fstream>
 #include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 __device__ float table[4] = {1, 2, 3, 4};
 __constant__ float weights[4] = {10, 20, 30, 40};
@@ -177,9 +179,27 @@ static void manual_commit_with_a_manifest() {
     EXPECT(!unlink("scale.cu") && !unlink("plugins.yaml") && !rmdir(directory));
 }
 
+static void exit_ends_a_request_that_waits() {
+    sockaddr_un address = {AF_UNIX};
+    std::snprintf(address.sun_path, sizeof address.sun_path, "/tmp/gpuplug-exit-%d", getpid());
+    setenv("GPUPLUG_SOCKET", address.sun_path, 1);
+    plugin_transaction *change = plugin_transaction_new(gpuplug::program_runtime());
+    gpuplug::checked(plugin_transaction_load, change, "f",
+                     "__device__ float f(float x) { return x; }", nullptr);
+    gpuplug::checked(plugin_transaction_prepare, change);
+    const std::string request = R"({"command": "set", "name": "calls", "value": 5})"
+                                "\n";
+    pollfd client = {socket(AF_UNIX, SOCK_STREAM, 0), POLLIN, 0};
+    EXPECT(!connect(client.fd, (const sockaddr *)&address, sizeof address));
+    EXPECT_EQUAL(write(client.fd, request.data(), request.size()), request.size());
+    EXPECT_EQUAL(poll(&client, 1, 300), 0);
+    alarm(8); // before `prepared_ms` would end the wait
+}
+
 int main(int argc, char **argv) {
     return run_cases(argc, argv,
                      {CASE(symbol_calls), CASE(pointers_taken_before_any_plugin),
                       CASE(plugins_use_the_programs_code), CASE(objects_outlive_edits),
-                      CASE(set_by_name), CASE(manual_commit_with_a_manifest)});
+                      CASE(set_by_name), CASE(manual_commit_with_a_manifest),
+                      CASE(exit_ends_a_request_that_waits)});
 }

@@ -387,7 +387,7 @@ gboolean gp_kernel_launch_can_wait(gp_kernel *kernel) {
     return found && launch_can_wait(kernel->gpu, found);
 }
 
-static void note_first_launch(gp_gpu *gpu, CUfunction function) {
+void gp_note_first_launch(gp_gpu *gpu, CUfunction function) {
     GP_LOCK_SCOPE(&gpu->lock);
     g_hash_table_add(gp_live_module(gpu)->launched, function);
 }
@@ -419,7 +419,7 @@ static gboolean enqueue(gp_kernel *kernel, resolved *found, const gp_submission 
     gp_device_note_launch(&gpu->device, kernel->name);
     if (G_LIKELY(GP_CU(gpu, error, LaunchKernelEx, &launch, function, (void **)arguments, NULL))) {
         if (first)
-            note_first_launch(gpu, function);
+            gp_note_first_launch(gpu, function);
         return !submission->capture ||
                gp_capture_note_node(gpu, submission->capture, submission->stream,
                                     (gp_node){NULL, kernel, function, found->arguments}, error);
@@ -430,13 +430,14 @@ static gboolean enqueue(gp_kernel *kernel, resolved *found, const gp_submission 
     return FALSE;
 }
 
-CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, GError **error) {
+CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, GSList **first,
+                                  GError **error) {
     gp_gpu *gpu = kernel->gpu;
     resolved *found = resolve(kernel, &submission->scope, error);
     if (found && !submission->capturing && launch_can_wait(gpu, found)) {
         if (!gp_context_require_parked(gpu, error))
             return NULL;
-        note_first_launch(gpu, found->function);
+        *first = g_slist_prepend(*first, found->function);
     }
     gp_device_note_launch(&gpu->device, kernel->name);
     return found ? found->function : NULL;

@@ -53,10 +53,13 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
                            const plugin_launch_config *config, void *const *arguments,
                            GError **error);
 
-// `passed` describes `arguments`, or is NULL.
-// The function for a launch that the caller makes, within a submission. It may ask for parking.
-CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, GError **error);
+// The function for a launch that the caller makes, within a submission. Such a first launch asks
+// for parking too, and its function is added to `first`, for the caller to note if it succeeds.
+CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, GSList **first,
+                                  GError **error);
+void gp_note_first_launch(gp_gpu *gpu, CUfunction function);
 
+// `passed` describes `arguments`, or is NULL.
 gboolean gp_kernel_launch(gp_kernel *kernel, gp_submission *submission,
                           const plugin_launch_config *config, void *const *arguments,
                           const gp_passed *passed, GError **error);

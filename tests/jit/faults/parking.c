@@ -2,6 +2,8 @@
 // that a real driver may hold up while one is running.
 #include "scene.h"
 
+#include <cudaTypedefs.h>
+
 static const char framed[] = "__device__ float framed(float x) {\n"
                              "    volatile float cells[8192];\n"
                              "    cells[int(x)] = x;\n"
@@ -130,6 +132,54 @@ static void the_first_launches_with_the_heap(G_GNUC_UNUSED void **state) {
     finish();
 }
 
+// Launches as an adapter does, by the driver, unless `user` says that the launch is to fail.
+static bool launch_by_the_driver(plugin_work *work, void *user) {
+    CUfunction function = plugin_work_function(work, stage.kernel);
+    if (!function || *(const bool *)user)
+        return false;
+    void *launch = NULL;
+    assert_int_equal(cuGetProcAddress("cuLaunchKernelEx", &launch, 11060, 0, NULL), CUDA_SUCCESS);
+    const CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, NULL, NULL, 0};
+    void *arguments[] = {&stage.buffer};
+    return ((PFN_cuLaunchKernelEx_v11060)launch)(&config, function, arguments, NULL) ==
+           CUDA_SUCCESS;
+}
+
+static void a_launch_that_fails_is_not_the_first(G_GNUC_UNUSED void **state) {
+    ASSERT_OK(plugin_load_source(stage.runtime, "speaks", speaks, NULL, ERROR));
+    ASSERT_OK(plugin_submit(stage.runtime, NULL, launch_by_the_driver, &(bool){true}, ERROR));
+    ASSERT_OK(plugin_submit(stage.runtime, NULL, launch_by_the_driver, &(bool){false}, ERROR));
+    const unsigned runs = fake_endless_launches();
+    ASSERT_OK(plugin_submit(stage.runtime, NULL, launch_by_the_driver, &(bool){false}, ERROR));
+    assert_int_equal(fake_endless_launches(), runs);
+    finish();
+}
+
+static bool count_running(plugin_work *work, void *user) {
+    if (plugin_work_park(work))
+        *(unsigned *)user = fake_live(FAKE_RUN);
+    return false;
+}
+
+static void an_adapter_can_have_it_parked(G_GNUC_UNUSED void **state) {
+    unsigned running = G_MAXUINT;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    ASSERT_OK(plugin_submit(stage.runtime, PLUGIN_NO_STREAM, count_running, &running, ERROR));
+    assert_int_equal(running, 0);
+    finish();
+}
+
+static void a_change_that_is_under_way_at_a_stop_is_dropped(G_GNUC_UNUSED void **state) {
+    CUmodule serving = scene_serving(&stage);
+    plugin_transaction *change = plugin_transaction_new(stage.runtime);
+    ASSERT_OK(plugin_transaction_load(change, "speaks", speaks, NULL, ERROR));
+    ASSERT_OK(plugin_transaction_prepare(change, ERROR));
+    plugin_runtime_stop(stage.runtime);
+    ASSERT_FAILS(PLUGIN_ERROR_BUSY, plugin_transaction_commit(change, ERROR), "being destroyed");
+    assert_ptr_equal(scene_serving(&stage), serving);
+    finish();
+}
+
 static void a_graph_is_made_launched_and_destroyed(G_GNUC_UNUSED void **state) {
     plugin_graph *graph = NULL;
     ASSERT_OK(plugin_graph_create(stage.runtime, fake_program_graph(), &graph, ERROR));
@@ -182,6 +232,9 @@ int main(void) {
         CASE(the_stack_is_raised_during_the_load_and_never_lowered),
         cmocka_unit_test_setup(a_large_frame_that_was_loaded_before_it_started, open_scene),
         CASE(the_first_launches_with_the_heap),
+        CASE(a_launch_that_fails_is_not_the_first),
+        CASE(an_adapter_can_have_it_parked),
+        CASE(a_change_that_is_under_way_at_a_stop_is_dropped),
         CASE(a_graph_is_made_launched_and_destroyed),
         CASE(another_runtime_parks_it_too),
         CASE(one_that_will_not_park_holds_up_no_other_runtime),
