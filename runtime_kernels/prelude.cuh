@@ -11,6 +11,9 @@
 
 #ifndef GPUPLUG_LONG_LONG // a source for bare NVRTC may have these names of its own
 #include <climits>
+// NVRTC's is an int. The host compiler's __null is a long, in overloads and templates too.
+#undef NULL
+#define NULL 0L
 #endif
 
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))

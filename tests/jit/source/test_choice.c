@@ -36,6 +36,26 @@ static void common_files_stay_with_nvrtc(void **state) {
     }
 }
 
+static void agreed_macros_have_nvccs_types(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    const char *source =
+        "#include <cstddef>\n"
+        "#define IS(type, ...) __device__ constexpr bool is_##type(type) { return true; } \\\n"
+        "    template <class T> __device__ constexpr bool is_##type(T) { return false; } \\\n"
+        "    template <class... T> __device__ constexpr bool all_##type(T... t) { \\\n"
+        "        return (is_##type(t) && ...); } static_assert(all_##type(__VA_ARGS__));\n"
+        "IS(long, NULL, LONG_MIN, LONG_MAX, __cplusplus)\nIS(unsigned, UINT_MAX)\n"
+        "IS(int, CHAR_MIN, UCHAR_MAX, USHRT_MAX, INT_MIN, CUDART_VERSION)\n"
+        "IS(float, INFINITY, NAN, HUGE_VALF)\nIS(double, HUGE_VAL, M_PI)\n"
+        "__device__ int g(int) { return 1; }\n__device__ int g(long) { return 2; }\n"
+        "__device__ int g(void *) { return 3; }\n"
+        "__device__ void *none = NULL;\n" F("g(NULL) + (none != NULL)");
+    ASSERT_OK(plugin_load_source(runtime, "f", source, NVCC, ERROR));
+    ASSERT_OK(plugin_load_source(runtime, "f", source, NULL, ERROR));
+    expect_compiler(runtime, "nvrtc", "nothing");
+    ASSERT_EQUAL(test_apply(runtime, "f", 0), 2);
+}
+
 static void a_doubt_in_a_header_goes_to_nvcc_and_is_named(void **state) {
     plugin_runtime *runtime = test_runtime(state);
     const char *path = test_write(*state, "f.cu", "#include \"sub/a.h\"\n" F("x * GAIN"));
@@ -247,6 +267,7 @@ static void the_dispatcher_may_need_nvcc(void **state) {
 
 int main(void) {
     const struct CMUnitTest anywhere[] = {
+        TEST(agreed_macros_have_nvccs_types),
         TEST(a_doubt_in_a_header_goes_to_nvcc_and_is_named),
         TEST_WITHOUT_RUNTIME(a_watched_header_is_followed_and_the_result_cached),
         TEST(no_text_reaches_a_shell),
