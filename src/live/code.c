@@ -27,7 +27,7 @@ static GPtrArray *list_arguments(const gp_source *source) {
     g_autoptr(GArray) tokens = gp_lex(source->text ? source->text : "");
     for (guint i = 0; i < source->interfaces->len; i++) {
         const char *header = ((const gp_interface *)source->interfaces->pdata[i])->options->header;
-        if (!gp_interface_header_is_added(tokens, header))
+        if (!gp_interface_header_is_added(source, tokens, header))
             continue;
         gp_strings_add(arguments, "-include");
         gp_strings_add(arguments, "%s", header);

@@ -91,7 +91,7 @@ static void take_start(prefix *p) {
     gp_source_write_defines(source, p->lines);
     for (guint i = 0; i < source->interfaces->len; i++) {
         const char *path = ((const gp_interface *)source->interfaces->pdata[i])->options->header;
-        if (!gp_interface_header_is_added(own->tokens, path))
+        if (!gp_interface_header_is_added(source, own->tokens, path))
             continue;
         const gp_text *header = gp_includes_add(p->includes, path);
         if (!header || !take_header(p, header, 0))

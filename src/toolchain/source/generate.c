@@ -1,5 +1,6 @@
 #include "toolchain/source/generate.h"
 
+#include "toolchain/source/includes.h"
 #include "toolchain/source/lexer.h"
 
 #include <string.h>
@@ -43,15 +44,37 @@ char *gp_interface_expression(const gp_source *source, const char *interface) {
     return type_expression(interface);
 }
 
-static gboolean includes(const GArray *tokens, const char *header) {
-    g_autofree char *name = g_path_get_basename(header);
-    for (guint i = 0; i < tokens->len; i++) {
-        g_autofree char *included = gp_included_by(&g_array_index(tokens, gp_token, i));
-        if (!included)
-            continue;
-        included[strlen(included) - 1] = '\0';
-        g_autofree char *its_name = g_path_get_basename(included + 1);
-        if (g_str_equal(its_name, name))
+// Whether two headers cannot both be read: one would repeat the other, or its guard would hide it.
+static gboolean are_copies(const gp_text *a, const gp_text *b) {
+    if (g_str_equal(a->text, b->text))
+        return TRUE;
+    const gp_token *first = (const void *)a->tokens->data;
+    g_autofree char *guard = a->tokens->len ? g_strndup(first->start, first->length) : NULL;
+    return guard && g_str_has_prefix(guard, "#ifndef") && b->tokens->len &&
+           gp_token_is((const void *)b->tokens->data, guard);
+}
+
+// Whether `included`, from gp_included_by(), leads from the source to `header` or to a copy of it.
+static gboolean leads_to(const gp_source *source, const char *included, const char *header) {
+    enum { LARGEST_COMPARED = 16 << 20 };
+    g_autofree char *ending = g_strdup_printf("/%.*s", (int)strlen(included) - 2, included + 1);
+    if (g_strcmp0(strrchr(ending, '/'), strrchr(header, '/')) != 0)
+        return FALSE;
+    g_autoptr(gp_includes) all = gp_includes_read(source, LARGEST_COMPARED);
+    const gp_text *found = gp_includes_find(all, all->texts->pdata[0], included);
+    const gp_text *wanted = gp_includes_add(all, header);
+    if (found && wanted)
+        return are_copies(found, wanted);
+    // The compiler also looks in the system's directories, and in those that flags name.
+    const gboolean has_flags = source->options->flags && *source->options->flags;
+    return (!wanted || has_flags || gp_is_system_header(header, NULL)) &&
+           g_str_has_suffix(header, ending + (ending[1] == '/'));
+}
+
+static gboolean includes(const gp_source *source, const GArray *tokens, const char *header) {
+    GP_EACH(const gp_token, t, tokens) {
+        g_autofree char *included = gp_included_by(t);
+        if (included && leads_to(source, included, header))
             return TRUE;
     }
     return FALSE;
@@ -69,8 +92,9 @@ void gp_generate_include(GString *unit, const char *path) {
     g_string_append_printf(unit, strchr(path, '"') ? "#include <%s>" : "#include \"%s\"", path);
 }
 
-gboolean gp_interface_header_is_added(const GArray *tokens, const char *header) {
-    return header && !includes(tokens, header);
+gboolean gp_interface_header_is_added(const gp_source *source, const GArray *tokens,
+                                      const char *header) {
+    return header && !includes(source, tokens, header);
 }
 
 static void write_interfaces(GString *unit, const gp_source *source) {
@@ -80,7 +104,7 @@ static void write_interfaces(GString *unit, const gp_source *source) {
     for (guint i = 0; i < source->interfaces->len; i++) {
         const gp_interface *interface = source->interfaces->pdata[i];
         const char *header = interface->options->header;
-        if (header && includes(tokens, header))
+        if (header && includes(source, tokens, header))
             continue;
         if (header && g_hash_table_add(written, (char *)header)) {
             gp_generate_include(unit, header);

@@ -22,8 +22,10 @@ char *gp_interface_expression(const gp_source *source, const char *interface);
 // Appends an #include of an absolute path, without a newline.
 void gp_generate_include(GString *unit, const char *path);
 
-// Whether an interface's `header`, which may be NULL, goes ahead of a source with these tokens.
-gboolean gp_interface_header_is_added(const GArray *tokens, const char *header);
+// Whether an interface's `header`, which may be NULL, goes ahead of the source, whose tokens these
+// are. It does unless the source includes it, or a copy of it, itself.
+gboolean gp_interface_header_is_added(const gp_source *source, const GArray *tokens,
+                                      const char *header);
 
 // Appends the interfaces' headers, the source's text, and the exports.
 void gp_generate_body(GString *unit, const gp_source *source, const plugin_pair *exports);

@@ -90,6 +90,27 @@ static void a_watched_header_is_followed_and_the_result_cached(void **state) {
     ASSERT_EVENTUALLY(test_apply(test_runtime(state), "f", 0) == 5);
 }
 
+static void an_interfaces_header_is_read_once_whatever_shares_its_name(void **state) {
+    const char *unguarded = "struct Cell { float v; };\nusing step = float(Cell);\n";
+    test_write(*state, "api/types.h", unguarded);
+    test_write(*state, "copy/types.h", unguarded);
+    test_write(*state, "other/types.h", "using real = float;\n");
+    const char *manifest = test_write(*state, "plugins.yaml",
+                                      "version: 1\ninterfaces:\n  step: {header: api/types.h}\n"
+                                      "plugins:\n  - {source: f.cu, interface: step}\n");
+    for (const char *const *name =
+             PLUGIN_STRINGS("<sys/types.h>", "\"other/types.h\"", "\"api/types.h\"", "<types.h>",
+                            "\"other/../api/types.h\"", "\"copy/types.h\"");
+         *name; name++) {
+        g_autofree char *source =
+            g_strdup_printf("#include %s\n__device__ float f(Cell c) { return c.v; }\n", *name);
+        test_write(*state, "f.cu", source);
+        plugin_transaction *transaction = plugin_transaction_new(start_without_device(state));
+        ASSERT_OK(plugin_transaction_load_path(transaction, manifest, NULL, ERROR));
+        ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
+    }
+}
+
 // nvcc's host compiler leaves a mark if it runs.
 static void a_typing_mistake_does_not_wait_for_nvcc(void **state) {
     const char *mark = test_path(*state, "ran");
@@ -276,6 +297,7 @@ int main(void) {
     };
     const struct CMUnitTest without_gpu[] = {
         TEST_WITHOUT_RUNTIME(common_files_stay_with_nvrtc),
+        TEST_WITHOUT_RUNTIME(an_interfaces_header_is_read_once_whatever_shares_its_name),
         TEST_WITHOUT_RUNTIME(a_typing_mistake_does_not_wait_for_nvcc),
         TEST_WITHOUT_RUNTIME(without_nvcc_a_doubtful_file_gets_a_warning),
         TEST_WITHOUT_RUNTIME(its_errors_are_at_the_users_lines),
