@@ -81,6 +81,10 @@ __device__ __attribute__((used)) local_record<T> gpuplug_local = {Address};
 
 } // namespace gpuplug::probe
 
+// For the one macro that expands among the user's macros. Ahead of the others, gp_probes_write()
+// undefines the plain words that they spell.
+namespace gpuplug_probe = gpuplug::probe;
+
 #define GPUPLUG_PROBE_TEXT(n, ...)                                                                 \
     __device__ auto gpuplug_text_##n = ::gpuplug::detail::text<__VA_ARGS__>::spelt();
 
@@ -134,6 +138,6 @@ __device__ __attribute__((used)) local_record<T> gpuplug_local = {Address};
 
 // Follows the declaration of a function's static, which debug information leaves out.
 #define GPUPLUG_PROBE_LOCAL(name)                                                                  \
-    static_assert(((void)&::gpuplug::probe::gpuplug_local<decltype(name), &name>, true));
+    static_assert(((void)&::gpuplug_probe::gpuplug_local<decltype(name), &name>, true));
 
 #endif

@@ -84,9 +84,10 @@ struct plugin_ref<plugin_global<void(A...)>> {
 // The same under another name: PLUGIN_EXPORT_AS("wide", double(double), apply);
 #define PLUGIN_EXPORT_AS(name, interface, ...)                                                     \
     GPUPLUG_NAME_FITS(name);                                                                       \
-    GPUPLUG_RECORD(about_export<GPUPLUG_NAME(name), interface,                                     \
-                                decltype(gpuplug_loop_of(::gpuplug::detail::tag<interface>{})),    \
-                                ::gpuplug::detail::exporter<interface>::pick(__VA_ARGS__)>)
+    GPUPLUG_RECORD(                                                                                \
+        about_export<GPUPLUG_NAME(name), interface,                                                \
+                     decltype(gpuplug_loop_of(::gpuplug_detail::tag_of<interface>{})),             \
+                     ::gpuplug_detail::exporter_of<interface>::pick_overload(__VA_ARGS__)>)
 
 // Lists up to 32 fields of a struct of parameters, whose initialisers are their defaults:
 //     struct Decay { float rate = 0.1f; };
@@ -95,15 +96,15 @@ struct plugin_ref<plugin_global<void(A...)>> {
 #ifdef __CUDACC__
 #define PLUGIN_PARAMETERS(type, ...)                                                               \
     static_assert(alignof(type) <= 16, "parameters may be aligned to 16 bytes at most");           \
-    struct gpuplug_fields_##type {                                                                 \
-        GPUPLUG_ANYWHERE static constexpr void write(::gpuplug::detail::writer &gpuplug_out) {     \
-            gpuplug_out.put("parameters\n");                                                       \
-            ::gpuplug::detail::spelling<type>::write(gpuplug_out);                                 \
+    struct gpuplug_fields_##type : ::gpuplug_detail::macro_speller<gpuplug_fields_##type> {        \
+        GPUPLUG_ANYWHERE static constexpr void                                                     \
+        gpuplug_write(::gpuplug_detail::gpuplug_writer &gpuplug_out) {                             \
+            ::gpuplug_detail::put_type<type>(gpuplug_out, "parameters\n");                         \
             GPUPLUG_FIELDS(type, __VA_ARGS__)                                                      \
         }                                                                                          \
     };                                                                                             \
     static_assert(                                                                                 \
-        ((void)&::gpuplug::detail::gpuplug_record_v1_parameters<gpuplug_fields_##type, type>,      \
+        ((void)&::gpuplug_detail::gpuplug_record_v1_parameters<gpuplug_fields_##type, type>,       \
          true));                                                                                   \
     GPUPLUG_ANYWHERE void gpuplug_parameters_of(type *)
 #else
@@ -127,8 +128,8 @@ struct plugin_ref<plugin_global<void(A...)>> {
     GPUPLUG_NAME_FITS(#name);                                                                      \
     GPUPLUG_RECORD(about_slot<GPUPLUG_NAME(#name), __VA_ARGS__>);                                  \
     GPUPLUG_DEFINE_PIN(name)                                                                       \
-    GPUPLUG_CALLABLE ::gpuplug::detail::named_slot<GPUPLUG_NAME(#name), __VA_ARGS__,               \
-                                                   GPUPLUG_PIN(name)>                              \
+    GPUPLUG_CALLABLE ::gpuplug_detail::named_slot<GPUPLUG_NAME(#name), __VA_ARGS__,                \
+                                                  GPUPLUG_PIN(name)>                               \
         name {}
 #else
 #define PLUGIN_SLOT(name, ...) static_assert(true)
@@ -143,19 +144,20 @@ struct plugin_ref<plugin_global<void(A...)>> {
 // For a plugin that was compiled without it, the loop runs with calls through the table.
 #ifdef GPUPLUG_CAN_CALL
 #define PLUGIN_LOOP(name, interface, function, ...)                                                \
-    struct gpuplug_loop_##name {                                                                   \
-        using signature = __VA_ARGS__;                                                             \
-        GPUPLUG_ANYWHERE static constexpr void write(::gpuplug::detail::writer &out) {             \
-            out.put(#name " ");                                                                    \
-            ::gpuplug::detail::spelling<signature>::write(out);                                    \
+    struct gpuplug_loop_##name : ::gpuplug_detail::macro_speller<gpuplug_loop_##name> {            \
+        using gpuplug_signature = __VA_ARGS__;                                                     \
+        GPUPLUG_ANYWHERE static constexpr void                                                     \
+        gpuplug_write(::gpuplug_detail::gpuplug_writer &gpuplug_out) {                             \
+            ::gpuplug_detail::put_type<gpuplug_signature>(gpuplug_out, #name " ");                 \
         }                                                                                          \
         template <class... GpuplugArguments>                                                       \
-        GPUPLUG_DEVICE static decltype(auto) run(GpuplugArguments &&...gpuplug_arguments) {        \
+        GPUPLUG_DEVICE static decltype(auto)                                                       \
+        gpuplug_run(GpuplugArguments &&...gpuplug_arguments) {                                     \
             return function(static_cast<GpuplugArguments &&>(gpuplug_arguments)...);               \
         }                                                                                          \
     };                                                                                             \
-    GPUPLUG_CALLABLE ::gpuplug::detail::loop_caller<gpuplug_loop_##name, interface> name{};        \
-    GPUPLUG_ANYWHERE gpuplug_loop_##name gpuplug_loop_of(::gpuplug::detail::tag<interface>)
+    GPUPLUG_CALLABLE ::gpuplug_detail::loop_caller<gpuplug_loop_##name, interface> name{};         \
+    GPUPLUG_ANYWHERE gpuplug_loop_##name gpuplug_loop_of(::gpuplug_detail::tag_of<interface>)
 #else
 #define PLUGIN_LOOP(name, interface, function, ...) static_assert(true)
 #endif

@@ -214,7 +214,7 @@ static gboolean is_new_warning(GHashTable *seen, const finding *f) {
 // the line if the parser has lost its way.
 static gboolean is_new_error(GHashTable *seen, const finding *f) {
     const gboolean first = is_first_on_line(seen, f);
-    if (!first && strstr(f->details, "::gpuplug::detail::")) // nvcc quotes our macros expanded
+    if (!first && strstr(f->details, "::gpuplug_detail::")) // nvcc quotes our macros expanded
         return FALSE;
     g_autofree char *lost = g_strdup_printf("syntax %s:%u", f->file, f->line);
     if (g_hash_table_contains(seen, lost))

@@ -57,7 +57,7 @@ typedef enum gp_nvrtc_topic {
     GP_NVRTC_MISSING_BRACE,   // it expected a closing brace
     GP_NVRTC_ERROR_TYPE,      // a type that an earlier error has left undefined
     GP_NVRTC_OUR_DETAIL,      // anything in the namespace gpuplug::detail
-    GP_NVRTC_EXPORT_MISMATCH, // an export's pick(): the function lacks the interface's type
+    GP_NVRTC_EXPORT_MISMATCH, // pick_overload(): the function lacks the interface's type
     GP_NVRTC_DEVICE_EXPORTER, // the exporter for a __device__ function's interface
     GP_NVCC_HOST_CODE,        // device code uses a function or a variable of the host's
 } gp_nvrtc_topic;

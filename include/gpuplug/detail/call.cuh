@@ -143,12 +143,13 @@ struct resolved<R(A...)> {
 };
 #endif
 
-// What PLUGIN_LOOP's overloads of this name return: a speller with `signature` and `run`.
+// What PLUGIN_LOOP's overloads of this name return: a speller with `gpuplug_signature` and
+// `gpuplug_run`.
 template <class Signature>
 GPUPLUG_ANYWHERE void gpuplug_loop_of(tag<Signature>);
 
 #ifdef GPUPLUG_CAN_CALL
-template <class Loop, class Signature, class LoopSignature = typename Loop::signature>
+template <class Loop, class Signature, class LoopSignature = typename Loop::gpuplug_signature>
 struct loop_caller;
 
 template <class Loop, class Signature, class R, class... B>
@@ -170,7 +171,7 @@ struct loop_caller<Loop, Signature, R(B...)> {
         if (const auto loop = compiled_into(callee); loop.call)
             return loop(static_cast<B &&>(b)...);
 #endif
-        return Loop::run(resolved<Signature>::from(callee.slot), static_cast<B &&>(b)...);
+        return Loop::gpuplug_run(resolved<Signature>::from(callee.slot), static_cast<B &&>(b)...);
     }
 };
 #endif

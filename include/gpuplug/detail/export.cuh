@@ -21,10 +21,10 @@ struct exporter {
 
 template <class R, class... A>
 struct exporter<R(A...)> {
-    // pick() chooses among a function's overloads, and deduces its template arguments.
-    GPUPLUG_ANYWHERE static constexpr auto pick(R (*f)(A...)) { return f; }
+    // pick_overload() chooses among a function's overloads, and deduces its template arguments.
+    GPUPLUG_ANYWHERE static constexpr auto pick_overload(R (*f)(A...)) { return f; }
     template <class P, class = decltype(gpuplug_parameters_of((P *)nullptr))>
-    GPUPLUG_ANYWHERE static constexpr auto pick(R (*f)(const P &, A...)) {
+    GPUPLUG_ANYWHERE static constexpr auto pick_overload(R (*f)(const P &, A...)) {
         return f;
     }
 
@@ -58,10 +58,10 @@ struct exporter<R(A...)> {
             GPUPLUG_RECORD(about_interface<name<0>, S(B...)>);
             using P = decltype(parameters_of(F));
             if constexpr (is_void<P>) {
-                return Loop::run(direct<F>{}, static_cast<B &&>(b)...);
+                return Loop::gpuplug_run(direct<F>{}, static_cast<B &&>(b)...);
             } else {
                 const P copy = *static_cast<const P *>(parameters); // stays in registers
-                return Loop::run(direct<F>{&copy}, static_cast<B &&>(b)...);
+                return Loop::gpuplug_run(direct<F>{&copy}, static_cast<B &&>(b)...);
             }
         }
     };
@@ -76,7 +76,7 @@ struct exporter<R(A...)> {
         if constexpr (is_void<Loop>)
             return word(0);
         else
-            return &looped<F, Loop, typename Loop::signature>::call;
+            return &looped<F, Loop, typename Loop::gpuplug_signature>::call;
     }
 
     template <auto F, class Loop>
@@ -94,7 +94,7 @@ struct exporter<R(A...)> {
 
 template <class... A>
 struct exporter<plugin_global<void(A...)>> {
-    GPUPLUG_ANYWHERE static constexpr auto pick(void (*f)(A...)) { return f; }
+    GPUPLUG_ANYWHERE static constexpr auto pick_overload(void (*f)(A...)) { return f; }
 
     template <auto F>
     GPUPLUG_ANYWHERE static constexpr auto entry() {
@@ -116,6 +116,9 @@ struct exporter<plugin_global<void(A...)>> {
         out.put("\n\n");
     }
 };
+
+template <class Signature>
+using exporter_of = exporter<Signature>;
 
 template <class Name, class Signature, class Loop, auto F>
 struct about_export {

@@ -37,13 +37,13 @@ struct fold {
     static constexpr int rows = 4;
     static constexpr int tile = rows * 32 * packet<T>::size; // elements
 
-    using signature = T(const void *, int, T, bool);
+    using gpuplug_signature = T(const void *, int, T, bool);
 
     // Objects from nvcc keep the loop that they were built with, so a new contract takes a new
     // name.
     GPUPLUG_ANYWHERE static constexpr void write(writer &out) {
         out.put(GPUPLUG_FOLD_NAME "_tiles ");
-        spelling<signature>::write(out);
+        spelling<gpuplug_signature>::write(out);
     }
 
     // Leaves lane n with row n % rows, folded over the `rows` neighbours that n is one of.
@@ -63,8 +63,8 @@ struct fold {
     }
 
     template <class Function>
-    GPUPLUG_DEVICE static T run(Function function, const void *input, int tiles, T total,
-                                bool chained) {
+    GPUPLUG_DEVICE static T gpuplug_run(Function function, const void *input, int tiles, T total,
+                                        bool chained) {
         const int lane = threadIdx.x % 32;
         const packet<T> *next = static_cast<const packet<T> *>(input) + lane;
 #pragma unroll 1

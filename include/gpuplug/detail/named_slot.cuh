@@ -14,7 +14,7 @@
 #define GPUPLUG_PIN(name) gpuplug_pin_##name
 #else
 #define GPUPLUG_DEFINE_PIN(name)
-#define GPUPLUG_PIN(name) ::gpuplug::detail::no_pin
+#define GPUPLUG_PIN(name) ::gpuplug_detail::no_pin
 #endif
 
 // Declares an empty object to call. An inline one leaves no trace, but nvcc would need -dc for it.

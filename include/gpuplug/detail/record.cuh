@@ -36,7 +36,10 @@ struct export_called {
 };
 #endif
 
-GPUPLUG_ANYWHERE constexpr word chunk(const char *s, int size, int at) {
+template <word... Chunks>
+using name_of = name<Chunks...>;
+
+GPUPLUG_ANYWHERE constexpr word chunk_at(const char *s, int size, int at) {
     word bytes = 0;
     for (int i = 0; i < 8 && at + i < size; ++i)
         bytes |= word((unsigned char)s[at + i]) << 8 * i;
@@ -44,10 +47,10 @@ GPUPLUG_ANYWHERE constexpr word chunk(const char *s, int size, int at) {
 }
 
 // clang-format off
-#define GPUPLUG_CHUNK(s, at) ::gpuplug::detail::chunk(s, sizeof(s), at)
+#define GPUPLUG_CHUNK(s, at) ::gpuplug_detail::chunk_at(s, sizeof(s), at)
 #define GPUPLUG_CHUNKS(s, at) GPUPLUG_CHUNK(s, at), GPUPLUG_CHUNK(s, at + 8), \
     GPUPLUG_CHUNK(s, at + 16), GPUPLUG_CHUNK(s, at + 24)
-#define GPUPLUG_NAME(s) ::gpuplug::detail::name<GPUPLUG_CHUNKS(s, 0), GPUPLUG_CHUNKS(s, 32), \
+#define GPUPLUG_NAME(s) ::gpuplug_detail::name_of<GPUPLUG_CHUNKS(s, 0), GPUPLUG_CHUNKS(s, 32), \
     GPUPLUG_CHUNKS(s, 64), GPUPLUG_CHUNKS(s, 96)>
 #define GPUPLUG_NAME_FITS(s) static_assert(sizeof(s) <= 129, "a name may have 128 characters at most")
 // clang-format on
@@ -138,8 +141,8 @@ template <class About>
 __attribute__((used)) twin_item gpuplug_record_v1{word(About::first), stored_text<About>.data, 0};
 
 #define GPUPLUG_TWIN_STORAGE(number, ...)                                                          \
-    static ::gpuplug::detail::twin_item gpuplug_storage_##number(                                  \
-        ::gpuplug::detail::word(&__VA_ARGS__), "storage\n" #__VA_ARGS__, sizeof(__VA_ARGS__))
+    static ::gpuplug_detail::twin_item gpuplug_storage_##number(                                   \
+        (unsigned long long)(&__VA_ARGS__), "storage\n" #__VA_ARGS__, sizeof(__VA_ARGS__))
 #endif
 
 } // namespace gpuplug::detail
@@ -147,8 +150,7 @@ __attribute__((used)) twin_item gpuplug_record_v1{word(About::first), stored_tex
 #if defined(__CUDACC__) || defined(GPUPLUG_TWIN)
 #define GPUPLUG_CAN_CALL 1
 #define GPUPLUG_RECORD(...)                                                                        \
-    static_assert(                                                                                 \
-        ((void)&::gpuplug::detail::gpuplug_record_v1<::gpuplug::detail::__VA_ARGS__>, true))
+    static_assert(((void)&::gpuplug_detail::gpuplug_record_v1<::gpuplug_detail::__VA_ARGS__>, true))
 #else
 #define GPUPLUG_RECORD(...) static_assert(true)
 #endif
@@ -171,7 +173,7 @@ __attribute__((used)) twin_item gpuplug_record_v1{word(About::first), stored_tex
 
 // GPUPLUG_FIELDS(type, a, b, ...) spells each of up to 32 fields.
 // clang-format off
-#define GPUPLUG_FIELD(type, field) ::gpuplug::detail::put_field<decltype(type::field)>( \
+#define GPUPLUG_FIELD(type, field) ::gpuplug_detail::put_field<decltype(type::field)>( \
     gpuplug_out, "\n" #field " ", GPUPLUG_OFFSET(type, field));
 #define GPUPLUG_F1(t, f) GPUPLUG_FIELD(t, f)
 #define GPUPLUG_F2(t, f, ...) GPUPLUG_FIELD(t, f) GPUPLUG_F1(t, __VA_ARGS__)

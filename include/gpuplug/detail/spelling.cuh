@@ -26,6 +26,12 @@
 template <class Signature>
 struct plugin_global;
 
+// The macros expand among the user's own, which may well be called `name`, `detail` or `type`. So
+// they spell no plain word: they use this alias, and others in the namespace. Aliases leave the
+// symbols in compiled code as they are.
+namespace gpuplug::detail {}
+namespace gpuplug_detail = gpuplug::detail;
+
 namespace gpuplug::detail {
 
 using word = unsigned long long;
@@ -111,6 +117,8 @@ struct layout<T, decltype(void(sizeof(T)))> {
 
 template <class T>
 struct tag {};
+template <class T>
+using tag_of = tag<T>;
 
 template <class T>
 GPUPLUG_ANYWHERE constexpr const char *builtin_name(tag<T> *) {
@@ -186,6 +194,20 @@ struct spelling<R(A...)> {
     }
 };
 
+using gpuplug_writer = writer;
+
+// The base of a speller that a macro declares, and that has `gpuplug_write` in place of `write`.
+template <class Speller>
+struct macro_speller {
+    GPUPLUG_ANYWHERE static constexpr void write(writer &out) { Speller::gpuplug_write(out); }
+};
+
+template <class T>
+GPUPLUG_ANYWHERE constexpr void put_type(writer &out, const char *before) {
+    out.put(before);
+    spelling<T>::write(out);
+}
+
 // The type of a variable. decltype takes a __managed__ one only inside an expression.
 template <class T>
 struct declared {
@@ -193,7 +215,10 @@ struct declared {
 };
 template <class T>
 GPUPLUG_ANYWHERE declared<T> declared_as(T &);
-#define GPUPLUG_TYPE_OF(...) typename decltype(::gpuplug::detail::declared_as((__VA_ARGS__)))::type
+template <class Declared>
+using type_in = typename Declared::type;
+#define GPUPLUG_TYPE_OF(...)                                                                       \
+    ::gpuplug_detail::type_in<decltype(::gpuplug_detail::declared_as((__VA_ARGS__)))>
 
 // `To`, and const if `From` is.
 template <class From, class To>

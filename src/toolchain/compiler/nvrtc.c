@@ -50,9 +50,8 @@ GVariant *gp_run_nvrtc(const gp_compile_job *job, GError **error) {
     g_autofree char *path =
         source->path ? g_strdup(source->path) : g_strdup_printf("memory/%s.cu", source->name);
     g_autofree char *start =
-        run->whole ? g_strconcat("#include <prelude.cuh>\n", job->headers, run->unit, NULL)
-                   : g_strconcat("#include <prelude.cuh>\n", job->headers,
-                                 run->recipe->prefix ? run->recipe->prefix : "",
+        run->whole ? g_strconcat(job->headers, run->unit, NULL)
+                   : g_strconcat(job->headers, run->recipe->prefix ? run->recipe->prefix : "",
                                  "#pragma nv_hdrstop\n", NULL);
     g_auto(GStrv) empty = compiler == GP_NVRTC_MINIMAL ? NULL : g_strsplit(host_headers, " ", 0);
     GVariantDict fields;

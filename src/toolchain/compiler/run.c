@@ -1,7 +1,9 @@
 #include "toolchain/compiler/run.h"
 
 #include "toolchain/compiler/jobs.h"
+#include "toolchain/compiler/system_names.h"
 #include "toolchain/names.h"
+#include "toolchain/source/lexer.h"
 #include "toolchain/types/probes.h"
 
 #include <string.h>
@@ -94,6 +96,68 @@ static GPtrArray *shared_options(const gp_run *run, const gp_flags *flags) {
     return options;
 }
 
+// Macros that configure the system's headers, or that those define themselves, stay in force.
+static void add_ordinary_macro(GPtrArray *names, const char *definition) {
+    size_t length = 0;
+    while (gp_is_identifier_char(definition[length]))
+        length++;
+    g_autofree char *name = g_strndup(definition, length);
+    if (length && *name != '_' && !g_str_has_prefix(name, "GPUPLUG_") &&
+        !g_str_equal(name, "NDEBUG") && !gp_is_among(name, gp_system_macros))
+        g_ptr_array_add(names, g_steal_pointer(&name));
+}
+
+static void add_macros_of_header(GPtrArray *names, const char *path, size_t size_limit) {
+    g_autofree char *text = gp_read_text(path, size_limit, NULL);
+    g_autoptr(GArray) tokens = gp_lex(text ? text : "");
+    GP_EACH(const gp_token, t, tokens) {
+        g_autofree char *copy = NULL;
+        g_autoptr(GArray) words = t->kind == GP_TOKEN_DIRECTIVE ? gp_lex_directive(t, &copy) : NULL;
+        if (words && words->len >= 2 && gp_token_is((const void *)words->data, "define"))
+            add_ordinary_macro(names, g_array_index(words, gp_token, 1).start);
+    }
+}
+
+// Repeats a -D or a -U as a directive, and passes over any other argument.
+static void write_as_directive(GString *text, const char *argument) {
+    if (!g_str_has_prefix(argument, "-D") && !g_str_has_prefix(argument, "-U"))
+        return;
+    const char *name = argument + strlen("-D");
+    const char *value = strchr(name, '=');
+    g_string_append_printf(text, "#undef %.*s\n", (int)strcspn(name, "(="), name);
+    if (argument[1] == 'D')
+        g_string_append_printf(text, "#define %.*s %s\n", (int)strcspn(name, "="), name,
+                               value ? value + 1 : "1");
+}
+
+char *gp_shield_headers(const gp_toolchain *toolchain, const gp_source *source, const char *headers,
+                        gboolean nvrtc) {
+    g_auto(gp_flags) flags = {0};
+    gp_flags_of(source, &flags, NULL);
+    if (!nvrtc)
+        g_ptr_array_extend_and_steal(flags.preprocessor, g_steal_pointer(&flags.host));
+    const char *const *arguments = gp_strings_vector(flags.preprocessor);
+    g_autoptr(GPtrArray) names = gp_strings_new();
+    for (const char *const *each = arguments; *each; each++) {
+        if (g_str_has_prefix(*each, "-D"))
+            add_ordinary_macro(names, *each + strlen("-D"));
+        else if (!nvrtc && g_str_equal(*each, "-include") && each[1])
+            add_macros_of_header(names, each[1], toolchain->limits.source_bytes);
+    }
+    GString *text = g_string_new(NULL);
+    for (const char *const *name = gp_strings_vector(names); *name; name++) {
+        if (!nvrtc)
+            g_string_append_printf(text, "#pragma push_macro(\"%s\")\n", *name);
+        g_string_append_printf(text, "#undef %s\n", *name);
+    }
+    g_string_append(text, headers);
+    for (const char *const *name = gp_strings_vector(names); !nvrtc && *name; name++)
+        g_string_append_printf(text, "#pragma pop_macro(\"%s\")\n", *name);
+    for (; nvrtc && *arguments; arguments++) // it has no pop_macro
+        write_as_directive(text, *arguments);
+    return g_string_free(text, FALSE);
+}
+
 GVariant *gp_run_compiler(const gp_run *run, GError **error) {
     g_auto(gp_flags) flags = {0};
     if (!gp_flags_of(run->source, &flags, error))
@@ -109,12 +173,11 @@ GVariant *gp_run_compiler(const gp_run *run, GError **error) {
     g_ptr_array_extend_and_steal(preprocessor, g_steal_pointer(&flags.preprocessor));
     g_autoptr(GVariant) fields = shared_fields(run);
     g_autoptr(GPtrArray) options = shared_options(run, &flags);
-    const gp_compile_job job = {run,
-                                &flags,
-                                types ? "#include <gpuplug/device.cuh>\n" GP_PROBES_HEADER
-                                      : "#include <gpuplug/device.cuh>\n",
-                                fields,
-                                options,
-                                preprocessor};
-    return (gp_is_nvcc(run->recipe->compiler) ? gp_run_nvcc : gp_run_nvrtc)(&job, error);
+    const gboolean nvrtc = !gp_is_nvcc(run->recipe->compiler);
+    g_autofree char *ours =
+        g_strconcat(nvrtc ? "#include <prelude.cuh>\n" : "", "#include <gpuplug/device.cuh>\n",
+                    types ? GP_PROBES_HEADER : "", NULL);
+    g_autofree char *headers = gp_shield_headers(run->toolchain, run->source, ours, nvrtc);
+    const gp_compile_job job = {run, &flags, headers, fields, options, preprocessor};
+    return (nvrtc ? gp_run_nvrtc : gp_run_nvcc)(&job, error);
 }

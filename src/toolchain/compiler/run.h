@@ -55,6 +55,11 @@ typedef struct gp_run {
 // errors.
 GVariant *gp_run_compiler(const gp_run *run, GError **error);
 
+// `headers`, which are #includes of ours, among directives that hide from them the macros of the
+// source's flags. Those hold from the first line, and one such as N or T would do harm.
+char *gp_shield_headers(const gp_toolchain *toolchain, const gp_source *source, const char *headers,
+                        gboolean nvrtc);
+
 // Adds the options for ptxas, apart from the architecture.
 void gp_add_assembler_options(const gp_source *source, GPtrArray *options);
 

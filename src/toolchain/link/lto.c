@@ -162,7 +162,7 @@ static char *write_wrapped(const lto_build *b, const char *wrapper, GError **err
         g_string_append_printf(unit,
                                "extern \"C\" __device__ void *gpuplug_pin_%s() {\n"
                                "    return gpuplug_exported("
-                               "gpuplug::detail::export_called<GPUPLUG_NAME(\"%s\")>{});\n}\n",
+                               "gpuplug_detail::export_called<GPUPLUG_NAME(\"%s\")>{});\n}\n",
                                pin->name, pin->value);
     return g_string_free(g_steal_pointer(&unit), FALSE);
 }

@@ -28,8 +28,11 @@ char *gp_host_compiler(GError **error) {
     return path ? gp_absolute_path(path, NULL) : NULL;
 }
 
-static void add_unit(GPtrArray *units, const gp_source *source, const gp_object *object) {
-    GString *unit = g_string_new("#include <twin/prelude.h>\n#include <gpuplug/device.cuh>\n");
+static void add_unit(const gp_toolchain *toolchain, GPtrArray *units, const gp_source *source,
+                     const gp_object *object) {
+    g_autofree char *headers = gp_shield_headers(
+        toolchain, source, "#include <twin/prelude.h>\n#include <gpuplug/device.cuh>\n", FALSE);
+    GString *unit = g_string_new(headers);
     if (!units->len)
         g_string_append(unit, "gpuplug_twin_state gpuplug_twin_module;\n");
     gp_regenerate_body(unit, source, object, FALSE);
@@ -46,7 +49,7 @@ static void add_unit(GPtrArray *units, const gp_source *source, const gp_object 
 static GPtrArray *write_units(const twin_build *b, GError **error) {
     g_autoptr(GPtrArray) units = gp_strings_new();
     if (!gp_has_parts(b->source)) {
-        add_unit(units, b->source, b->object);
+        add_unit(b->toolchain, units, b->source, b->object);
         return g_steal_pointer(&units);
     }
     g_autoptr(GArray) inputs = gp_inputs_new();
@@ -60,7 +63,7 @@ static GPtrArray *write_units(const twin_build *b, GError **error) {
                        file->source->path);
             return NULL;
         }
-        add_unit(units, file->source, file->object);
+        add_unit(b->toolchain, units, file->source, file->object);
     }
     return g_steal_pointer(&units);
 }

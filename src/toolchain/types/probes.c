@@ -57,6 +57,11 @@ static gboolean is_self_contained(const char *text) {
 }
 
 void gp_probes_write(const gp_probes *probes, GString *unit) {
+    static const char *const words[] = {"derived", "detail", "elements", "lvalue",   "part",
+                                        "plain",   "probe",  "same",     "spelling", "spelt",
+                                        "step",    "target", "text"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        g_string_append_printf(unit, "\n#undef %s", words[i]);
     // These errors are for naming what is private or protected.
     g_string_append(unit, "\n#pragma nv_diag_suppress 265, 269, 330, 410\n"
                           "#line 1 \"" PROBES_FILE "\"\n");

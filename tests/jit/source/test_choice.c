@@ -221,6 +221,56 @@ static void flags_reach_the_compiler_and_the_assembler(void **state) {
                  "auto, nvrtc or nvcc");
 }
 
+// It uses each macro of device.cuh, and has a type that the probes are asked about.
+#define EVERY_MACRO                                                                                \
+    "struct Cell { float u, v; };\nPLUGIN_INTERFACE(rule, float(Cell &));\n"                       \
+    "PLUGIN_SLOT(inner, float(float));\n"                                                          \
+    "template <class Rule> __device__ void twice(Rule r, Cell &c) { r(c); r(c); }\n"               \
+    "PLUGIN_LOOP(advance, rule, twice, void(Cell &));\n"                                           \
+    "struct Gain { float gain = 2; };\nPLUGIN_PARAMETERS(Gain, gain);\n"                           \
+    "__device__ Cell kept;\nPLUGIN_KEEP(kept);\n__device__ float bias = 1;\n"                      \
+    "__device__ float g(Cell &c) { static Cell last; last = c; return last.u; }\n"                 \
+    "PLUGIN_EXPORT(rule, g);\n"                                                                    \
+    "__device__ float f(const Gain &p, float x) { return p.gain * A + N + bias; }\n"               \
+    "PLUGIN_EXPORT(float(float), f);\n"
+
+static void plain_words_may_be_macros(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    g_auto(GStrv) words =
+        g_strsplit("A F N R T type chunk detail elements exporter name out pick probe "
+                   "put run same signature spelling "
+                   "spelt step tag text word write writer",
+                   " ", 0);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (char **word = words; *word; word++)
+        g_string_append_printf(lines, "#define %s 3\n", *word);
+    g_string_append(lines, EVERY_MACRO);
+    // nvcc reads the toolkit's headers after these, and those leave fewer words free.
+    const char *const *given = PLUGIN_STRINGS("-DA=3", "-DF=3", "-DN=3", "-DR=3", "-Dtag=3");
+    const char *header = test_write(*state, "macros.h", "#define A 3\n#define N 3\n");
+    const struct {
+        const char *source;
+        const plugin_load_options *options;
+    } cases[] = {
+        {lines->str, NULL},
+        {lines->str, NVCC},
+        {EVERY_MACRO, LOAD_OPTIONS(.defines = PLUGIN_PAIRS({"name", "3"}, {"A", "3"}, {"N", "3"},
+                                                           {"detail", "3"}))},
+        {EVERY_MACRO, LOAD_OPTIONS(.flags = given)},
+        {EVERY_MACRO, LOAD_OPTIONS(.flags = given, .compiler = "nvrtc")},
+        {EVERY_MACRO, LOAD_OPTIONS(.flags = PLUGIN_STRINGS("-include", header))},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        ASSERT_OK(plugin_load_source(runtime, "f", cases[i].source, cases[i].options, ERROR));
+        ASSERT_OK(plugin_set(runtime, "f/bias", "10", NULL, ERROR));
+        ASSERT_EQUAL(test_apply(runtime, "f/f", 0), 19);
+    }
+    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "debug information"), 0);
+    g_string_replace(lines, "float u, v;", "float v, u;", 1);
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, plugin_load_source(runtime, "h", lines->str, NULL, ERROR),
+                 "member 1 of Cell");
+}
+
 static void it_keeps_to_the_limits(void **state) {
     test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE,
                                       .limits = PLUGIN_OPTIONS(plugin_limits, .source_bytes = 200,
@@ -291,6 +341,7 @@ int main(void) {
         TEST(agreed_macros_have_nvccs_types),
         TEST(a_doubt_in_a_header_goes_to_nvcc_and_is_named),
         TEST_WITHOUT_RUNTIME(a_watched_header_is_followed_and_the_result_cached),
+        TEST(plain_words_may_be_macros),
         TEST(no_text_reaches_a_shell),
         TEST(state_survives_a_change_of_compiler),
         TEST_WITHOUT_RUNTIME(the_dispatcher_may_need_nvcc),
