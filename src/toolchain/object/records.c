@@ -140,8 +140,32 @@ static gboolean same_identifier(const char *a, const char *b) {
     return g_str_equal(first, second);
 }
 
-// Counts the variables that `given` may name. If its scopes fit none, they are aliases.
-static guint find_named(const gp_object *object, const char *given, const gp_symbol **found) {
+// Which of a plugin's several files a symbol is private to, or -1. The merge of their PTX leaves
+// that as a suffix, ahead of the plugin's own.
+static gint64 file_of(const gp_symbol *symbol) {
+    const char *suffix = strstr(symbol->name, GP_SUFFIX_START);
+    return suffix && strstr(suffix + 1, GP_SUFFIX_START)
+               ? g_ascii_strtoll(suffix + strlen(GP_SUFFIX_START), NULL, 10)
+               : -1;
+}
+
+// Whether code in `file` can name the variable: one of its own hides another file's of that name.
+static gboolean is_seen_from(const gp_cubin *cubin, gint64 file, const gp_symbol *variable,
+                             const char *name) {
+    if (file < 0 || file_of(variable) >= 0)
+        return file < 0 || file_of(variable) == file;
+    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+        g_autofree char *own = file_of(s) == file ? gp_demangle(s->name) : NULL;
+        if (g_strcmp0(own, name) == 0)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+// Counts the variables that `given`, in `record`, may name. If its scopes fit none, they are
+// aliases.
+static guint find_named(const gp_object *object, const gp_symbol *record, const char *given,
+                        const gp_symbol **found) {
     guint count = 0;
     for (int by_alias = 0; by_alias < 2 && !count; by_alias++) {
         for (guint i = 0; i < object->cubin->count; i++) {
@@ -149,7 +173,8 @@ static guint find_named(const gp_object *object, const char *given, const gp_sym
             const gboolean variable =
                 symbol->kind == GP_SYMBOL_GLOBAL || symbol->kind == GP_SYMBOL_CONSTANT;
             g_autofree char *name = variable ? gp_demangle(symbol->name) : NULL;
-            if (name && (by_alias ? same_identifier(given, name) : may_name(given, name))) {
+            if (name && (by_alias ? same_identifier(given, name) : may_name(given, name)) &&
+                is_seen_from(object->cubin, file_of(record), symbol, name)) {
                 *found = symbol;
                 count++;
             }
@@ -162,7 +187,7 @@ static gboolean check_variable_name(const gp_object *object, const gp_symbol *re
                                     GError **error) {
     g_auto(GStrv) fields = record->relocations ? NULL : record_fields(record, "variable\n", 3);
     const gp_symbol *found = NULL;
-    return !fields || find_named(object, fields[3], &found) <= 1 ||
+    return !fields || find_named(object, record, fields[3], &found) <= 1 ||
            gp_fail(error, PLUGIN_ERROR_SOURCE,
                    "'%s' may be any of several variables; give %s its full name, "
                    "starting with '::'",
@@ -173,7 +198,7 @@ static void read_variable_type(const gp_object *object, const gp_symbol *record)
     g_auto(GStrv) fields = record_fields(record, "variable\n", 2);
     const gp_symbol *target = fields ? pointed_at(object, record, 0) : NULL;
     if (fields && fields[3] && !target)
-        find_named(object, fields[3], &target);
+        find_named(object, record, fields[3], &target);
     GP_EACH(gp_variable, variable, object->variables) {
         if (!target || variable->symbol != target->name)
             continue;

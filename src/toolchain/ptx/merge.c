@@ -13,7 +13,7 @@ typedef struct file {
     const char *label;
     gp_ptx_module module;
     guint number;
-    gboolean *renamed; // by symbol: a local one whose name is taken
+    gboolean *renamed; // by symbol: a local variable, or another local one whose name is taken
     gboolean *written;
 } file;
 
@@ -109,13 +109,24 @@ static gboolean find_owners(const merger *m, GError **error) {
     return TRUE;
 }
 
+// A record may know its variable only by name. So such records and a file's own variables always
+// carry the file's number, by which they find each other.
+static void mark_variables(const file *f) {
+    for (guint i = 0; i < f->module.symbols->len; i++) {
+        gp_ptx_symbol *s = f->module.symbols->pdata[i];
+        s->local |= strstr(s->name, "gpuplug_record") && strstr(s->name, "14about_variableI");
+        f->renamed[i] =
+            s->local && (s->kind == GP_PTX_ITEM_GLOBAL || s->kind == GP_PTX_ITEM_CONSTANT);
+    }
+}
+
 static void rename_locals(const merger *m) {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     GP_EACH(const file, f, m->files) {
         for (guint i = 0; i < f->module.symbols->len; i++) {
             const gp_ptx_symbol *s = f->module.symbols->pdata[i];
-            f->renamed[i] = s->local && (g_hash_table_contains(m->owners, s->name) ||
-                                         !g_hash_table_add(taken, s->name));
+            f->renamed[i] |= s->local && (g_hash_table_contains(m->owners, s->name) ||
+                                          !g_hash_table_add(taken, s->name));
         }
     }
 }
@@ -231,6 +242,7 @@ char *gp_ptx_merge(const plugin_pair *files, GError **error) {
         file f = {files->name, gp_ptx_read(files->value), read->len, NULL, NULL};
         f.renamed = g_new0(gboolean, f.module.symbols->len + 1);
         f.written = g_new0(gboolean, f.module.symbols->len + 1);
+        mark_variables(&f);
         g_array_append_val(read, f);
     }
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);

@@ -199,6 +199,32 @@ static void source_may_use_compiled_code(void **state) {
     assert_gives(runtime, "f", 301);
 }
 
+// The record of a __managed__ variable has only its name.
+static void a_static_belongs_to_its_file(void **state) {
+    const char *first = "static __managed__ int calls;\nPLUGIN_KEEP(calls);\n"
+                        "__device__ float g(float);\n"
+                        "__device__ float f(float x) { return ++calls + g(x); }\n";
+    static const char *const others[] = {"static __managed__ int", "static __managed__ float",
+                                         "static __device__ int", "__managed__ float"};
+    for (size_t i = 0; i <= G_N_ELEMENTS(others); i++) {
+        plugin_runtime *runtime = start(state);
+        g_autofree char *text =
+            g_strdup_printf("#include <gpuplug/device.cuh>\n%s calls;\nPLUGIN_VARIABLE(calls);\n"
+                            "__device__ float g(float x) { return 10 * ++calls; }\n",
+                            others[i % G_N_ELEMENTS(others)]);
+        const char *other = i < G_N_ELEMENTS(others) ? test_write(*state, "g.cu", text)
+                                                     : build(state, "g.o", text, "-O1");
+        const plugin_load_options *options = LOAD_OPTIONS(.sources = PLUGIN_STRINGS(other));
+        ASSERT_OK(plugin_load_source(runtime, "f", first, options, ERROR));
+        assert_gives(runtime, "f", 11);
+        g_autoptr(plugin_report) report = plugin_inspect(runtime);
+        const plugin_pair *v = test_plugin_info(report, "f")->variables;
+        const gboolean swapped = !g_str_equal(v[0].value, "int");
+        assert_string_equal(v[swapped].value, "int");
+        assert_string_equal(v[!swapped].value, strrchr(others[i % G_N_ELEMENTS(others)], ' ') + 1);
+    }
+}
+
 static void files_that_disagree_are_refused(void **state) {
     plugin_runtime *runtime = start(state);
     static const plugin_pair cases[] = {
@@ -227,6 +253,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(a_directory_follows_it_and_passes_over_other_objects),
         TEST(several_files_make_one_plugin),
         TEST_WITHOUT_RUNTIME(source_may_use_compiled_code),
+        TEST_WITHOUT_RUNTIME(a_static_belongs_to_its_file),
         TEST_WITHOUT_RUNTIME(files_that_disagree_are_refused),
     };
     return RUN_TESTS(tests);
