@@ -72,7 +72,7 @@ gboolean gp_imports_agree(const gp_unit *importer, const gp_unit *definer, const
         if (!difference)
             continue;
         g_autofree char *name = gp_demangle(s->name);
-        const gp_location place = gp_source_locate(blamed->source, name);
+        const gp_location place = gp_locate_symbol(blamed->source, blamed->object, s->name);
         gp_fail_at(error, PLUGIN_ERROR_SOURCE, &place, "in '%s', %s", name, difference);
         gp_error_note(error, NULL,
                       "use the same declaration everywhere, and load the files that share it "

@@ -4,6 +4,7 @@
 #include "toolchain/compiler/places.h"
 #include "toolchain/names.h"
 #include "toolchain/nvidia_log.h"
+#include "toolchain/ptx/lines.h"
 #include "toolchain/source/generate.h"
 #include "toolchain/source/includes.h"
 #include "toolchain/source/lexer.h"
@@ -275,6 +276,27 @@ GArray *gp_read_compile_log(const char *log, const gp_log_context *c, gboolean w
         g_autofree char *plain = gp_nvrtc_plain_types(said);
         gp_diagnostics_add(list, PLUGIN_SEVERITY_ERROR, &whole, "it cannot be compiled:\n%s",
                            plain);
+    }
+    return list;
+}
+
+GArray *gp_read_assembler_log(const char *report, const char *ptx, const gp_log_context *c) {
+    const gboolean is_ptx = c->source->code && c->source->code_kind == GP_CODE_PTX;
+    GArray *list = gp_diagnostics_new();
+    g_auto(GStrv) lines = g_strsplit(report, "\n", 0);
+    for (char **line = lines; *line && list->len < MOST_SHOWN; line++) {
+        g_autofree char *text = NULL;
+        const unsigned number = gp_ptxas_error(*line, &text);
+        if (!number)
+            continue;
+        gp_location at = {gp_source_label(c->source), is_ptx ? number : 0, 0};
+        g_autoptr(GPtrArray) sources = gp_ptx_sources_of(is_ptx ? "" : ptx, number);
+        for (guint i = 0; i < sources->len && !at.line; i++) {
+            const gp_location *origin = sources->pdata[i];
+            if (is_users(origin->file, c))
+                at = *origin;
+        }
+        gp_diagnostics_add(list, PLUGIN_SEVERITY_ERROR, &at, "ptxas: %s", text);
     }
     return list;
 }

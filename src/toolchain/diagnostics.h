@@ -15,6 +15,10 @@ typedef struct gp_log_context {
 // warning, as a list from gp_diagnostics_new().
 GArray *gp_read_compile_log(const char *log, const gp_log_context *c, gboolean warnings);
 
+// The errors that ptxas's `report` finds at lines of `ptx`, which is the source's own and
+// unchanged. The list may be empty.
+GArray *gp_read_assembler_log(const char *report, const char *ptx, const gp_log_context *c);
+
 // The linker's or the host compiler's complaints, demangled, as indented lines.
 char *gp_rewrite_tool_log(const char *log);
 

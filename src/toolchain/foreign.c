@@ -237,6 +237,15 @@ GVariant *gp_read_foreign(const gp_toolchain *toolchain, const gp_source *source
     g_autoptr(gp_object) object = entry ? gp_object_new(entry, NULL, &refusal) : NULL;
     if (!object) {
         g_assert(refusal);
+        const gp_log_context context = {.source = source};
+        g_autoptr(GArray) errors = gp_read_assembler_log(refusal->message, "", &context);
+        if (errors->len) {
+            gp_fail_with(error, PLUGIN_ERROR_SOURCE, errors);
+            gp_error_note(error, GP_IN_FILE(source->path),
+                          "cannot use this as code for %s; build it with nvcc -dc -arch=%s",
+                          toolchain->architecture, toolchain->architecture);
+            return NULL;
+        }
         g_autofree char *said = gp_rewrite_tool_log(refusal->message);
         gp_fail_at(error, gp_error_status(refusal), GP_IN_FILE(source->path),
                    "cannot use this as code for %s; build it with nvcc -dc -arch=%s\n%s",

@@ -263,17 +263,21 @@ char *gp_nvrtc_plain_types(const char *text) {
     return replaced(text, "__nv_bool", "bool");
 }
 
+unsigned gp_ptxas_error(const char *line, char **text) {
+    g_autofree char *number =
+        capture("^ptxas .*, line (\\d+); (?:error|fatal) *: (.*)", line, text);
+    return number_in(number);
+}
+
 char *gp_ptxas_messages(const char *report, const char *ptx) {
     enum { MOST_LOCATED = 20 };
     g_auto(GStrv) lines = g_strsplit(report, "\n", 0);
     GString *log = g_string_new(NULL);
     for (char **line = lines; *line; line++) {
         g_autofree char *text = NULL;
-        g_autofree char *number =
-            capture("^ptxas .*, line (\\d+); (?:error|fatal) *: (.*)", *line, &text);
-        g_autoptr(GPtrArray) sources = number && line - lines < MOST_LOCATED
-                                           ? gp_ptx_sources_of(ptx, number_in(number))
-                                           : NULL;
+        const unsigned number = gp_ptxas_error(*line, &text);
+        g_autoptr(GPtrArray) sources =
+            number && line - lines < MOST_LOCATED ? gp_ptx_sources_of(ptx, number) : NULL;
         if (!sources || !sources->len)
             g_string_append_printf(log, "%s\n", *line);
         for (guint i = 0; sources && i < sources->len; i++) {

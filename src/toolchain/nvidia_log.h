@@ -86,6 +86,9 @@ char *gp_nvrtc_plain_types(const char *text);
 // The report of ptxas, with each error that the PTX has a source line for in the front end's form.
 char *gp_ptxas_messages(const char *report, const char *ptx);
 
+// The line of PTX that one line of ptxas's report finds an error in, and its `text`; or 0 and NULL.
+unsigned gp_ptxas_error(const char *line, char **text);
+
 // The bytes of spill stores that the report of `ptxas -v` gives for a function; 0 if it lacks it.
 unsigned gp_ptxas_spills(const char *report, const char *function);
 

@@ -5,7 +5,9 @@
 #include "toolchain/foreign.h"
 #include "toolchain/names.h"
 #include "toolchain/ptx/merge.h"
+#include "toolchain/ptx/module.h"
 #include "toolchain/source/declarations.h"
+#include "toolchain/source/lexer.h"
 
 #include <string.h>
 
@@ -112,6 +114,24 @@ static gboolean check_declarations(const gp_source *source, const gp_object *obj
     return TRUE;
 }
 
+// The lines of the merged PTX are nobody's, so each file is assembled alone to find a mistake.
+// Returns whether it has set `error`.
+static gboolean blame_a_file(const gp_toolchain *toolchain, const GArray *files, GError **error) {
+    g_autofree const char **toolkit = gp_get_texts(gp_pool_toolkit(toolchain->pool), "include");
+    GP_EACH(const gp_plugin_file, file, files) {
+        const gp_assembly alone = {.ptx = file->ptx.text, .rewrite = GP_REWRITE_NOTHING, .tag = ""};
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(GVariant) reply =
+            gp_toolchain_assemble(toolchain, &alone, gp_source_label(file->source), &failure);
+        const gp_log_context context = {.source = file->source, .toolkit = toolkit};
+        g_autoptr(GArray) errors =
+            gp_read_assembler_log(reply ? "" : failure->message, alone.ptx, &context);
+        if (errors->len)
+            return !gp_fail_with(error, PLUGIN_ERROR_SOURCE, errors);
+    }
+    return FALSE;
+}
+
 static GVariant *assemble(const gp_toolchain *toolchain, const gp_source *source,
                           const GArray *files, const char *ptx, GError **error) {
     g_autoptr(gp_source) plain = gp_source_with_options(source, source->options);
@@ -138,6 +158,8 @@ static GVariant *assemble(const gp_toolchain *toolchain, const gp_source *source
     GVariant *reply =
         gp_toolchain_assemble(toolchain, &assembly, gp_source_label(source), &failure);
     if (gp_error_status(failure) == PLUGIN_ERROR_SOURCE) {
+        if (blame_a_file(toolchain, files, error))
+            return NULL;
         g_autofree char *said = gp_rewrite_tool_log(failure->message);
         gp_fail_at(error, PLUGIN_ERROR_SOURCE, GP_IN_FILE(gp_source_label(source)),
                    "its PTX cannot be assembled for %s:\n%s", toolchain->architecture, said);
@@ -152,6 +174,26 @@ typedef struct whole {
     const gp_source *source;
     const GArray *files, *inputs;
 } whole;
+
+// For gp_locate_symbol(): each symbol that a file uses and does not define, its file, and its line.
+static void put_uses(GVariantDict *entry, const GArray *files) {
+    g_autoptr(GPtrArray) uses = gp_strings_new();
+    GP_EACH(const gp_plugin_file, file, files) {
+        g_auto(gp_ptx_module) module = gp_ptx_read(file->ptx.text);
+        g_autoptr(GArray) tokens = gp_lex(file->source->text ? file->source->text : "");
+        for (guint i = 0; i < module.symbols->len; i++) {
+            const gp_ptx_symbol *s = module.symbols->pdata[i];
+            if (s->defined)
+                continue;
+            g_autofree char *name = gp_demangle(s->name);
+            g_autofree char *identifier = gp_last_identifier(name);
+            gp_strings_add(uses, "%s", s->name);
+            gp_strings_add(uses, "%s", gp_source_label(file->source));
+            gp_strings_add(uses, "%u", gp_line_of(tokens, identifier));
+        }
+    }
+    gp_put_texts(entry, "uses", gp_strings_vector(uses));
+}
 
 // The entry is the first file's, with the code and the warnings of all.
 static GVariant *make_entry(void *data, GError **error) {
@@ -185,6 +227,7 @@ static GVariant *make_entry(void *data, GError **error) {
     gp_put_number(&entry, "by_default", gp_get_number(first, "by_default"));
     gp_put_text(&entry, "warnings", g_strchomp(warnings->str));
     gp_put_inputs(&entry, w->inputs);
+    put_uses(&entry, w->files);
     return gp_message_end(&entry);
 }
 

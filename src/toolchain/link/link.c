@@ -21,14 +21,14 @@ typedef struct definition {
 // NOLINTEND(bugprone-macro-parentheses)
 
 G_GNUC_PRINTF(4, 5)
-static gboolean refuse(const gp_source *source, const gp_symbol *symbol, GError **error,
+static gboolean refuse(const gp_part *part, const gp_symbol *symbol, GError **error,
                        const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *name = gp_demangle(symbol->name);
-    const gp_location place = gp_source_locate(source, name);
+    const gp_location place = gp_locate_symbol(part->source, part->object, symbol->name);
     return gp_fail_at(error, PLUGIN_ERROR_SOURCE, &place, "'%s' %s", name, why);
 }
 
@@ -38,7 +38,7 @@ static gboolean collect_offers(const gp_part *part, GHashTable *offers, GError *
             continue;
         const definition *earlier = g_hash_table_lookup(offers, symbol->name);
         if (earlier && !earlier->symbol->weak && !symbol->weak)
-            return refuse(part->source, symbol, error, "is already defined in %s",
+            return refuse(part, symbol, error, "is already defined in %s",
                           gp_source_label(earlier->source));
         if (!earlier || !symbol->weak)
             g_hash_table_insert(offers, (char *)symbol->name,
@@ -81,11 +81,10 @@ static gboolean check_uses(const gp_part *part, GHashTable *offers, unsigned *fl
             *flags |= GP_LINK_DEVICE_RUNTIME;
         const definition *offer = g_hash_table_lookup(offers, symbol->name);
         if (!offer && !is_drivers(symbol->name))
-            return refuse(part->source, symbol, error,
+            return refuse(part, symbol, error,
                           "is used, but defined neither here nor in the dispatcher");
         if (offer && !declarations_agree(symbol, offer->symbol))
-            return refuse(part->source, symbol, error,
-                          "is declared with another type than it has in %s",
+            return refuse(part, symbol, error, "is declared with another type than it has in %s",
                           gp_source_label(offer->source));
     }
     return TRUE;

@@ -207,6 +207,16 @@ const gp_variable *gp_object_variable(const gp_object *object, const char *name)
     return NULL;
 }
 
+gp_location gp_locate_symbol(const gp_source *source, const gp_object *object, const char *symbol) {
+    g_autofree const char **uses = gp_get_texts(object->entry, "uses");
+    for (const char **use = uses; use[0] && use[1] && use[2]; use += 3) {
+        if (g_str_equal(use[0], symbol))
+            return (gp_location){use[1], (unsigned)g_ascii_strtoull(use[2], NULL, 10), 0};
+    }
+    g_autofree char *name = gp_demangle(symbol);
+    return gp_source_locate(source, name);
+}
+
 gboolean gp_object_imports_variable(const gp_object *object, const char *name) {
     const gp_cubin *cubin = object->cubin;
     for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {

@@ -5,6 +5,7 @@
 
 #include "base/containers.h"
 #include "toolchain/object/rewritten.h"
+#include "toolchain/source/source.h"
 
 // What a variable or a parameter is made of.
 typedef struct gp_shape {
@@ -109,5 +110,9 @@ static inline const gp_export *gp_object_export(const gp_object *object, const c
 gboolean gp_object_imports_variable(const gp_object *object, const char *name);
 
 const gp_variable *gp_object_variable(const gp_object *object, const char *name);
+
+// As gp_source_locate(), but a symbol that a plugin of several files imports is placed in the first
+// that uses it. The file name belongs to `source` or to `object`.
+gp_location gp_locate_symbol(const gp_source *source, const gp_object *object, const char *symbol);
 
 #endif

@@ -243,6 +243,36 @@ static void files_that_disagree_are_refused(void **state) {
     }
 }
 
+static void an_error_is_at_its_own_file_and_line(void **state) {
+    plugin_runtime *runtime = start(state);
+    const char *caller = "__device__ float g(float);\n__device__ float f(float x) { return g(x); }";
+    const char *ptx = ".version 6.0\n.target sm_52\n.address_size 64\n\n// a comment\n"
+                      ".visible .func (.param .f32 out) _Z1gf(.param .f32 in) {\n"
+                      "  nonsense;\n  ret;\n}\n";
+    const struct {
+        const char *file, *text, *words;
+    } cases[] = {
+        {"g.ptx", ptx, "g.ptx:7: error: ptxas: "},
+        {"g.cu", "\n__device__ float g(float x) {\n    asm(\"nonsense;\");\n    return x;\n}",
+         "g.cu:3: error: ptxas: "},
+        {"g.cu", "\n__device__ float h(float);\n__device__ float g(float x) { return h(x); }",
+         "g.cu:2: error: 'h(float)' is used"},
+        {"g.cu", "\n\nextern __device__ float v;\n__device__ float g(float x) { return v; }",
+         "g.cu:3: error: 'v' is used"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *other = test_write(*state, cases[i].file, cases[i].text);
+        ASSERT_FAILS(PLUGIN_ERROR_SOURCE,
+                     plugin_load_source(runtime, "f", caller,
+                                        LOAD_OPTIONS(.sources = PLUGIN_STRINGS(other)), ERROR),
+                     cases[i].words);
+    }
+    const char *path = test_path(*state, "g.ptx");
+    ASSERT_FAILS(PLUGIN_ERROR_SOURCE, plugin_load(runtime, path, NULL, ERROR), cases[0].words);
+    ASSERT_FAILS(PLUGIN_ERROR_SOURCE, plugin_load_dispatcher(runtime, path, NULL, ERROR),
+                 cases[0].words);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_WITHOUT_RUNTIME(each_form_loads_and_is_isolated),
@@ -255,6 +285,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(source_may_use_compiled_code),
         TEST_WITHOUT_RUNTIME(a_static_belongs_to_its_file),
         TEST_WITHOUT_RUNTIME(files_that_disagree_are_refused),
+        TEST_WITHOUT_RUNTIME(an_error_is_at_its_own_file_and_line),
     };
     return RUN_TESTS(tests);
 }
