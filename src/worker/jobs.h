@@ -14,8 +14,9 @@ void gp_job_nvrtc(GVariant *job, GVariantDict *reply, GError **error);
 
 // nvcc, with the same outputs. Takes "source", "options" that are safe in a shell command, and any
 // "host_options" for the preprocessor. With "preprocess" the output is the preprocessor's, and with
-// "preprocessed" the source is. Gives the "includes" as lines of `gcc -H`, and in "unusable" why
-// nvcc can compile nothing at all. "lowered" is read from the variables named GP_KERNEL_VARIABLE.
+// "preprocessed" the source is. Gives the "includes" as lines of `gcc -H`, all "headers" that were
+// read, and in "unusable" why nvcc can compile nothing at all. "lowered" is read from the variables
+// named GP_KERNEL_VARIABLE.
 void gp_job_nvcc(GVariant *job, GVariantDict *reply, GError **error);
 
 // nvJitLink. Takes "options", the "pieces" as (kind, name, code), and "device_runtime". The output

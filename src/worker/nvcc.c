@@ -16,6 +16,7 @@
 // The source has a directory of its own, where no quoted include can find one of our files.
 #define SOURCE_FILE "nvcc/unit.cu"
 #define OPTIONS_FILE "nvcc.options"
+#define RULE_FILE "nvcc.d"
 #define OUTPUT_FILE "nvcc.output"
 
 static void append_quoted(GString *file, const char *word) {
@@ -26,7 +27,7 @@ static void append_quoted(GString *file, const char *word) {
 }
 
 static gboolean write_host_options(GVariant *job, GError **error) {
-    g_autoptr(GString) file = g_string_new("-H\n");
+    g_autoptr(GString) file = g_string_new("-H -MD -MF " RULE_FILE "\n");
     g_autofree const char **given = gp_get_texts(job, "host_options");
     for (const char **option = given; *option; option++)
         append_quoted(file, *option);
@@ -59,9 +60,28 @@ static char *run_nvcc(GVariant *job, const char *source, gboolean plain, int *st
     gp_strings_add(command, "-o=" OUTPUT_FILE);
     gp_strings_add(command, SOURCE_FILE);
     unlink(OUTPUT_FILE);
+    unlink(RULE_FILE);
     return gp_write_scratch(SOURCE_FILE, source, error) && write_host_options(job, error)
                ? gp_run_compiler_program(job, command, status, error)
                : NULL;
+}
+
+// -H leaves out the pre-included headers and all that they include, but the make rule has them.
+static void put_headers(GVariantDict *reply) {
+    g_autofree char *rule = gp_read_text(RULE_FILE, G_MAXINT, NULL);
+    g_autoptr(GRegex) word = g_regex_new("(?:\\\\[ \\t]|[^ \\t\\n])++", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) escape =
+        g_regex_new("\\\\([ \\t#]|\\\\(?=\\\\+[ \\t]))|\\$(\\$)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GPtrArray) headers = gp_strings_new();
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(word, rule ? rule : "", 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *escaped = g_match_info_fetch(match, 0);
+        g_autofree char *path = g_regex_replace(escape, escaped, -1, 0, "\\1\\2", 0, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS)) // a rule cannot spell every name
+            gp_strings_add(headers, "%s", path);
+    }
+    gp_put_texts(reply, "headers", gp_strings_vector(headers));
 }
 
 // Deletes the variables that only served to instantiate kernels, and gives the kernels' symbols.
@@ -103,6 +123,7 @@ void gp_job_nvcc(GVariant *job, GVariantDict *reply, GError **error) {
     g_autofree char *messages = gp_nvcc_messages(said, includes);
     g_autoptr(GString) log = g_string_new(messages);
     gp_put_texts(reply, "includes", gp_strings_vector(includes));
+    put_headers(reply);
     g_autoptr(GBytes) made = status == 0 ? gp_read_file(OUTPUT_FILE, G_MAXSSIZE, error) : NULL;
     if (status != 0) {
         explain_failure(job, status, messages, reply, error);

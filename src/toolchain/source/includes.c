@@ -34,6 +34,11 @@ const gp_text *gp_includes_add(gp_includes *includes, const char *path) {
     return added;
 }
 
+static const gp_text *find_in(gp_includes *includes, const char *directory, const char *name) {
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    return gp_is_system_header(path, NULL) ? NULL : gp_includes_add(includes, path);
+}
+
 const gp_text *gp_includes_find(gp_includes *includes, const gp_text *from, const char *included) {
     g_autofree char *name = g_strndup(included + 1, strlen(included) - 2);
     if (g_path_is_absolute(name))
@@ -44,10 +49,10 @@ const gp_text *gp_includes_find(gp_includes *includes, const gp_text *from, cons
         g_autofree char *path = g_build_filename(directory, name, NULL);
         found = gp_includes_add(includes, path);
     }
-    for (guint i = 0; !found && i < includes->directories->len; i++) {
-        g_autofree char *path = g_build_filename(includes->directories->pdata[i], name, NULL);
-        found = gp_is_system_header(path, NULL) ? NULL : gp_includes_add(includes, path);
-    }
+    for (guint i = 0; !found && i < includes->directories->len; i++)
+        found = find_in(includes, includes->directories->pdata[i], name);
+    for (guint i = 0; i < includes->further_directories->len; i++)
+        find_in(includes, includes->further_directories->pdata[i], name);
     return found;
 }
 
@@ -78,32 +83,51 @@ static void follow_directive(gp_includes *includes, const gp_text *from, const g
     }
 }
 
-gp_includes *gp_includes_read(const gp_source *source, size_t size_limit) {
-    gp_includes *includes = g_new(gp_includes, 1);
-    *includes = (gp_includes){source,
-                              size_limit,
-                              gp_source_include_paths(source),
-                              g_ptr_array_new_with_free_func(free_text),
-                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                              gp_inputs_new()};
-    add_text(includes, gp_source_label(source), g_strdup(source->text));
-    for (guint i = 0; i < source->interfaces->len; i++) {
-        const char *header = ((const gp_interface *)source->interfaces->pdata[i])->options->header;
-        if (header)
-            gp_includes_add(includes, header);
-    }
-    for (guint i = 0; i < includes->texts->len; i++) {
-        const gp_text *text = includes->texts->pdata[i];
+void gp_includes_follow(gp_includes *includes) {
+    while (includes->followed < includes->texts->len) {
+        const gp_text *text = includes->texts->pdata[includes->followed++];
         GP_EACH(const gp_token, t, text->tokens) {
             if (t->kind == GP_TOKEN_DIRECTIVE)
                 follow_directive(includes, text, t);
         }
     }
+}
+
+gp_includes *gp_includes_read(const gp_source *source, size_t size_limit) {
+    return gp_includes_read_with(source, size_limit, NULL, NULL);
+}
+
+gp_includes *gp_includes_read_with(const gp_source *source, size_t size_limit,
+                                   const char *const *further_directories,
+                                   const char *const *preincluded) {
+    gp_includes *includes = g_new(gp_includes, 1);
+    *includes = (gp_includes){source,
+                              size_limit,
+                              gp_source_include_paths(source),
+                              gp_strings_new(),
+                              0,
+                              g_ptr_array_new_with_free_func(free_text),
+                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                              gp_inputs_new()};
+    const gp_text *own = add_text(includes, gp_source_label(source), g_strdup(source->text));
+    for (; further_directories && *further_directories; further_directories++)
+        gp_strings_add(includes->further_directories, "%s", *further_directories);
+    for (; preincluded && *preincluded; preincluded++) {
+        g_autofree char *included = g_strdup_printf("\"%s\"", *preincluded);
+        gp_includes_find(includes, own, included);
+    }
+    for (guint i = 0; i < source->interfaces->len; i++) {
+        const char *header = ((const gp_interface *)source->interfaces->pdata[i])->options->header;
+        if (header)
+            gp_includes_add(includes, header);
+    }
+    gp_includes_follow(includes);
     return includes;
 }
 
 void gp_includes_free(gp_includes *includes) {
     g_ptr_array_unref(includes->directories);
+    g_ptr_array_unref(includes->further_directories);
     g_ptr_array_unref(includes->texts);
     g_hash_table_unref(includes->by_path);
     g_array_unref(includes->inputs);

@@ -15,12 +15,22 @@ typedef struct gp_includes {
     const gp_source *source;
     size_t size_limit;
     GPtrArray *directories; // in which a header is looked for, after the including file's
-    GPtrArray *texts;       // of gp_text: the source, and then its headers
-    GHashTable *by_path;    // those, and NULL for each path that has no header
-    GArray *inputs;         // of gp_input, for all in `by_path`
+    // A header is also read from each of these that has it, whichever the compiler would take.
+    GPtrArray *further_directories;
+    guint followed;      // how many of `texts` have had their own includes looked for
+    GPtrArray *texts;    // of gp_text: the source, and then its headers
+    GHashTable *by_path; // those, and NULL for each path that has no header
+    GArray *inputs;      // of gp_input, for all in `by_path`
 } gp_includes;
 
 gp_includes *gp_includes_read(const gp_source *source, size_t size_limit);
+
+// The same with `further_directories`, and with the `preincluded` headers, each of which counts as
+// a quoted include in the source. Both lists end at NULL, and may be NULL.
+gp_includes *gp_includes_read_with(const gp_source *source, size_t size_limit,
+                                   const char *const *further_directories,
+                                   const char *const *preincluded);
+
 void gp_includes_free(gp_includes *includes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_includes, gp_includes_free)
 
@@ -29,6 +39,9 @@ const gp_text *gp_includes_find(gp_includes *includes, const gp_text *from, cons
 
 // The header at an absolute path, or NULL.
 const gp_text *gp_includes_add(gp_includes *includes, const char *path);
+
+// Looks for the includes of the headers that were added since the last call.
+void gp_includes_follow(gp_includes *includes);
 
 // Whether a header belongs to the host's compiler, to the system, or to one of `toolkit`'s
 // directories, which end at NULL. `toolkit` may be NULL.

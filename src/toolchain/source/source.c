@@ -26,11 +26,12 @@ void gp_interface_unref(gp_interface *interface) {
 }
 
 static gp_source *new_source(gboolean dispatcher, const char *name, const char *path,
-                             plugin_load_options options) {
+                             const char *directory, plugin_load_options options) {
     gp_source *source = g_atomic_rc_box_new0(gp_source);
     source->dispatcher = dispatcher;
     source->name = g_strdup(name);
     source->path = g_strdup(path);
+    source->directory = g_strdup(directory);
     options.name = NULL;
     options.variables = NULL;
     source->options = gp_options_copy(&gp_load_options, &options, NULL, NULL);
@@ -76,8 +77,10 @@ static void find_interfaces(gp_source *source, GHashTable *interfaces) {
 
 gp_source *gp_source_new(const gp_change *change, GHashTable *interfaces,
                          const plugin_limits *limits, GError **error) {
+    g_autofree char *directory =
+        change->path ? g_path_get_dirname(change->path) : g_get_current_dir();
     g_autoptr(gp_source) source = new_source(change->kind == GP_CHANGE_DISPATCHER, change->name,
-                                             change->path, *change->options);
+                                             change->path, directory, *change->options);
     if (change->program) {
         source->program = gp_program_object_ref(change->program);
         source->code = g_bytes_ref(change->program->fatbin);
@@ -97,7 +100,8 @@ gp_source *gp_source_new(const gp_change *change, GHashTable *interfaces,
 }
 
 gp_source *gp_source_with_options(const gp_source *source, const plugin_load_options *options) {
-    gp_source *copy = new_source(source->dispatcher, source->name, source->path, *options);
+    gp_source *copy =
+        new_source(source->dispatcher, source->name, source->path, source->directory, *options);
     copy->text = g_strdup(source->text);
     copy->code = source->code ? g_bytes_ref(source->code) : NULL;
     copy->code_kind = source->code_kind;
@@ -117,7 +121,7 @@ gp_source *gp_source_part(const gp_source *plugin, const char *path, const char 
     options.debug = false;
     if (!text)
         options.functions = NULL;
-    g_autoptr(gp_source) part = new_source(FALSE, plugin->name, path, options);
+    g_autoptr(gp_source) part = new_source(FALSE, plugin->name, path, plugin->directory, options);
     part->keep_ptx = part->partial = TRUE;
     for (guint i = 0; i < plugin->interfaces->len; i++)
         g_ptr_array_add(part->interfaces, g_atomic_rc_box_acquire(plugin->interfaces->pdata[i]));
@@ -132,6 +136,7 @@ static void clear_source(void *data) {
     gp_source *source = data;
     g_free(source->name);
     g_free(source->path);
+    g_free(source->directory);
     g_free(source->text);
     g_clear_pointer(&source->program, gp_program_object_unref);
     g_strfreev(source->held_functions);
@@ -165,6 +170,8 @@ void gp_source_hash(const gp_source *source, unsigned effects, GChecksum *checks
     gp_checksum_add(checksum, source->ours ? "ours" : source->dispatcher ? "dispatcher" : "plugin");
     gp_checksum_add(checksum, source->name);
     gp_checksum_add(checksum, effects & GP_OPTION_PLACE ? source->path : NULL);
+    if (effects & GP_OPTION_PLACE && source->options->flags && *source->options->flags)
+        gp_checksum_add(checksum, source->directory);
     gp_checksum_add(checksum, source->text);
     gp_options_hash(&gp_load_options, source->options, effects, checksum);
     for (guint i = 0; i < source->interfaces->len; i++) {

@@ -33,6 +33,7 @@ typedef struct gp_source {
     gp_code_kind code_kind;
     gp_program_object *program;   // what that is part of, if it came from a program
     plugin_load_options *options; // without variables
+    char *directory;              // where a relative path in `flags` starts
 
     gboolean keep_ptx; // its object's entry is to have the compiler's "ptx"
     gboolean partial;  // it is one file of several, and need not export anything

@@ -75,9 +75,9 @@ static void look_beside(GPtrArray *command, const char *path) {
 
 // The GPU's code then takes that branch. Libraries that see the macro go on to use CUDA, so it is
 // not defined for every source.
-static gboolean mentions_nvcc(const twin_build *b) {
+static gboolean mentions_nvcc(const twin_build *b, const gp_flags *given) {
     g_autoptr(gp_includes) includes =
-        gp_includes_read(b->source, b->toolchain->limits.source_bytes);
+        gp_flags_read_includes(given, b->source, b->toolchain->limits.source_bytes);
     gboolean any = FALSE;
     for (guint i = 0; i < includes->texts->len; i++)
         any |= strstr(((const gp_text *)includes->texts->pdata[i])->text, "__NVCC__") != NULL;
@@ -110,7 +110,9 @@ static void put_command(GVariantDict *job, const twin_build *b) {
     const unsigned version =
         (unsigned)gp_get_number(gp_pool_toolkit(b->toolchain->pool), "version");
     gp_strings_add(command, "-DCUDART_VERSION=%u", version);
-    if (mentions_nvcc(b)) {
+    g_auto(gp_flags) given = {0};
+    gp_flags_of(b->source, &given, NULL);
+    if (mentions_nvcc(b, &given)) {
         gp_strings_add(command, "-D__NVCC__");
         gp_strings_add(command, "-D__CUDACC_VER_MAJOR__=%u", version / 1000);
         gp_strings_add(command, "-D__CUDACC_VER_MINOR__=%u", version % 1000 / 10);
@@ -118,9 +120,8 @@ static void put_command(GVariantDict *job, const twin_build *b) {
     if (b->long_long)
         gp_strings_add(command, "-DGPUPLUG_LONG_LONG");
     gp_source_add_arguments(b->source, command);
-    g_auto(gp_flags) given = {0};
-    gp_flags_of(b->source, &given, NULL);
     g_ptr_array_extend_and_steal(command, g_steal_pointer(&given.preprocessor));
+    gp_flags_insert_cuda(&given, command, "twin/prelude.h");
     gp_put_texts(job, "command", gp_strings_vector(command));
 }
 

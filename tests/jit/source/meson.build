@@ -1,8 +1,8 @@
 source_cases = static_library('source_cases', 'cases.c', dependencies: [support_dep, gpuplug_dep])
 
 source_programs = {}
-foreach name : ['cases', 'choice', 'differential', 'files', 'inlined', 'messages', 'parts',
-                'rewritten']
+foreach name : ['cases', 'choice', 'differential', 'files', 'flags', 'inlined', 'messages',
+                'parts', 'rewritten']
   source_programs += {name: executable('test_' + name, 'test_' + name + '.c',
     link_with: source_cases, dependencies: [support_dep, gpuplug_dep, dl])}
 endforeach
@@ -12,7 +12,7 @@ foreach name : ['compilers', 'debug']
     dependencies: [support_dep, gpuplug_dep, internal_dep, dl])}
 endforeach
 
-foreach name : ['cases', 'choice', 'compilers', 'files', 'inlined', 'messages', 'parts']
+foreach name : ['cases', 'choice', 'compilers', 'files', 'flags', 'inlined', 'messages', 'parts']
   test('source-' + name, source_programs[name], suite: 'jit', env: cpu_environment,
     depends: helper_programs, timeout: 600)
 endforeach
