@@ -141,7 +141,7 @@ char *gp_shield_headers(const gp_toolchain *toolchain, const gp_source *source, 
     for (const char *const *each = arguments; *each; each++) {
         if (g_str_has_prefix(*each, "-D"))
             add_ordinary_macro(names, *each + strlen("-D"));
-        else if (!nvrtc && g_str_equal(*each, "-include") && each[1])
+        else if (!nvrtc && g_str_equal(*each, "-include") && g_path_is_absolute(each[1]))
             add_macros_of_header(names, each[1], toolchain->limits.source_bytes);
     }
     GString *text = g_string_new(NULL);
