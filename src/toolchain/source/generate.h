@@ -19,7 +19,7 @@ plugin_pair *gp_exports_of(const gp_source *source, gboolean by_default);
 // An interface as a C++ type.
 char *gp_interface_expression(const gp_source *source, const char *interface);
 
-// Appends an #include of an absolute path, without a newline.
+// Appends an #include of a path, without a newline.
 void gp_generate_include(GString *unit, const char *path);
 
 // Whether an interface's `header`, which may be NULL, goes ahead of the source, whose tokens these

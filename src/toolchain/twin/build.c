@@ -4,6 +4,7 @@
 #include "toolchain/compiler/flags.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/parts.h"
+#include "toolchain/source/generate.h"
 #include "toolchain/source/includes.h"
 
 #include <string.h>
@@ -28,11 +29,25 @@ char *gp_host_compiler(GError **error) {
     return path ? gp_absolute_path(path, NULL) : NULL;
 }
 
+// The headers of -include may use the prelude, so they follow it in the unit, and are left out of
+// the command.
+static void write_preincludes(GString *unit, const gp_source *source) {
+    g_auto(gp_flags) given = {0};
+    gp_flags_of(source, &given, NULL);
+    for (const char *const *each = gp_strings_vector(given.preprocessor); *each; each++) {
+        if (g_str_equal(*each, "-include")) {
+            gp_generate_include(unit, *++each);
+            g_string_append_c(unit, '\n');
+        }
+    }
+}
+
 static void add_unit(const gp_toolchain *toolchain, GPtrArray *units, const gp_source *source,
                      const gp_object *object) {
     g_autofree char *headers = gp_shield_headers(
         toolchain, source, "#include <twin/prelude.h>\n#include <gpuplug/device.cuh>\n", FALSE);
     GString *unit = g_string_new(headers);
+    write_preincludes(unit, source);
     if (!units->len)
         g_string_append(unit, "gpuplug_twin_state gpuplug_twin_module;\n");
     gp_regenerate_body(unit, source, object, FALSE);
@@ -120,8 +135,12 @@ static void put_command(GVariantDict *job, const twin_build *b) {
     if (b->long_long)
         gp_strings_add(command, "-DGPUPLUG_LONG_LONG");
     gp_source_add_arguments(b->source, command);
-    g_ptr_array_extend_and_steal(command, g_steal_pointer(&given.preprocessor));
-    gp_flags_insert_cuda(&given, command, "twin/prelude.h");
+    for (const char *const *each = gp_strings_vector(given.preprocessor); *each; each++) {
+        if (g_str_equal(*each, "-include"))
+            each++;
+        else
+            gp_strings_add(command, "%s", *each);
+    }
     gp_put_texts(job, "command", gp_strings_vector(command));
 }
 

@@ -56,6 +56,11 @@ static void an_edit_of_a_preincluded_header_is_seen(void **state) {
     }
 }
 
+static void short_macros_reach_a_preincluded_header_and_none_of_ours(void **state) {
+    test_write(*state, "p/pre.h", "#define K (R + N)\n");
+    expect_k(state, "", FLAGS("-DR=2,N=5", "-include", "pre.h"), 7);
+}
+
 static void a_preincluded_header_is_watched(void **state) {
     write_plugin(state, "");
     define_k(state, "p/pre.h", 1);
@@ -188,6 +193,7 @@ static void flags_that_would_build_nothing_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_edit_of_a_preincluded_header_is_seen),
+        TEST(short_macros_reach_a_preincluded_header_and_none_of_ours),
         TEST(a_preincluded_header_is_watched),
         TEST(a_preincluded_header_is_searched_for_and_may_use_cuda),
         TEST(a_new_header_that_shadows_another_is_seen),
