@@ -192,7 +192,7 @@ static cudaError_t point_node(const gp_cudart_executable *executable, size_t ind
     if (state->lost)
         return gp_cudart_fail(cudaErrorGraphExecUpdateFailure,
                               "this graph cannot follow the latest commit, since one of its kernel "
-                              "nodes has been destroyed; instantiate it again");
+                              "nodes has been destroyed or replaced; instantiate it again");
     CUDA_KERNEL_NODE_PARAMS parameters = {0};
     CUresult result = cu->GraphKernelNodeGetParams(state->copy, &parameters);
     parameters.func = function;

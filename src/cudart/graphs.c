@@ -6,6 +6,7 @@ GP_WRAPPED(cudaGraphAddKernelNode);
 GP_WRAPPED(cudaGraphKernelNodeGetParams);
 GP_WRAPPED(cudaGraphDestroy);
 GP_WRAPPED(cudaGraphDestroyNode);
+GP_WRAPPED(cudaGraphNodeSetParams);
 GP_WRAPPED(cudaGraphInstantiate);
 GP_WRAPPED(cudaGraphInstantiateWithFlags);
 GP_WRAPPED_TWICE(cudaGraphInstantiateWithParams, _ptsz);
@@ -74,6 +75,15 @@ cudaError_t wrap_cudaGraphDestroy(cudaGraph_t graph) {
 cudaError_t wrap_cudaGraphDestroyNode(cudaGraphNode_t node) {
     const cudaError_t code = real_cudaGraphDestroyNode(node);
     if (!code)
+        gp_cudart_lose_node(node);
+    return code;
+}
+
+// A child graph is replaced whole, so the nodes that were instantiated from it are gone.
+cudaError_t wrap_cudaGraphNodeSetParams(cudaGraphNode_t node,
+                                        struct cudaGraphNodeParams *parameters) {
+    const cudaError_t code = real_cudaGraphNodeSetParams(node, parameters);
+    if (!code && parameters->type == cudaGraphNodeTypeGraph)
         gp_cudart_lose_node(node);
     return code;
 }

@@ -151,6 +151,23 @@ static void children() {
     t.expect(executable, 5, 0, __LINE__);
 }
 
+static void child_replaced_in_the_graph() {
+    fixture t;
+    cudaGraph_t graph = nullptr;
+    cudaGraphNode_t node = nullptr;
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddChildGraphNode(&node, graph, nullptr, 0, t.capture(add, 1, add_plain, 100)));
+    cudaGraphExec_t executable = instantiate(graph);
+    cudaGraphNodeParams parameters = {cudaGraphNodeTypeGraph};
+    parameters.graph.graph = t.capture(add, 2, add, 3);
+    OK(cudaGraphNodeSetParams(node, &parameters));
+    scale_by(++t.factor);
+    EXPECT_EQUAL(cudaGraphLaunch(executable, t.stream), cudaErrorGraphExecUpdateFailure);
+    EXPECT(std::strstr(plugin_program_error(), "instantiate it again"));
+    EXPECT_EQUAL(cudaGetLastError(), cudaErrorGraphExecUpdateFailure);
+    t.expect(instantiate(graph), 5, 0, __LINE__);
+}
+
 static void conditional() {
     fixture t;
     cudaGraph_t graph = nullptr;
@@ -247,7 +264,7 @@ int main(int argc, char **argv) {
     return run_cases(argc, argv,
                      {CASE(captured_then_destroyed), CASE(built_and_changed), CASE(updated),
                       CASE(updated_after_its_node_is_destroyed), CASE(captured_node_read_back),
-                      CASE(children), CASE(conditional), CASE(started_during_a_capture),
-                      CASE(nodes_set_in_any_order),
+                      CASE(children), CASE(child_replaced_in_the_graph), CASE(conditional),
+                      CASE(started_during_a_capture), CASE(nodes_set_in_any_order),
                       CASE(first_launched_beside_a_persistent_kernel)});
 }
