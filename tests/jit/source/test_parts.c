@@ -202,8 +202,9 @@ static void source_may_use_compiled_code(void **state) {
 // The record of a __managed__ variable has only its name.
 static void a_static_belongs_to_its_file(void **state) {
     const char *first = "static __managed__ int calls;\nPLUGIN_KEEP(calls);\n"
+                        "#ifndef EXTRA\n#define EXTRA 0\n#endif\n"
                         "__device__ float g(float);\n"
-                        "__device__ float f(float x) { return ++calls + g(x); }\n";
+                        "__device__ float f(float x) { return EXTRA + ++calls + g(x); }\n";
     static const char *const others[] = {"static __managed__ int", "static __managed__ float",
                                          "static __device__ int", "__managed__ float"};
     for (size_t i = 0; i <= G_N_ELEMENTS(others); i++) {
@@ -222,6 +223,9 @@ static void a_static_belongs_to_its_file(void **state) {
         const gboolean swapped = !g_str_equal(v[0].value, "int");
         assert_string_equal(v[swapped].value, "int");
         assert_string_equal(v[!swapped].value, strrchr(others[i % G_N_ELEMENTS(others)], ' ') + 1);
+        g_autofree char *edited = g_strconcat("#define EXTRA 100\n", first, NULL);
+        ASSERT_OK(plugin_load_source(runtime, "f", edited, options, ERROR));
+        assert_gives(runtime, "f", 112); // only the first file's count is kept
     }
 }
 
