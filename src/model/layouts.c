@@ -114,8 +114,9 @@ static gboolean admit_interface(GHashTable *layouts, const gp_unit *unit, const 
         return FALSE;
     g_autoptr(GArray) classes = gp_types_in_signature(unit->types, spelling);
     GP_EACH(const gp_named_layout, named, classes) {
+        const char *file = named->layout->file;
         if (!admit_class(&a, type, named) ||
-            (named->layout->file && !admit_class(&a, named->layout->file, named)))
+            (file && g_path_is_absolute(file) && !admit_class(&a, file, named)))
             return FALSE;
     }
     return TRUE;

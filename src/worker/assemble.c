@@ -146,6 +146,15 @@ GBytes *gp_assembler_finish(gp_assembler *assembler, GVariant *job, const char *
     return cubin;
 }
 
+// The compilers take the name of a source in memory for a path in the working directory.
+static char *types_only(const char *ptx) {
+    g_autofree char *directory = g_get_current_dir();
+    g_autofree char *prefix = g_strconcat("\"", directory, "/", NULL);
+    g_autoptr(GString) text = g_string_new(ptx);
+    g_string_replace(text, prefix, "\"", 0);
+    return gp_ptx_without_code(text->str);
+}
+
 GBytes *gp_assemble_source(gp_assembler *assembler, GVariant *job, const char *ptx,
                            GVariantDict *reply, GString *log, GError **error) {
     gp_digest shape = {""};
@@ -154,8 +163,8 @@ GBytes *gp_assemble_source(gp_assembler *assembler, GVariant *job, const char *p
     const gp_isolation how = {gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share,
                               held, NULL};
     g_autofree char *lined = gp_ptx_keep_users_lines(ptx);
-    g_autofree char *isolated = gp_get_number(job, "types") ? gp_ptx_without_code(ptx)
-                                                            : gp_ptx_isolate(lined, &how, &shape);
+    g_autofree char *isolated =
+        gp_get_number(job, "types") ? types_only(ptx) : gp_ptx_isolate(lined, &how, &shape);
     gp_put_text(reply, "shape", shape.text);
     gp_put_text(reply, "ptx", gp_get_number(job, "keep_ptx") ? lined : NULL);
     return gp_assembler_finish(assembler, job, isolated, reply, log, error);

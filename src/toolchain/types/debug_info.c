@@ -127,7 +127,8 @@ static const char *file_of(const reader *r, Dwarf_Die *die) {
     if (!path || !path->data)
         return NULL;
     g_autofree char *given = g_strndup((const char *)path->data, path->size);
-    return *given == '/' ? gp_debug_info_keep(r->info, g_canonicalize_filename(given, NULL)) : NULL;
+    return gp_debug_info_keep(r->info, *given == '/' ? g_canonicalize_filename(given, NULL)
+                                                     : g_strdup(given));
 }
 
 // The compiler mangles the name of an enum in a scope, and CUDA 12 that of such a class too. Gives

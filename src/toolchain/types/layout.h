@@ -39,7 +39,7 @@ struct gp_layout {
     gp_layout_kind kind;
     const char *name;     // of a scalar, an enum or a class
     const char *instance; // a template's full name, since `name` has typedefs; NULL if unknown
-    const char *file;     // where a class is defined; NULL if unknown
+    const char *file;     // where a class is defined: a path, a source's name, or NULL
     unsigned line;
     gboolean unnamed;       // `name` is a typedef's or the compiler's, and is not compared
     gboolean subobject;     // a class as a base, without its virtual bases and its last padding

@@ -34,6 +34,17 @@ static void an_interface_keeps_its_members(void **state) {
     ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, load(state, "leak", SWAPPED LEAK), "member 1 of Cell");
 }
 
+static void a_class_in_memory_is_placed_by_its_source_name(void **state) {
+    ASSERT_OK(load_kernels(state, CELL "PLUGIN_SLOT(model, void(Cell &));"));
+    const char *const compilers[] = {"nvcc", "nvrtc"};
+    for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++)
+        ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+                     plugin_load_source(
+                         test_runtime(state), "leak", SWAPPED LEAK,
+                         PLUGIN_OPTIONS(plugin_load_options, .compiler = compilers[i]), ERROR),
+                     "\nleak:1: note: Cell is defined here");
+}
+
 static void an_interface_keeps_its_virtual_functions(void **state) {
 #define AREA "__device__ float f(Shape *s) { return s->area(); }\nPLUGIN_EXPORT(float(Shape *), f);"
     ASSERT_OK(load(state, "a", SHAPE("area", "edge") AREA));
@@ -182,6 +193,7 @@ static void unreadable_types_cost_a_warning_and_not_the_load(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_interface_keeps_its_members),
+        TEST(a_class_in_memory_is_placed_by_its_source_name),
         TEST(an_interface_keeps_its_virtual_functions),
         TEST(a_form_that_knows_less_hides_no_difference),
         TEST(a_class_is_known_by_its_interface_or_its_header),
