@@ -157,7 +157,8 @@ static cudaError_t find_own_function(const gp_cudart_device *device, const gp_cu
                      : gp_cudart_submit(device, PLUGIN_NO_STREAM, load_own_function, &own);
     if (code || own.result)
         return code ? code : from_driver(own.result);
-    *function = handle->own_function = own.function;
+    handle->own_function = own.function;
+    *function = own.function;
     return cudaSuccess;
 }
 
