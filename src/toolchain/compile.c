@@ -89,7 +89,8 @@ static gboolean succeeded(GVariant *reply) {
 // The errors of the compiler that was chosen, or else its warnings.
 static GArray *read_log(const build *b, gboolean warnings) {
     plugin_pair *exports = gp_exports_of(b->source, b->by_default);
-    g_autofree const char **toolkit = gp_get_texts(gp_pool_toolkit(b->toolchain->pool), "include");
+    g_autofree const char **toolkit =
+        gp_get_texts(gp_pool_toolkit(b->toolchain->pool), "header_roots");
     g_autofree const char **includes = gp_get_texts(b->choice.reply, "includes");
     const gp_log_context context = {b->source, exports, toolkit,
                                     gp_is_nvcc(b->choice.recipe.compiler) ? includes : NULL};

@@ -117,7 +117,8 @@ static gboolean check_declarations(const gp_source *source, const gp_object *obj
 // The lines of the merged PTX are nobody's, so each file is assembled alone to find a mistake.
 // Returns whether it has set `error`.
 static gboolean blame_a_file(const gp_toolchain *toolchain, const GArray *files, GError **error) {
-    g_autofree const char **toolkit = gp_get_texts(gp_pool_toolkit(toolchain->pool), "include");
+    g_autofree const char **toolkit =
+        gp_get_texts(gp_pool_toolkit(toolchain->pool), "header_roots");
     GP_EACH(const gp_plugin_file, file, files) {
         const gp_assembly alone = {.ptx = file->ptx.text, .rewrite = GP_REWRITE_NOTHING, .tag = ""};
         g_autoptr(GError) failure = NULL;

@@ -66,6 +66,13 @@ static void put_includes(GVariantDict *toolkit, const GPtrArray *places) {
             break;
     }
     gp_put_texts(toolkit, "include", gp_strings_vector(includes));
+    // gcc names a system header by its real path wherever that is shorter.
+    for (guint i = includes->len; i > 0; i--) {
+        g_autofree char *real = realpath(includes->pdata[i - 1], NULL);
+        if (real)
+            gp_strings_add(includes, "%s", real);
+    }
+    gp_put_texts(toolkit, "header_roots", gp_strings_vector(includes));
 }
 
 // NULL if it cannot serve. `problem` is then set, unless there is no toolkit at all or it cannot be

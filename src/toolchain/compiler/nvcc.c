@@ -221,7 +221,8 @@ static gboolean add_header(const gp_toolchain *toolchain, gp_includes *includes,
 // `includes` was read before the compile, so it shows whether a header was saved meanwhile.
 static void put_headers(const gp_toolchain *toolchain, gp_includes *includes, GVariant *reply,
                         GVariantDict *fields) {
-    g_autofree const char **toolkit = gp_get_texts(gp_pool_toolkit(toolchain->pool), "include");
+    g_autofree const char **toolkit =
+        gp_get_texts(gp_pool_toolkit(toolchain->pool), "header_roots");
     g_autofree const char **lines = gp_get_texts(reply, "includes");
     g_autofree const char **headers = gp_get_texts(reply, "headers");
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -286,7 +287,7 @@ GVariant *gp_run_nvcc(const gp_compile_job *job, GError **error) {
     g_autoptr(GBytes) preprocessed = first && qualify ? gp_get_bytes(first, "output") : NULL;
     if (preprocessed) {
         g_autofree const char **toolkit =
-            gp_get_texts(gp_pool_toolkit(run->toolchain->pool), "include");
+            gp_get_texts(gp_pool_toolkit(run->toolchain->pool), "header_roots");
         g_autofree char *text =
             g_strndup(g_bytes_get_data(preprocessed, NULL), g_bytes_get_size(preprocessed));
         g_autofree char *qualified =

@@ -70,6 +70,25 @@ static void the_toolkit_is_found_at_run_time(void **state) {
     expect_toolkit_in(test_path(*state, "nvidia/cu13"), "nvidia/cu13/include");
 }
 
+// Only the user's own headers are held to the limit, and the toolkit's are far larger.
+static void a_linked_toolkit_keeps_its_headers(void **state) {
+    g_autoptr(plugin_system) real = plugin_system_inspect();
+    g_autofree char *long_name = g_strnfill(200, 'x');
+    link_wheels(*state, real, PLUGIN_STRINGS("cu13", "cu13", "cu13"));
+    assert_int_equal(symlink("nvidia", test_path(*state, long_name)), 0);
+    g_autofree char *before = g_strdup(g_getenv("CUDA_HOME"));
+    g_setenv("CUDA_HOME", test_path(*state, long_name), TRUE);
+    test_start(*state,
+               PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_NONE,
+                              .cache_directory = "",
+                              .limits = PLUGIN_OPTIONS(plugin_limits, .source_bytes = 4096)));
+    const plugin_status status =
+        plugin_load_source(test_runtime(state), "twice", "#include <cuda_fp16.h>\n" TWICE,
+                           PLUGIN_OPTIONS(plugin_load_options, .compiler = "nvcc"), ERROR);
+    g_setenv("CUDA_HOME", before ? before : "", TRUE);
+    ASSERT_OK(status);
+}
+
 static void a_toolkit_that_cannot_serve_is_passed_over(void **state) {
     test_write(*state, "old/include/cuda.h", "\n#define CUDA_VERSION 11080\n");
     test_write(*state, "partial/include/cuda.h", "\n#define CUDA_VERSION 13000\n");
@@ -122,6 +141,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {CASE(no_worker),
                                        CASE(no_toolkit),
                                        CASE(the_toolkit_is_found_at_run_time),
+                                       CASE(a_linked_toolkit_keeps_its_headers),
                                        CASE(a_toolkit_that_cannot_serve_is_passed_over),
                                        CASE(no_host_compiler),
                                        CASE(a_broken_host_compiler_is_not_blamed_on_the_plugin),
