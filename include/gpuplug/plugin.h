@@ -16,6 +16,7 @@
 #define GPUPLUG_PLUGIN_H
 
 #include <gpuplug/adapter.h>
+#include <gpuplug/array.h>
 #include <gpuplug/buffer.h>
 #include <gpuplug/control.h>
 #include <gpuplug/error.h>
