@@ -14,6 +14,10 @@
 #include <gpuplug/detail/fold.cuh>
 #include <gpuplug/detail/named_slot.cuh>
 
+// An argument that plugin_array_map() and plugin_array_reduce() fill with the element's position.
+// It converts to an integer by itself.
+enum plugin_index : long {};
+
 // A slot held in data: four bytes, made from a plugin_slot as `plugin_ref<float(float)>{slot}`, and
 // copied like any value. Calling one that is empty, out of range or of another interface gives a
 // zero value, and an error from the library's next launch or wait.

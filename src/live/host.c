@@ -9,6 +9,7 @@
 
 typedef struct held_function {
     plugin_host_function function;
+    gpuplug_twin_apply apply;
     gp_twin *twin;
     GBytes *parameters;
 } held_function;
@@ -33,6 +34,7 @@ static gboolean build_twin(plugin_runtime *runtime, const gp_unit *unit, GError 
 
 static plugin_host_function *hold(const gp_slot *slot, const gp_twin_function *function) {
     held_function *held = g_new(held_function, 1);
+    held->apply = function->apply;
     held->twin = gp_twin_ref(slot->unit->twin);
     held->parameters = slot->parameters ? g_bytes_ref(slot->parameters) : NULL;
     held->function = (plugin_host_function){
@@ -87,6 +89,10 @@ void gp_host_release(plugin_host_function *function) {
     gp_twin_unref(held->twin);
     g_bytes_unref(held->parameters);
     g_free(held);
+}
+
+gpuplug_twin_apply gp_host_apply_of(const plugin_host_function *function) {
+    return ((const held_function *)function)->apply;
 }
 
 static void *acquire_for_twin(void *context, unsigned slot, const char *interface) {

@@ -9,6 +9,9 @@ plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot numbe
                                       const char *signature, GError **error);
 void gp_host_release(plugin_host_function *function);
 
+// What calls an acquired function with arguments that are given by their addresses.
+gpuplug_twin_apply gp_host_apply_of(const plugin_host_function *function);
+
 // The functions through which twins call slots.
 gp_host_calls gp_host_calls_of(plugin_runtime *runtime);
 

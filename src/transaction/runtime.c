@@ -1,5 +1,6 @@
 #include "transaction/runtime.h"
 
+#include "array/signature.h"
 #include "base/change.h"
 #include "base/descriptor.h"
 
@@ -34,6 +35,9 @@ plugin_runtime *gp_runtime_new(void) {
     runtime->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     runtime->failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_failure);
     runtime->missing = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    runtime->array_signatures = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+                                                      (GDestroyNotify)gp_array_signature_free);
+    runtime->array_functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     runtime->deferred = gp_changes_new();
     runtime->pending_fd = GP_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     return runtime;
@@ -52,6 +56,8 @@ void gp_runtime_free(plugin_runtime *runtime) {
     g_hash_table_unref(runtime->versions);
     g_hash_table_unref(runtime->failures);
     g_hash_table_unref(runtime->missing);
+    g_hash_table_unref(runtime->array_functions);
+    g_hash_table_unref(runtime->array_signatures);
     g_ptr_array_unref(runtime->deferred);
     g_free(runtime->last_error);
     g_free(runtime->cache_directory);

@@ -42,12 +42,14 @@ struct plugin_runtime {
     gp_mutex lock; // for the rest
     GCond changed; // `stopping`, `current` or its state, or a revision
     gp_model *model;
-    guint64 generation;       // the number of the device's `live`, which itself needs the gate
-    GPtrArray *slot_names;    // by number, for the runtime's life
-    GHashTable *slot_numbers; // by name and type
-    GHashTable *versions;     // the latest number given to each unit's name
-    GHashTable *failures;     // gp_failures by name
-    GHashTable *missing;      // for each watch, the names of the plugins whose files are gone
+    guint64 generation;           // the number of the device's `live`, which itself needs the gate
+    GPtrArray *slot_names;        // by number, for the runtime's life
+    GHashTable *slot_numbers;     // by name and type
+    GHashTable *versions;         // the latest number given to each unit's name
+    GHashTable *failures;         // gp_failures by name
+    GHashTable *missing;          // for each watch, the names of the plugins whose files are gone
+    GHashTable *array_signatures; // gp_array_signatures by type, for the runtime's life
+    GHashTable *array_functions;  // gp_array_functions by slot, likewise
     char *last_error;
     gp_timings timings;
     gboolean stopping;

@@ -1,4 +1,5 @@
 subdir('api')
+subdir('arrays')
 subdir('toolchain')
 subdir('types')
 subdir('source')

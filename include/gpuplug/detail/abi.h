@@ -35,7 +35,7 @@ typedef struct gpuplug_state {
 // newline before each.
 //
 //   kind        words                  fields
-//   export      function, its loop     name, interface, loop, parameter struct
+//   export      function, its loop     name, interface, loop, parameter struct, kinds
 //   slot        its number (patched)   name, interface
 //   interface                          name (may be empty), interface
 //   parameters  where in the record    the struct, then "name offset size count element" for each
@@ -54,6 +54,13 @@ typedef struct gpuplug_state {
 //   1  As above.
 #define GPUPLUG_RECORD_VERSION 1
 
+// An export's kinds say what a spelling does not: a letter for each argument, and then one for the
+// result. A reference has the letter of what it refers to.
+#define GPUPLUG_KIND_PLAIN 'p'    // a class that is copied as bytes
+#define GPUPLUG_KIND_SIGNED 'i'   // an enum
+#define GPUPLUG_KIND_UNSIGNED 'u' // likewise
+#define GPUPLUG_KIND_OTHER '-'
+
 // How an export's loop starts if it is the library's own, for plugin_reduce().
 #define GPUPLUG_FOLD_NAME "gpuplug::fold"
 
@@ -61,10 +68,15 @@ typedef struct gpuplug_state {
 #define GPUPLUG_HASH_START 14695981039346656037ull
 #define GPUPLUG_HASH_STEP(hash, byte) (((hash) ^ (unsigned char)(byte)) * 1099511628211ull)
 
+// Calls a twin's function with the arguments at these addresses, and puts its result at `result`.
+// In a twin it is an export's second word.
+typedef void (*gpuplug_twin_apply)(void (*function)(void), const void *parameters,
+                                   void *const *arguments, void *result);
+
 // A CPU twin lists its exports, slots and variables in these, from `gpuplug_twin_module`.
 typedef struct gpuplug_twin_item {
     struct gpuplug_twin_item *next;
-    unsigned long long first; // a record's first word
+    unsigned long long first, second; // a record's words
     const char *text;   // a record's text; or "storage\n" and a name, for a variable's address
     unsigned long size; // of that variable
 } gpuplug_twin_item;

@@ -13,6 +13,58 @@ inline constexpr bool is_void = false;
 template <>
 inline constexpr bool is_void<void> = true;
 
+// Whether a class is copied as bytes. Its assignment may do more, as a pair's does.
+template <class T>
+inline constexpr bool is_plain = __is_trivially_constructible(T, const T &) &&
+                                 __is_trivially_constructible(T, T &&);
+
+// A GPUPLUG_KIND. An incomplete type has no other.
+template <class T, class = void>
+inline constexpr char kind_of = GPUPLUG_KIND_OTHER;
+
+template <class T>
+GPUPLUG_ANYWHERE constexpr char kind_of_complete() {
+    if constexpr (__is_enum(T))
+        return (__underlying_type(T))-1 > 0 ? GPUPLUG_KIND_UNSIGNED : GPUPLUG_KIND_SIGNED;
+    else if constexpr (__is_class(T) || __is_union(T))
+        return is_plain<T> ? GPUPLUG_KIND_PLAIN : GPUPLUG_KIND_OTHER;
+    else
+        return GPUPLUG_KIND_OTHER;
+}
+
+template <class T>
+inline constexpr char kind_of<T, decltype(void(sizeof(T)))> = kind_of_complete<T>();
+
+template <class T>
+struct referent : declared<T> {};
+template <class T>
+struct referent<T &> : declared<T> {};
+template <class T>
+struct referent<T &&> : declared<T> {};
+
+#ifdef GPUPLUG_TWIN
+template <class R, class... A, size_t... I>
+void apply_to(tag<R(A...)>, std::index_sequence<I...>, void (*function)(), const void *parameters,
+              [[maybe_unused]] void *const *arguments, [[maybe_unused]] void *result) {
+    const auto call = [&]() -> R {
+        return reinterpret_cast<R (*)(A..., const void *)>(function)(
+            static_cast<A &&>(*reinterpret_cast<type_in<referent<A>> *>(arguments[I]))...,
+            parameters);
+    };
+    if constexpr (std::is_object_v<R>)
+        ::new (result) R(call());
+    else
+        (void)call();
+}
+
+// A gpuplug_twin_apply.
+template <class R, class... A>
+void apply(void (*function)(), const void *parameters, void *const *arguments, void *result) {
+    detail::apply_to(tag<R(A...)>{}, std::index_sequence_for<A...>{}, function, parameters,
+                     arguments, result);
+}
+#endif
+
 template <class Signature>
 struct exporter {
     static_assert(sizeof(tag<Signature>) == 0,
@@ -73,10 +125,14 @@ struct exporter<R(A...)> {
 
     template <auto F, class Loop>
     GPUPLUG_ANYWHERE static constexpr auto loop() {
+#ifdef GPUPLUG_TWIN
+        return &detail::apply<R, A...>;
+#else
         if constexpr (is_void<Loop>)
             return word(0);
         else
             return &looped<F, Loop, typename Loop::gpuplug_signature>::call;
+#endif
     }
 
     template <auto F, class Loop>
@@ -89,6 +145,9 @@ struct exporter<R(A...)> {
         out.put('\n');
         if constexpr (!is_void<P>)
             spelling<P>::write(out);
+        out.put('\n');
+        (out.put(kind_of<type_in<referent<A>>>), ...);
+        out.put(kind_of<R>);
     }
 };
 

@@ -131,18 +131,19 @@ inline constexpr text<About> stored_text = text<About>::spelt();
 struct twin_item : gpuplug_twin_item {
     // One function constructs all of a twin's items. With this inlined there, GCC's alias analysis
     // takes time that grows faster than the square of their number.
-    __attribute__((noinline)) twin_item(word value, const char *what, unsigned long bytes)
-        : gpuplug_twin_item{gpuplug_twin_module.items, value, what, bytes} {
+    __attribute__((noinline)) twin_item(word one, word two, const char *what, unsigned long bytes)
+        : gpuplug_twin_item{gpuplug_twin_module.items, one, two, what, bytes} {
         gpuplug_twin_module.items = this;
     }
 };
 
 template <class About>
-__attribute__((used)) twin_item gpuplug_record_v1{word(About::first), stored_text<About>.data, 0};
+__attribute__((used))
+twin_item gpuplug_record_v1{word(About::first), word(About::second), stored_text<About>.data, 0};
 
 #define GPUPLUG_TWIN_STORAGE(number, ...)                                                          \
     static ::gpuplug_detail::twin_item gpuplug_storage_##number(                                   \
-        (unsigned long long)(&__VA_ARGS__), "storage\n" #__VA_ARGS__, sizeof(__VA_ARGS__))
+        (unsigned long long)(&__VA_ARGS__), 0, "storage\n" #__VA_ARGS__, sizeof(__VA_ARGS__))
 #endif
 
 } // namespace gpuplug::detail

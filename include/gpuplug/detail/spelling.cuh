@@ -144,6 +144,10 @@ GPUPLUG_BUILTIN(long long, "long")
 GPUPLUG_BUILTIN(unsigned long long, "unsigned long")
 GPUPLUG_BUILTIN(float, "float")
 GPUPLUG_BUILTIN(double, "double")
+#if defined(__SIZEOF_INT128__) || defined(__CUDACC_RTC_INT128__) // NVRTC has no name for these
+GPUPLUG_BUILTIN(__int128_t, "__int128")
+GPUPLUG_BUILTIN(__uint128_t, "unsigned __int128")
+#endif
 #undef GPUPLUG_BUILTIN
 
 template <class T>

@@ -32,6 +32,7 @@ typedef struct gp_export {
     const char *record;      // the symbol whose first two words point at the function and its loop
     const gp_symbol *kernel; // if it is one
     const char *prototype;   // as in gp_symbol's `taken_as`, with its parameters' pointer; or NULL
+    const char *kinds;       // a GPUPLUG_KIND for each argument and the result; NULL in older code
     guint64 loop_type;
     const gp_parameters *parameters; // or NULL
     unsigned registers, stack, spills;

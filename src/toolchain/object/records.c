@@ -81,6 +81,7 @@ static gboolean read_export(const gp_object *object, const gp_symbol *record, GE
         .record = record->name,
         .kernel = function->kind == GP_SYMBOL_KERNEL ? function : NULL,
         .prototype = function->taken_as,
+        .kinds = fields[5] ? g_string_chunk_insert(object->strings, fields[5]) : NULL,
         .loop_type = *fields[3] ? gp_interface_hash(fields[3]) : 0,
     };
     if (g_str_has_prefix(made.interface, "__global__") && !made.kernel)

@@ -51,6 +51,7 @@ static void read_functions(const gp_twin *twin) {
             continue;
         gp_twin_function *function = g_new(gp_twin_function, 1);
         memcpy(&function->call, &item->first, sizeof function->call);
+        memcpy(&function->apply, &item->second, sizeof function->apply);
         function->interface = g_strdup(fields[2]);
         function->type = gp_interface_type(fields[2]);
         g_hash_table_insert(twin->functions, g_strdup(fields[1] + strspn(fields[1], "&:")),

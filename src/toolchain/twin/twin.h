@@ -22,6 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_twin, gp_twin_unref)
 
 typedef struct gp_twin_function {
     void (*call)(void);
+    gpuplug_twin_apply apply;
     char *interface; // as the host's compiler spells it
     char *type;      // the same without layouts
 } gp_twin_function;

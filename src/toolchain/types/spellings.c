@@ -24,6 +24,7 @@ GPtrArray *gp_signature_types(const char *spelling) {
 static void *compile_fixed_type(G_GNUC_UNUSED void *nothing) {
     return g_regex_new("^(?:(?:const|volatile|__restrict__|signed|unsigned|bool|wchar_t|"
                        "char(?:8|16|32)_t|__u?int128(?:_t)?|dim3|void|__half2?|__nv_bfloat162?|"
+                       "plugin_index|"
                        "(?:u?(?:char|short|int|long|longlong)|float|double)(?:[1-4](?:_\\d+a)?)?|"
                        "\\d+)\\b|plugin_ref<.*>|\\W)*+$",
                        G_REGEX_RAW, 0, NULL);

@@ -1,0 +1,1 @@
+array_sources = files('axes.c', 'call.c', 'element.c', 'operand.c', 'signature.c', 'twin.c')
