@@ -1,1 +1,2 @@
-array_sources = files('axes.c', 'call.c', 'element.c', 'operand.c', 'signature.c', 'twin.c')
+array_sources = files('axes.c', 'call.c', 'choose.c', 'element.c', 'generate.c', 'operand.c',
+  'plan.c', 'signature.c', 'twin.c', 'variant.c')

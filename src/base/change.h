@@ -20,8 +20,10 @@ typedef enum gp_change_kind {
     GP_CHANGE_SET,        // the value `name` to `text`, or to its initial value
 
     // The library makes these two, each for a transaction of its own.
-    GP_CHANGE_TEMPLATE_INSTANCE, // adds the template kernel `name` to the dispatcher
-    GP_CHANGE_INLINED_FORM,      // runs the live code as `form`
+    // The first adds the template kernel `name` to the dispatcher. With `text`, that is the source
+    // of a kernel for arrays, which becomes a unit of the library's own.
+    GP_CHANGE_TEMPLATE_INSTANCE,
+    GP_CHANGE_INLINED_FORM, // runs the live code as `form`
 } gp_change_kind;
 
 typedef struct gp_change {

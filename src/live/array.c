@@ -2,6 +2,7 @@
 
 #include "array/twin.h"
 #include "device/gpu/gpu.h"
+#include "live/array_kernels.h"
 #include "live/host.h"
 #include "toolchain/names.h"
 
@@ -96,14 +97,16 @@ static void run_on_twin(plugin_runtime *runtime, const gp_array_call *call) {
     gp_gate_unlock(runtime->device);
 }
 
-gboolean gp_run_array_call(plugin_runtime *runtime, const gp_array_call *call, plugin_stream stream,
+gboolean gp_run_array_call(plugin_runtime *runtime, gp_array_call *call, plugin_stream stream,
                            GError **error) {
-    (void)stream;
-    if (runtime->device->kind != PLUGIN_DEVICE_CPU)
+    if (runtime->device->kind == PLUGIN_DEVICE_NONE)
         return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "a runtime with no device runs nothing");
     if (!gp_check_health(runtime, error))
         return FALSE;
-    if (gp_axes_count(&call->kept))
-        run_on_twin(runtime, call);
+    if (!gp_axes_count(&call->kept))
+        return TRUE;
+    if (runtime->device->kind == PLUGIN_DEVICE_GPU)
+        return gp_launch_array_call(runtime, call, stream, error);
+    run_on_twin(runtime, call);
     return TRUE;
 }

@@ -11,8 +11,8 @@ const gp_array_function *gp_find_array_function(plugin_runtime *runtime, plugin_
 
 plugin_array_device gp_array_device_of(const plugin_runtime *runtime);
 
-// `error` may not be NULL.
-gboolean gp_run_array_call(plugin_runtime *runtime, const gp_array_call *call, plugin_stream stream,
+// It uses the call up. `error` may not be NULL.
+gboolean gp_run_array_call(plugin_runtime *runtime, gp_array_call *call, plugin_stream stream,
                            GError **error);
 
 #endif

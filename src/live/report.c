@@ -53,7 +53,10 @@ static void list_plugins(plugin_report *report, const plugin_runtime *runtime) {
             g_hash_table_add(missing, gone->pdata[i]);
     }
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_foreach(runtime->model->units, add_name, names);
+    GP_EACH_VALUE(const gp_unit, unit, runtime->model->units) {
+        if (!unit->source->ours)
+            g_hash_table_add(names, unit->source->name);
+    }
     g_hash_table_foreach(runtime->failures, add_name, names);
     g_autoptr(GPtrArray) sorted = gp_sorted_values(names);
     const plugin_info **infos =

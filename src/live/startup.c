@@ -70,14 +70,8 @@ static gboolean open_toolchain(plugin_runtime *runtime, const plugin_limits *lim
 }
 
 static gboolean load_builtin(plugin_runtime *runtime, GError **error) {
-    g_autoptr(gp_change) change = gp_change_new_load(GP_CHANGE_DISPATCHER, NULL, "gpuplug",
-                                                     "#include <builtin.cu>", NULL, error);
-    // Limits on users' code do not apply to the library's own kernels.
-    gp_toolchain unlimited = *runtime->toolchain;
-    gp_limits_read(&unlimited.limits, NULL, NULL);
-    g_autoptr(gp_source) source = gp_source_new(change, NULL, &unlimited.limits, error);
-    source->ours = TRUE;
-    runtime->builtin = gp_unit_compile(&unlimited, source, NULL, error);
+    runtime->builtin =
+        gp_unit_compile_ours(runtime->toolchain, "gpuplug", "#include <builtin.cu>", error);
     if (!runtime->builtin)
         return FALSE;
     gp_model_index(runtime->model, runtime->builtin, runtime->slot_names->len);

@@ -222,8 +222,11 @@ gp_slot *gp_model_find(const gp_model *model, const char *name, GError **error) 
 
 gp_digest gp_model_hash(const gp_model *model) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 1; i < model->order->len; i++)
-        gp_checksum_add(checksum, ((const gp_unit *)model->order->pdata[i])->hash.text);
+    for (guint i = 1; i < model->order->len; i++) {
+        const gp_unit *unit = model->order->pdata[i];
+        if (!unit->source->ours)
+            gp_checksum_add(checksum, unit->hash.text);
+    }
     for (guint number = 0; number < model->numbered->len; number++) {
         const gp_slot *slot = model->numbered->pdata[number];
         if (!slot)

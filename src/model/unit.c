@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/sized.h"
 #include "base/thread.h"
 #include "toolchain/names.h"
 #include "toolchain/parts.h"
@@ -140,6 +141,18 @@ gp_unit *gp_unit_compile(const gp_toolchain *toolchain, gp_source *source, GArra
         .cached = cached,
     };
     return unit;
+}
+
+gp_unit *gp_unit_compile_ours(const gp_toolchain *toolchain, const char *name, const char *text,
+                              GError **error) {
+    g_autoptr(gp_change) change =
+        gp_change_new_load(GP_CHANGE_DISPATCHER, NULL, name, text, NULL, error);
+    // Limits on users' code do not apply to the library's own kernels.
+    gp_toolchain unlimited = *toolchain;
+    gp_limits_read(&unlimited.limits, NULL, NULL);
+    g_autoptr(gp_source) source = gp_source_new(change, NULL, &unlimited.limits, error);
+    source->ours = TRUE;
+    return gp_unit_compile(&unlimited, source, NULL, error);
 }
 
 gp_digest gp_unit_code_hash(const gp_unit *unit) {

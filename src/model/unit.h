@@ -27,6 +27,10 @@ typedef struct gp_unit {
 gp_unit *gp_unit_compile(const gp_toolchain *toolchain, gp_source *source, GArray **inputs,
                          GError **error);
 
+// The same for a part of the dispatcher that is the library's own.
+gp_unit *gp_unit_compile_ours(const gp_toolchain *toolchain, const char *name, const char *text,
+                              GError **error);
+
 // What `hash` would be for the options that it was last compiled with.
 gp_digest gp_unit_code_hash(const gp_unit *unit);
 

@@ -22,12 +22,18 @@ static gp_source *with_rewrite(const gp_unit *unit, gp_rewrite rewrite) {
     return source;
 }
 
+// The library's own code is not rewritten either, but it has no variables.
+static gboolean is_plain(const gp_unit *unit) {
+    return !unit->object->rewritten && !unit->source->ours;
+}
+
 // The variables that plain code declares, and those that it defines for others too.
 static GHashTable *variables_of_plain_code(const gp_model *draft) {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 1; i < draft->order->len; i++) {
-        const gp_object *object = ((const gp_unit *)draft->order->pdata[i])->object;
-        for (guint j = 0; !object->rewritten && j < object->cubin->count; j++) {
+        const gp_unit *unit = draft->order->pdata[i];
+        const gp_object *object = unit->object;
+        for (guint j = 0; is_plain(unit) && j < object->cubin->count; j++) {
             const gp_symbol *symbol = &object->cubin->symbols[j];
             if (symbol->kind == GP_SYMBOL_GLOBAL && !symbol->local)
                 g_hash_table_add(names, (char *)symbol->name);
@@ -56,7 +62,7 @@ static gboolean undo_for_plain_code(plugin_transaction *transaction) {
     const GPtrArray *order = transaction->draft->order;
     for (guint i = 1; i < order->len; i++) {
         const gp_unit *unit = order->pdata[i];
-        if (!unit->object->rewritten && !is_plain_for_others(unit))
+        if (is_plain(unit) && !is_plain_for_others(unit))
             return FALSE;
     }
     gboolean any = FALSE;

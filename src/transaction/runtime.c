@@ -1,6 +1,6 @@
 #include "transaction/runtime.h"
 
-#include "array/signature.h"
+#include "array/variant.h"
 #include "base/change.h"
 #include "base/descriptor.h"
 
@@ -28,6 +28,8 @@ plugin_runtime *gp_runtime_new(void) {
     runtime->fork_depth = gp_fork_stamp();
     runtime->subscriptions = g_array_new(FALSE, FALSE, sizeof(subscription));
     runtime->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    runtime->array_kernels =
+        g_hash_table_new_full(gp_array_variant_hash, gp_array_variant_equal, g_free, NULL);
     runtime->model = gp_model_new();
     runtime->slot_names = gp_strings_new();
     g_ptr_array_add(runtime->slot_names, NULL);
@@ -51,6 +53,7 @@ void gp_runtime_free(plugin_runtime *runtime) {
     g_clear_pointer(&runtime->toolchain, gp_toolchain_free);
     g_array_unref(runtime->subscriptions);
     g_hash_table_unref(runtime->kernels);
+    g_hash_table_unref(runtime->array_kernels);
     g_ptr_array_unref(runtime->slot_names);
     g_hash_table_unref(runtime->slot_numbers);
     g_hash_table_unref(runtime->versions);

@@ -36,8 +36,9 @@ struct plugin_runtime {
     gp_mutex event_lock; // keeps the callback from running twice at once
     atomic_bool fault_sent;
     gp_mutex rebind_lock; // keeps the model and the device's table in the same order of rebinds
-    gp_mutex kernel_lock; // for `kernels` alone
+    gp_mutex kernel_lock; // for the next two alone
     GHashTable *kernels;  // plugin_kernels by name
+    GHashTable *array_kernels; // the GPU's gp_kernels by gp_array_variant
 
     gp_mutex lock; // for the rest
     GCond changed; // `stopping`, `current` or its state, or a revision

@@ -47,7 +47,7 @@ static void keep_for_rollback(plugin_transaction *transaction, const char *name)
 static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
                            const gp_unit *compiled, GError **error) {
     const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
-    if (before && (g_strcmp0(before->source->path, change->path) != 0 ||
+    if (before && (g_strcmp0(before->source->path, change->path) != 0 || before->source->ours ||
                    before->source->dispatcher != compiled->source->dispatcher))
         return gp_fail_at(error, PLUGIN_ERROR_CONFLICT,
                           GP_IN_FILE(gp_source_label(compiled->source)),
@@ -94,7 +94,8 @@ static gboolean no_such_plugin(const gp_model *model, const char *name, GError *
 
 static gboolean apply_unload(plugin_transaction *transaction, gp_change *change, GError **error) {
     const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
-    if (!before || (change->path && g_strcmp0(before->source->path, change->path) != 0))
+    if (!before || before->source->ours ||
+        (change->path && g_strcmp0(before->source->path, change->path) != 0))
         return gp_is_undoing(change) || no_such_plugin(transaction->draft, change->name, error);
     if (before->source->program)
         return gp_fail(error, PLUGIN_ERROR_CONFLICT,
@@ -131,6 +132,17 @@ static void replace_code(plugin_transaction *transaction, const gp_unit *recompi
     transaction->differs = TRUE;
 }
 
+// A kernel for arrays has no author, so it gets no event, trial or twin.
+static void apply_template_instance(plugin_transaction *transaction, const gp_unit *compiled) {
+    if (!compiled->source->ours) {
+        replace_code(transaction, compiled);
+        return;
+    }
+    g_hash_table_insert(transaction->draft->units, g_strdup(compiled->source->name),
+                        gp_copy_unit(transaction->runtime, compiled));
+    transaction->differs = TRUE;
+}
+
 static gboolean apply_units(plugin_transaction *transaction, GError **error) {
     for (guint i = 0; i < transaction->changes->len; i++) {
         gp_change *change = transaction->changes->pdata[i];
@@ -138,7 +150,7 @@ static gboolean apply_units(plugin_transaction *transaction, GError **error) {
             continue;
         const gp_unit *compiled = transaction->units->pdata[i];
         if (change->kind == GP_CHANGE_TEMPLATE_INSTANCE && compiled)
-            replace_code(transaction, compiled);
+            apply_template_instance(transaction, compiled);
         if ((change->options && compiled && !apply_load(transaction, change, compiled, error)) ||
             (change->kind == GP_CHANGE_UNLOAD && !apply_unload(transaction, change, error)) ||
             (change->kind == GP_CHANGE_ROLLBACK && !apply_rollback(transaction, change, error)))

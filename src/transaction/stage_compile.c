@@ -133,8 +133,8 @@ static void compile_template_instances(plugin_transaction *transaction) {
     for (guint i = 0; i < transaction->changes->len; i++) {
         gp_change *change = transaction->changes->pdata[i];
         if (change->kind == GP_CHANGE_TEMPLATE_INSTANCE)
-            transaction->units->pdata[i] =
-                gp_compile_template_instance(transaction->runtime, change->name, &change->error);
+            transaction->units->pdata[i] = gp_compile_template_instance(
+                transaction->runtime, change->name, change->text, &change->error);
     }
 }
 

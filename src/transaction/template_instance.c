@@ -11,18 +11,21 @@ static GPtrArray *candidates_for(plugin_runtime *runtime, const char *name) {
     GP_LOCK_SCOPE(&runtime->lock);
     for (guint i = 1; i < runtime->model->order->len; i++) {
         const gp_unit *unit = runtime->model->order->pdata[i];
-        if (unit->source->dispatcher && unit->source->text)
+        if (unit->source->dispatcher && unit->source->text && !unit->source->ours)
             g_ptr_array_insert(units, strstr(unit->source->text, identifier) ? 0 : -1,
                                gp_unit_copy(unit));
     }
     return units;
 }
 
-gp_unit *gp_compile_template_instance(plugin_runtime *runtime, const char *name, GError **error) {
+gp_unit *gp_compile_template_instance(plugin_runtime *runtime, const char *name, const char *text,
+                                      GError **error) {
     g_autoptr(GError) absent = NULL;
     guint part = 0;
     if (gp_image_find_kernel(runtime->device->live->image, name, &part, &absent))
         return NULL;
+    if (text)
+        return gp_unit_compile_ours(runtime->toolchain, name, text, error);
     g_autoptr(GPtrArray) units = candidates_for(runtime, name);
     for (guint i = 0; i < units->len; i++) {
         g_autoptr(GError) failure = NULL;

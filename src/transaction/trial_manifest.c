@@ -123,7 +123,8 @@ char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_
     }
     for (guint i = 1; i < model->order->len; i++) {
         const gp_unit *each = model->order->pdata[i];
-        if (!(each->source->dispatcher ? dispatcher : g_ptr_array_find(units, each, NULL)))
+        if (each->source->ours ||
+            !(each->source->dispatcher ? dispatcher : g_ptr_array_find(units, each, NULL)))
             continue;
         if (each->source->program) {
             if (!g_strv_contains(gp_strings_vector(programs), each->source->path))

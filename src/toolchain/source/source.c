@@ -102,6 +102,7 @@ gp_source *gp_source_new(const gp_change *change, GHashTable *interfaces,
 gp_source *gp_source_with_options(const gp_source *source, const plugin_load_options *options) {
     gp_source *copy =
         new_source(source->dispatcher, source->name, source->path, source->directory, *options);
+    copy->ours = source->ours;
     copy->text = g_strdup(source->text);
     copy->code = source->code ? g_bytes_ref(source->code) : NULL;
     copy->code_kind = source->code_kind;

@@ -25,7 +25,7 @@ void gp_interface_unref(gp_interface *interface);
 
 typedef struct gp_source {
     gboolean dispatcher;
-    gboolean ours; // runtime_kernels/builtin.cu
+    gboolean ours; // runtime_kernels/builtin.cu, or a kernel for arrays
     char *name;
     char *path;   // NULL for source in memory
     char *text;   // NULL for compiled code,
