@@ -58,6 +58,10 @@ PLUGIN_API plugin_status plugin_submit(plugin_runtime *runtime, plugin_stream st
 // The kernel in this generation, or NULL on failure. A graph that captures it keeps it loaded.
 PLUGIN_API struct CUfunc_st *plugin_work_function(plugin_work *work, plugin_kernel *kernel);
 
+// The same for one launch, made in this callback, that is not cooperative. It may be a specialised
+// kernel: see plugin_auto_inline().
+PLUGIN_API struct CUfunc_st *plugin_work_launch_function(plugin_work *work, plugin_kernel *kernel);
+
 // For before a call that may wait for running kernels: has the persistent ones parked. False on
 // failure.
 PLUGIN_API bool plugin_work_park(plugin_work *work);

@@ -24,7 +24,7 @@ typedef struct plugin_slot_info {
     const char *interface; // the type, such as "void(Neuron&, float)"
     const char *target;    // what a named slot or an instance refers to; otherwise NULL
     plugin_form form;
-    const char *reason; // why a slot marked inline stays on the table; otherwise NULL
+    const char *reason; // why a slot that was to be inlined stays on the table; otherwise NULL
 
     // The rest describes the function that a call reaches, and is zero for an empty named slot.
     const char *plugin;

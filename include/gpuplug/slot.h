@@ -43,15 +43,25 @@ PLUGIN_API plugin_status plugin_instantiate(plugin_runtime *runtime, const char 
                                             const char *function, const plugin_pair *parameters,
                                             plugin_slot *slot, plugin_error **error);
 
-// Marks a named slot to be inlined into the dispatcher's kernels, or takes the mark away. The slot
-// serves through the table until a generation with its function inlined has been built in the
-// background. plugin_list() shows which form runs, and why.
+// Turns automatic inlining on or off. A kernel that is launched twice with the same functions bound
+// to its PLUGIN_SLOTs is then built in the background with those inlined, and later launches with
+// these bindings run that. Its results may differ in their last bits. Until this is called, it is
+// on for the operations of array.h and in a program that is linked with gpuplug-cudart, and
+// otherwise off. Without a GPU it does nothing.
+PLUGIN_API plugin_status plugin_auto_inline(plugin_runtime *runtime, bool on, plugin_error **error);
+
+// Marks a named slot to be inlined into all of the dispatcher's kernels, or takes the mark away.
+// Unlike automatic inlining, that serves graphs, persistent kernels and kernels that also call
+// through pointers. The slot serves through the table until a generation with its function inlined
+// has been built in the background. plugin_list() shows which form runs, and why.
 PLUGIN_API plugin_status plugin_inline(plugin_runtime *runtime, const char *name, bool wanted,
                                        plugin_error **error);
 
 // Waits until every marked slot runs inlined or is known not to be inlinable. With `manual_commit`
 // it waits until that generation, or another change ahead of it, is ready for
-// plugin_commit_pending().
+// plugin_commit_pending(). With automatic inlining, it does the same for every kernel that has been
+// launched even once: for its named slots as they are bound now, or the functions that an
+// operation has had.
 PLUGIN_API plugin_status plugin_wait_inlined(plugin_runtime *runtime, plugin_error **error);
 
 #endif

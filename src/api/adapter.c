@@ -1,6 +1,7 @@
 // What a library needs to run a program's own device code through gpuplug.
 #include "api/kernel_handle.h"
 #include "background/inliner.h"
+#include "background/specialiser.h"
 #include "background/watcher.h"
 #include "base/escape.h"
 #include "base/sized.h"
@@ -103,7 +104,7 @@ plugin_status plugin_submit(plugin_runtime *runtime, plugin_stream stream,
     return gp_finish_call(runtime, failure, error);
 }
 
-struct CUfunc_st *plugin_work_function(plugin_work *work, plugin_kernel *kernel) {
+static CUfunction choose_function(plugin_work *work, const plugin_kernel *kernel, gboolean once) {
     gp_submission *submission = &work->submission;
     if (!work->in_stream)
         return gp_kernel_function(kernel->kernel, &submission->scope, work->error);
@@ -111,7 +112,16 @@ struct CUfunc_st *plugin_work_function(plugin_work *work, plugin_kernel *kernel)
         return NULL;
     if (submission->capture)
         submission->capture->adopted = true;
-    return gp_kernel_begin_launch(kernel->kernel, submission, &work->first_launches, work->error);
+    return gp_kernel_begin_launch(kernel->kernel, submission, once, &work->first_launches,
+                                  work->error);
+}
+
+struct CUfunc_st *plugin_work_function(plugin_work *work, plugin_kernel *kernel) {
+    return choose_function(work, kernel, FALSE);
+}
+
+struct CUfunc_st *plugin_work_launch_function(plugin_work *work, plugin_kernel *kernel) {
+    return choose_function(work, kernel, TRUE);
 }
 
 bool plugin_work_park(plugin_work *work) {
@@ -147,6 +157,7 @@ void plugin_runtime_stop(plugin_runtime *runtime) {
     gp_runtime_stop(runtime);
     gp_watcher_join(runtime->watcher);
     gp_inliner_join(runtime->inliner);
+    gp_specialiser_join(runtime->specialiser);
 }
 
 plugin_status plugin_fail(plugin_status status, const char *message, plugin_error **error) {

@@ -1,5 +1,6 @@
 // A runtime's start and end.
 #include "background/inliner.h"
+#include "background/specialiser.h"
 #include "background/watcher.h"
 #include "live/startup.h"
 #include "transaction/pipeline.h"
@@ -17,6 +18,7 @@ static gboolean watch_paths(plugin_runtime *runtime, GError **error) {
 
 static gboolean start_threads(plugin_runtime *runtime, GError **error) {
     runtime->inliner = gp_inliner_new(runtime);
+    runtime->specialiser = gp_specialiser_new(runtime);
     runtime->watcher = gp_watcher_new(runtime, error);
     return runtime->watcher && watch_paths(runtime, error);
 }
@@ -44,6 +46,7 @@ void plugin_runtime_destroy(plugin_runtime *runtime) {
     plugin_transaction_drop(gp_queue_take_pending(runtime));
     gp_watcher_free(runtime->watcher);
     gp_inliner_free(runtime->inliner);
+    gp_specialiser_free(runtime->specialiser);
     gp_runtime_free(runtime);
 }
 

@@ -1,6 +1,8 @@
 // Finding, binding and inlining slots.
 #include "api/one_item.h"
 #include "background/inliner.h"
+#include "background/specialiser.h"
+#include "device/gpu/specialised.h"
 #include "live/function_pointer.h"
 #include "live/rebind.h"
 
@@ -79,11 +81,20 @@ plugin_status plugin_inline(plugin_runtime *runtime, const char *name, bool want
     return gp_commit_if(plugin_transaction_inline(one, name, wanted, error), one, error);
 }
 
+plugin_status plugin_auto_inline(plugin_runtime *runtime, bool on, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
+    if (runtime->device->kind == PLUGIN_DEVICE_GPU)
+        gp_specialised_switch((gp_gpu *)runtime->device, on);
+    return PLUGIN_OK;
+}
+
 plugin_status plugin_wait_inlined(plugin_runtime *runtime, plugin_error **error) {
     GP_REQUIRE(runtime != NULL, error);
     GP_REQUIRE_OWN(runtime, error);
     GError *failure = NULL;
-    if (gp_inliner_wait(runtime->inliner, &failure))
+    if (gp_inliner_wait(runtime->inliner, &failure) &&
+        gp_specialiser_wait(runtime->specialiser, &failure))
         gp_device_check_fault(runtime->device, &failure);
     return gp_finish_call(runtime, failure, error);
 }

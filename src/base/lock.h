@@ -17,6 +17,7 @@ typedef enum gp_rank {
     GP_RANK_HANDLES,
     GP_RANK_GRAPH,
     GP_RANK_KERNEL,
+    GP_RANK_SPECIALISED,
     GP_RANK_GPU,
     GP_RANK_LEAF, // nothing with a rank is taken under it
 } gp_rank;

@@ -160,6 +160,8 @@ static plugin_status create(gp_cudart_device *device, const plugin_runtime_optio
     options.user = device;
     plugin_status status = plugin_runtime_create(&options, &device->runtime, error);
     if (status == PLUGIN_OK)
+        status = plugin_auto_inline(device->runtime, gp_cudart_wants_inlining(), error);
+    if (status == PLUGIN_OK)
         status = load_program(device, error);
     if (status != PLUGIN_OK) {
         plugin_runtime_destroy(device->runtime);

@@ -5,10 +5,16 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *setting(const char *name) {
     const char *value = secure_getenv(name);
     return value && *value ? value : NULL;
+}
+
+bool gp_cudart_wants_inlining(void) {
+    const char *value = setting("GPUPLUG_INLINE");
+    return !value || strcmp(value, "0") != 0;
 }
 
 void gp_cudart_log_event(const plugin_event *event) {

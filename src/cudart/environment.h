@@ -14,4 +14,7 @@ plugin_control *gp_cudart_follow_environment(plugin_runtime *runtime, int ordina
 void gp_cudart_log_event(const plugin_event *event);
 void gp_cudart_log_error(const char *message);
 
+// False under GPUPLUG_INLINE=0.
+bool gp_cudart_wants_inlining(void);
+
 #endif

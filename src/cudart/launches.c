@@ -23,7 +23,10 @@ static cudaError_t call_launch(const void *function, const void *data) {
 }
 
 static cudaError_t submit(const void *function, launch l) {
-    return gp_cudart_with_kernel(function, l.stream, call_launch, &l);
+    const gp_cudart_use use = l.real == real_cudaLaunchCooperativeKernel
+                                  ? GP_CUDART_OCCUPANCY
+                                  : GP_CUDART_ORDINARY_LAUNCH;
+    return gp_cudart_with_kernel(function, l.stream, use, call_launch, &l);
 }
 
 cudaError_t wrap_cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
@@ -84,7 +87,7 @@ cudaError_t wrap_chevrons(const void *handle, dim3 grid, dim3 block, void **argu
         return submit(handle, (launch){real_chevrons, grid, block, arguments, shared, stream});
     const chevrons_launch c = {kernel,
                                {real_cudaLaunchKernel, grid, block, arguments, shared, stream}};
-    return gp_cudart_with_kernel(kernel, stream, call_chevrons, &c);
+    return gp_cudart_with_kernel(kernel, stream, GP_CUDART_ORDINARY_LAUNCH, call_chevrons, &c);
 }
 
 cudaError_t wrap_chevrons_per_thread(const void *kernel, dim3 grid, dim3 block, void **arguments,
@@ -102,9 +105,18 @@ static cudaError_t call_extended(const void *function, const void *data) {
     return real_cudaLaunchKernelExC(l->config, function, l->arguments);
 }
 
+static gp_cudart_use use_of(const cudaLaunchConfig_t *config) {
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++) {
+        if (config->attrs[i].id == cudaLaunchAttributeCooperative &&
+            config->attrs[i].val.cooperative)
+            return GP_CUDART_OCCUPANCY;
+    }
+    return GP_CUDART_ORDINARY_LAUNCH;
+}
+
 cudaError_t wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function,
                                      void **arguments) {
-    return config ? gp_cudart_with_kernel(function, config->stream, call_extended,
+    return config ? gp_cudart_with_kernel(function, config->stream, use_of(config), call_extended,
                                           &(extended_launch){config, arguments})
                   : real_cudaLaunchKernelExC(config, function, arguments);
 }

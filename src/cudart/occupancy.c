@@ -24,7 +24,7 @@ cudaError_t wrap_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blo
                                                                         const void *function,
                                                                         int threads, size_t shared,
                                                                         unsigned flags) {
-    return gp_cudart_with_kernel(function, PLUGIN_NO_STREAM, ask_blocks,
+    return gp_cudart_with_kernel(function, PLUGIN_NO_STREAM, GP_CUDART_OCCUPANCY, ask_blocks,
                                  &(blocks_query){blocks, threads, shared, flags});
 }
 
@@ -47,7 +47,7 @@ static cudaError_t ask_shared(const void *function, const void *data) {
 
 cudaError_t wrap_cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared, const void *function,
                                                            int blocks, int threads) {
-    return gp_cudart_with_kernel(function, PLUGIN_NO_STREAM, ask_shared,
+    return gp_cudart_with_kernel(function, PLUGIN_NO_STREAM, GP_CUDART_OCCUPANCY, ask_shared,
                                  &(shared_query){shared, blocks, threads});
 }
 
@@ -65,13 +65,13 @@ static cudaError_t ask_clusters(const void *function, const void *data) {
 cudaError_t wrap_cudaOccupancyMaxPotentialClusterSize(int *size, const void *function,
                                                       const cudaLaunchConfig_t *config) {
     return gp_cudart_with_kernel(
-        function, PLUGIN_NO_STREAM, ask_clusters,
+        function, PLUGIN_NO_STREAM, GP_CUDART_OCCUPANCY, ask_clusters,
         &(cluster_query){real_cudaOccupancyMaxPotentialClusterSize, size, config});
 }
 
 cudaError_t wrap_cudaOccupancyMaxActiveClusters(int *count, const void *function,
                                                 const cudaLaunchConfig_t *config) {
     return gp_cudart_with_kernel(
-        function, PLUGIN_NO_STREAM, ask_clusters,
+        function, PLUGIN_NO_STREAM, GP_CUDART_OCCUPANCY, ask_clusters,
         &(cluster_query){real_cudaOccupancyMaxActiveClusters, count, config});
 }

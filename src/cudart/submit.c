@@ -5,6 +5,7 @@
 typedef struct request {
     const void *function;
     plugin_kernel *handle;
+    gp_cudart_use use;
     gp_cudart_call call;
     const void *arguments;
     cudaError_t result;
@@ -12,7 +13,10 @@ typedef struct request {
 
 static bool run(plugin_work *work, void *data) {
     request *r = data;
-    const void *function = r->handle ? plugin_work_function(work, r->handle) : r->function;
+    const void *function = !r->handle ? r->function
+                           : r->use == GP_CUDART_ORDINARY_LAUNCH
+                               ? plugin_work_launch_function(work, r->handle)
+                               : plugin_work_function(work, r->handle);
     if (function)
         r->result = r->call(function, r->arguments);
     return function && !r->result;
@@ -41,14 +45,14 @@ cudaError_t gp_cudart_submit(const gp_cudart_device *device, cudaStream_t stream
     return code;
 }
 
-cudaError_t gp_cudart_with_kernel(const void *function, cudaStream_t stream, gp_cudart_call call,
-                                  const void *arguments) {
+cudaError_t gp_cudart_with_kernel(const void *function, cudaStream_t stream, gp_cudart_use use,
+                                  gp_cudart_call call, const void *arguments) {
     const gp_cudart_kernel *kernel = gp_cudart_find_kernel(function);
     // Without a program, this is where the log says what is missing.
     gp_cudart_device *device = kernel || !gp_cudart_own_program() ? gp_cudart_start_device() : NULL;
     if (!device || !kernel)
         return call(function, arguments);
-    request r = {kernel->host, NULL, call, arguments, cudaSuccess};
+    request r = {kernel->host, NULL, use, call, arguments, cudaSuccess};
     cudaError_t code = gp_cudart_kernel_on(device, kernel, &r.handle);
     if (!code)
         code = gp_cudart_submit(device, stream, run, &r);

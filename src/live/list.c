@@ -1,6 +1,7 @@
 #include "live/list.h"
 
 #include "base/snapshot.h"
+#include "device/gpu/specialised.h"
 #include "toolchain/names.h"
 #include "toolchain/probe.h"
 
@@ -47,8 +48,9 @@ static const plugin_pair *list_parameters(plugin_slot_list *list, const gp_slot 
     return gp_snapshot_pairs(list, pairs);
 }
 
-static const plugin_slot_info *describe(plugin_slot_list *list, const gp_model *model,
+static const plugin_slot_info *describe(plugin_slot_list *list, const plugin_runtime *runtime,
                                         const gp_slot *slot) {
+    const gp_model *model = runtime->model;
     const gp_slot *reached = gp_model_slot(model, slot->target);
     plugin_slot_info info = {
         .slot = slot->number,
@@ -62,6 +64,13 @@ static const plugin_slot_info *describe(plugin_slot_list *list, const gp_model *
         .reason = gp_snapshot_text(list, slot->reason),
         .parameters = list_parameters(list, reached),
     };
+    if (reached && slot->kind == PLUGIN_SLOT_NAMED && !slot->wants_inline &&
+        runtime->device->kind == PLUGIN_DEVICE_GPU) {
+        char *reason = NULL;
+        info.form = gp_specialised_form((gp_gpu *)runtime->device, slot->name, slot->target,
+                                        reached->unit->object, &reason);
+        info.reason = gp_snapshot_own(list, reason);
+    }
     if (reached) {
         info.plugin = gp_snapshot_text(list, reached->unit->source->name);
         info.registers = reached->export->registers;
@@ -83,7 +92,7 @@ plugin_slot_list *gp_list_slots(plugin_runtime *runtime, const char *interface, 
         gp_snapshot_own(made, g_new0(const plugin_slot_info *, slots->len + 1));
     for (guint i = 0; i < slots->len; i++) {
         if (!type || ((const gp_slot *)slots->pdata[i])->type == type)
-            infos[made->count++] = describe(made, runtime->model, slots->pdata[i]);
+            infos[made->count++] = describe(made, runtime, slots->pdata[i]);
     }
     made->slots = infos;
     return made;

@@ -52,7 +52,7 @@ gboolean gp_plan_finish(gp_image *image, const gp_model *model, const gp_source 
         GP_EACH(const gp_declaration, declared,
                 gp_part_form(&g_array_index(image->parts, gp_part, part))->slots) {
             const gp_slot *slot = g_hash_table_lookup(model->slots, declared->name);
-            const gp_numbering numbering = {part, declared->record, slot->number};
+            const gp_numbering numbering = {part, declared->record, declared->name, slot->number};
             g_array_append_val(image->numberings, numbering);
         }
     }

@@ -14,7 +14,11 @@ static GBytes *lto_to_ptx(const gp_toolchain *toolchain, const gp_source *source
 }
 
 gboolean gp_foreign_has_lto(const gp_toolchain *toolchain, const gp_source *source) {
-    g_autoptr(GBytes) ptx = lto_to_ptx(toolchain, source, NULL);
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(gp_piece));
+    g_array_append_val(pieces, ((gp_piece){source->code_kind, source->name, source->code}));
+    // With no kernel to compile, the answer is quick for a large program too.
+    g_autofree char *ptx =
+        gp_toolchain_lto(toolchain, pieces, GP_LINK_UNOPTIMISED, 0, "gpuplug_no_kernel", NULL);
     return ptx != NULL;
 }
 
@@ -35,7 +39,8 @@ static GVariant *assemble(const conversion *c, const char *ptx, const char *cons
         options,
         c->source->constants_in_homes,
         c->source->program ? (const char *const *)c->source->program->kernels : NULL,
-        NULL};
+        NULL,
+        FALSE};
     return gp_toolchain_assemble(c->toolchain, &assembly, c->source->path, error);
 }
 

@@ -81,6 +81,11 @@ gboolean gp_is_device_runtime(const char *symbol) {
            (g_str_has_prefix(symbol, "cuda") && g_ascii_isupper(symbol[strlen("cuda")]));
 }
 
+gboolean gp_is_drivers_name(const char *name) {
+    return name[0] == '.' || g_str_has_prefix(name, "__") || gp_is_device_runtime(name) ||
+           g_str_equal(name, "vprintf") || g_str_equal(name, "malloc") || g_str_equal(name, "free");
+}
+
 gboolean gp_is_slot_stand_in(const char *symbol) {
     return g_str_has_prefix(symbol, "_ZN7gpuplug6detail8resolvedI") && strstr(symbol, "7missingE");
 }

@@ -9,6 +9,11 @@
 #define GP_WRAPPER_START "gpuplug_w"
 enum { GP_TAG_LENGTH = 12 };
 
+// With a slot's name after it, the function that the slot's callers ask for an inlined callee.
+// Objects that were built with the headers of version 1.0 ask the second.
+#define GP_PIN_START "gpuplug_callee_"
+#define GP_FIRST_PIN_START "gpuplug_pin_"
+
 // With a number after it, a variable whose initialiser makes nvcc instantiate a kernel.
 #define GP_KERNEL_VARIABLE "gpuplug_kernel_"
 
@@ -30,6 +35,9 @@ gboolean gp_is_compilers_name(const char *symbol);
 
 // Whether this is a function of the CUDA runtime on the device.
 gboolean gp_is_device_runtime(const char *symbol);
+
+// Whether the driver or the device runtime defines this symbol.
+gboolean gp_is_drivers_name(const char *name);
 
 // Whether this is a function that device.cuh calls in place of a bad slot.
 gboolean gp_is_slot_stand_in(const char *symbol);

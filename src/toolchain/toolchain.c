@@ -89,6 +89,7 @@ GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly
     gp_put_number(&job, "rewrite", assembly->rewrite);
     gp_put_number(&job, "constants_in_homes", assembly->constants_in_homes != FALSE);
     gp_put_number(&job, "prune", assembly->kernels != NULL);
+    gp_put_number(&job, "alone", assembly->alone != FALSE);
     gp_put_texts(&job, "kernels", assembly->kernels);
     gp_put_texts(&job, "held", assembly->held_functions);
     gp_put_texts(&job, "assemble", gp_strings_vector(all));
@@ -106,8 +107,8 @@ GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly
     return g_steal_pointer(&reply);
 }
 
-GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
-                          unsigned flags, unsigned registers, GError **error) {
+static GBytes *run_linker(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
+                          unsigned flags, unsigned registers, const char *kernel, GError **error) {
     g_autoptr(GPtrArray) options = gp_strings_new();
     gp_strings_add(options, "-arch=%s", toolchain->architecture);
     gp_strings_add(options, flags & GP_LINK_DEBUG ? "-g" : "-lineinfo");
@@ -120,6 +121,13 @@ GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces,
     if (flags & GP_LINK_PTX) {
         gp_strings_add(options, "-ptx");
         gp_strings_add(options, "-Xnvvm=--device-c"); // keeps the functions that only plugins call
+    }
+    if (flags & GP_LINK_UNOPTIMISED)
+        gp_strings_add(options, "-O0");
+    if (kernel) {
+        gp_strings_add(options, "-kernels-used=%s", kernel);
+        // Otherwise it takes each constant's initialiser for its value.
+        gp_strings_add(options, "-variables-used=*");
     }
     if (registers)
         gp_strings_add(options, "-maxrregcount=%u", registers);
@@ -139,4 +147,17 @@ GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces,
     g_variant_dict_insert_value(&job, "pieces", g_variant_builder_end(&list));
 
     return gp_toolchain_output(toolchain, &job, "linking", error);
+}
+
+GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
+                          unsigned flags, unsigned registers, GError **error) {
+    return run_linker(toolchain, pieces, count, flags, registers, NULL, error);
+}
+
+char *gp_toolchain_lto(const gp_toolchain *toolchain, const GArray *pieces, unsigned flags,
+                       unsigned registers, const char *kernel, GError **error) {
+    g_autoptr(GBytes) ptx =
+        run_linker(toolchain, (const gp_piece *)(void *)pieces->data, pieces->len,
+                   flags | GP_LINK_LTO | GP_LINK_PTX, registers, kernel, error);
+    return ptx ? g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx)) : NULL;
 }

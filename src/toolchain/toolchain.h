@@ -39,6 +39,7 @@ typedef struct gp_assembly {
     gboolean constants_in_homes;
     const char *const *kernels; // the only ones to keep, or NULL for all
     const gp_source *plugin;    // whose code it is, if it is to be isolated first; or NULL
+    gboolean alone;             // nothing is kept but what `kernels` use
 } gp_assembly;
 
 // Gives an entry for gp_object_new(), or fails as a job does.
@@ -63,10 +64,15 @@ typedef enum gp_link_flags {
     GP_LINK_PTX = 4,            // with LTO: stop at PTX
     GP_LINK_DEVICE_RUNTIME = 8, // the next bits are a gp_arithmetic, for LTO
     GP_LINK_DEBUG = 1 << 16,
+    GP_LINK_UNOPTIMISED = 1 << 17, // with LTO
 } gp_link_flags;
 
 // Runs nvJitLink. `registers` caps what it compiles, unless 0. It fails as a job does.
 GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
                           unsigned flags, unsigned registers, GError **error);
+
+// LTO as far as PTX. It spends no time on other kernels than `kernel`, unless that is NULL.
+char *gp_toolchain_lto(const gp_toolchain *toolchain, const GArray *pieces, unsigned flags,
+                       unsigned registers, const char *kernel, GError **error);
 
 #endif

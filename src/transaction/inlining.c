@@ -4,6 +4,8 @@
 #include "model/plan.h"
 #include "toolchain/compiler/run.h"
 #include "toolchain/link/lto.h"
+#include "toolchain/link/merge.h"
+#include "toolchain/names.h"
 #include "toolchain/object/arithmetic.h"
 
 static gboolean declares(const gp_unit *unit, const gp_slot *slot) {
@@ -22,16 +24,9 @@ static const char *obstacle(const gp_model *draft, const gp_slot *slot) {
     const gp_slot *target = target_of(draft, slot);
     if (!target)
         return "nothing is bound to it";
-    if (target->export->kernel)
-        return "a kernel is launched, not inlined";
-    if (target->unit->source->dispatcher)
-        return "its function is the dispatcher's own, and only plugins' are inlined";
-    if (target->unit->source->options->share && *target->unit->source->options->share)
-        return "its plugin shares variables with the dispatcher by the option 'share'";
-    if (target->unit->source->options->debug)
-        return "its plugin is compiled for debugging";
-    if (gp_has_parts(target->unit->source))
-        return "its plugin is not one file of source code";
+    const char *plugins = gp_inlining_obstacle(target->unit->source, target->export);
+    if (plugins)
+        return plugins;
     for (guint i = 1; i < draft->order->len; i++) {
         const gp_unit *unit = draft->order->pdata[i];
         if (declares(unit, slot))
@@ -81,24 +76,29 @@ static void keep_on_table(gp_slot *slot, const char *reason) {
 // on the table.
 static void convert(const gp_toolchain *toolchain, const gp_model *draft, const GPtrArray *marked,
                     gp_part *part, const gp_unit *unit) {
+    static const char *const starts[] = {GP_PIN_START, GP_FIRST_PIN_START};
+    g_autoptr(GPtrArray) names = gp_strings_new();
     g_autoptr(GPtrArray) concerned = g_ptr_array_new();
     g_autoptr(GArray) pins = g_array_new(TRUE, FALSE, sizeof(plugin_pair));
     for (guint i = 0; i < marked->len; i++) {
         gp_slot *slot = marked->pdata[i];
         if (slot->pinned && (declares(unit, slot) || target_of(draft, slot)->unit == unit)) {
             g_ptr_array_add(concerned, slot);
-            g_array_append_val(pins,
-                               ((plugin_pair){slot->name, target_of(draft, slot)->export->name}));
+            for (size_t k = 0; k < G_N_ELEMENTS(starts); k++) {
+                gp_strings_add(names, "%s%s", starts[k], slot->name);
+                const plugin_pair pin = {names->pdata[names->len - 1],
+                                         target_of(draft, slot)->export->name};
+                g_array_append_val(pins, pin);
+            }
         }
     }
     if (!concerned->len)
         return;
     g_autoptr(GError) failure = NULL;
-    part->lto =
-        unit->source->dispatcher
-            ? gp_dispatcher_lto(toolchain, unit->source, unit->object, &failure)
-            : gp_plugin_lto(toolchain, unit->source, unit->object,
-                            (const plugin_pair *)(void *)pins->data, &part->wrapped, &failure);
+    if (unit->source->dispatcher)
+        gp_dispatcher_lto(toolchain, part, &failure);
+    else
+        gp_plugin_lto(toolchain, part, (const plugin_pair *)(void *)pins->data, &failure);
     for (guint i = 0; failure && i < concerned->len; i++)
         keep_on_table(concerned->pdata[i], failure->message);
 }

@@ -31,6 +31,7 @@ struct plugin_runtime {
     gp_host_calls host_calls;
     struct gp_watcher *watcher;
     struct gp_inliner *inliner;
+    struct gp_specialiser *specialiser;
     GArray *subscriptions;
 
     gp_mutex event_lock; // keeps the callback from running twice at once

@@ -8,10 +8,10 @@
 // library links the dispatcher's LTO-IR with a strong definition that returns a constant function.
 #if defined(__CUDACC__) && !defined(GPUPLUG_PLUGIN)
 #define GPUPLUG_DEFINE_PIN(name)                                                                   \
-    extern "C" inline __device__ void *gpuplug_pin_##name() {                                      \
+    extern "C" inline __device__ void *gpuplug_callee_##name() {                                   \
         return nullptr;                                                                            \
     }
-#define GPUPLUG_PIN(name) gpuplug_pin_##name
+#define GPUPLUG_PIN(name) gpuplug_callee_##name
 #else
 #define GPUPLUG_DEFINE_PIN(name)
 #define GPUPLUG_PIN(name) ::gpuplug_detail::no_pin
@@ -42,9 +42,13 @@ struct slot_access {
     GPUPLUG_DEVICE static auto resolve() {
 #ifdef __CUDACC__
         if (void *const pinned = Pin()) {
+            // A specialised kernel may run while its slot is rebound, so it is told its entry.
             const gpuplug_entry *const table = state<Name>().table;
+            __builtin_assume(__isGlobal(table));
+            const word told = gpuplug_record_v1<about_slot<Name, Interface>>.second;
+            const unsigned entry = told ? unsigned(told) : table[ref().slot].target;
             return resolved<Interface>{(typename resolved<Interface>::pointer)pinned,
-                                       (const void *)table[table[ref().slot].target].parameters};
+                                       (const void *)table[entry].parameters};
         }
 #endif
         return resolved<Interface>::from(ref().slot);

@@ -2,6 +2,7 @@
 
 #include "device/gpu/persistent.h"
 #include "device/gpu/placement.h"
+#include "device/gpu/specialised.h"
 #include "device/gpu/table.h"
 
 #include <builtin.h>
@@ -188,17 +189,23 @@ static gboolean publish_module(gp_gpu *gpu, gp_module *module, const gp_handover
                           error) ||
         !gp_streams_drain(gpu, TRUE, error) || !start_variables(gpu, module, handover, error) ||
         // Constants are copied out of the old module, so it has to last until here.
-        (old && !GP_CU(gpu, error, EventRecord, old->drained, gpu->stream)) ||
-        !gp_streams_note_commit(gpu, error))
+        (old && !GP_CU(gpu, error, EventRecord, old->drained, gpu->stream)))
         return FALSE;
+    gp_specialised_attach(gpu, module);
+    if (!gp_streams_note_commit(gpu, error)) {
+        gp_specialised_detach(gpu);
+        return FALSE;
+    }
     mark_published(module);
     gp_streams_untrack(gpu);
     module->generation.number = old ? old->generation.number + 1 : 1;
     *left_behind = old ? gp_captures_alive(gpu, old, TRUE) : 0;
-    GP_LOCK_SCOPE(&gpu->lock);
+    gp_mutex_lock(&gpu->lock);
     if (old)
         g_ptr_array_add(gpu->retired, old);
     gpu->device.live = &module->generation;
+    gp_mutex_unlock(&gpu->lock);
+    gp_specialised_sweep(gpu);
     return TRUE;
 }
 
@@ -217,7 +224,8 @@ static gboolean write_update(gp_gpu *gpu, const gp_update *update, const gp_hand
               ? gp_table_install(gpu, module, gpu->larger_table, update->slots, handover, error)
               : gp_table_update(gpu, module, update->slots, handover, error)))
         return FALSE;
-    gpu->larger_table = NULL;
+    if (g_steal_pointer(&gpu->larger_table))
+        gp_specialised_attach(gpu, module);
     // The change has been made, so if no event can stand for it, it is waited for.
     return gp_streams_note_commit(gpu, NULL) || GP_CU(gpu, error, StreamSynchronize, gpu->stream);
 }

@@ -2,6 +2,7 @@
 #include "device/gpu/gpu.h"
 
 #include "base/error.h"
+#include "device/gpu/blocks.h"
 #include "device/gpu/commit.h"
 #include "device/gpu/function_numbers.h"
 #include "device/gpu/homes.h"
@@ -10,6 +11,7 @@
 #include "device/gpu/operations.h"
 #include "device/gpu/persistent.h"
 #include "device/gpu/scratch.h"
+#include "device/gpu/specialised.h"
 #include "device/gpu/streams.h"
 #include "device/gpu/values.h"
 
@@ -73,7 +75,9 @@ static gboolean release_resources(gp_gpu *gpu) {
         gpu->cu.StreamSynchronize(gpu->stream);
     gp_streams_clear(gpu);
     gp_scratch_clear(gpu);
+    gp_specialised_release(gpu);
     const gboolean unused = gp_modules_unload_all(gpu);
+    gp_blocks_release(gpu);
     gp_homes_release(gpu);
     GP_RELEASE(gpu, StreamDestroy, gpu->stream);
     if (unused)
@@ -90,6 +94,8 @@ static void destroy(gp_device *device) {
     if (gpu->shared)
         gp_context_leave(gpu);
     gp_streams_free(gpu->streams);
+    gp_specialised_free(gpu->specialised);
+    g_array_unref(gpu->spare_blocks);
     gp_homes_free(gpu->homes);
     gp_function_numbers_free(gpu->functions);
     g_ptr_array_unref(gpu->retired);
@@ -198,6 +204,8 @@ gp_device *gp_gpu_new(const plugin_runtime_options *options, const plugin_limits
     gpu->streams = gp_streams_new();
     gpu->homes = gp_homes_new();
     gpu->functions = gp_function_numbers_new();
+    gpu->specialised = gp_specialised_new();
+    gpu->spare_blocks = g_array_new(FALSE, FALSE, sizeof(gp_block));
     gpu->retired = g_ptr_array_new();
     gpu->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)gp_kernel_free);
     gpu->scratch = g_ptr_array_new();

@@ -1,6 +1,7 @@
 #include "device/gpu/kernel.h"
 
 #include "base/error.h"
+#include "device/gpu/specialised.h"
 #include "toolchain/names.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ typedef struct resolved {
     plugin_slot target;
     CUfunction function;
     GArray *arguments;
+    gp_profile *profile;  // NULL for a slot's kernel
     atomic_bool accepted; // they are the arguments that the program passes
     atomic_bool launched; // a launch is known not to be the first
 } resolved;
@@ -28,6 +30,7 @@ struct gp_kernel {
     // The closed gate between two generations thus ends all use of the earlier one's records.
     _Atomic(guint64) generation;
     _Atomic(resolved *) latest;
+    _Atomic(guint64) attributes_revision; // 0 if it has none; no two handles have the same
 
     gp_mutex lock; // for the rest
     GArray *attributes;
@@ -67,7 +70,9 @@ const char *gp_kernel_label(const gp_kernel *kernel) {
 }
 
 void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value) {
+    static _Atomic(guint64) revisions;
     GP_LOCK_SCOPE(&kernel->lock);
+    kernel->attributes_revision = ++revisions;
     GP_EACH(attribute, known, kernel->attributes) {
         if (known->name == name) {
             known->value = value;
@@ -105,21 +110,24 @@ static CUfunction fetch(gp_gpu *gpu, const gp_module *module, located place, GEr
     return GP_CU(gpu, error, ModuleGetFunction, &function, module->module, name) ? function : NULL;
 }
 
-static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, located place,
-                          GError **error) {
-    CUfunction function = fetch(kernel->gpu, module, place, error);
-    if (!function)
-        return NULL;
+// The handle's lock is held.
+static gboolean give_attributes(const gp_kernel *kernel, CUfunction function, GError **error) {
     GP_EACH(const attribute, each, kernel->attributes) {
         if (!GP_CU(kernel->gpu, error, FuncSetAttribute, function, (CUfunction_attribute)each->name,
                    each->value)) {
             g_prefix_error(error,
                            "the kernel '%s' cannot keep its attribute %d at %d: ", kernel->name,
                            each->name, each->value);
-            return NULL;
+            return FALSE;
         }
     }
-    return function;
+    return TRUE;
+}
+
+static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, located place,
+                          GError **error) {
+    CUfunction function = fetch(kernel->gpu, module, place, error);
+    return function && give_attributes(kernel, function, error) ? function : NULL;
 }
 
 static gboolean preload(gp_kernel *kernel, const gp_module *module, GError **error) {
@@ -215,6 +223,8 @@ static resolved *look_up(gp_kernel *kernel, gp_context_scope *scope, GError **er
         if (!arguments)
             return NULL;
         found = add_resolved(kernel, target, function, arguments);
+        if (!kernel->slot)
+            found->profile = gp_specialised_profile(kernel->gpu, place.part, place.symbol);
     }
     kernel->latest = found;
     kernel->generation = module->generation.number;
@@ -392,14 +402,55 @@ void gp_note_first_launch(gp_gpu *gpu, CUfunction function) {
     g_hash_table_add(gp_live_module(gpu)->launched, function);
 }
 
-static gboolean enqueue(gp_kernel *kernel, resolved *found, const gp_submission *submission,
-                        const plugin_launch_config *config, void *const *arguments,
-                        GError **error) {
+static gboolean update_attributes(gp_kernel *kernel, gp_specialised_module *module,
+                                  gp_context_scope *scope) {
+    if (G_LIKELY(module->attributes == kernel->attributes_revision))
+        return TRUE;
+    GP_LOCK_SCOPE(&kernel->lock);
+    if (!gp_relax_capture_mode(scope, NULL) || !give_attributes(kernel, module->function, NULL))
+        return FALSE;
+    module->attributes = kernel->attributes_revision;
+    return TRUE;
+}
+
+// Stores the specialised form of the kernel for this launch, or NULL. `slots` is as for
+// gp_specialised_pick(). A first launch that can wait asks for parking.
+static gboolean specialise(gp_kernel *kernel, const resolved *found, gp_submission *submission,
+                           plugin_slot *slots, CUfunction *function, GError **error) {
+    gp_specialised_module *module = found->profile && !submission->capturing
+                                        ? gp_specialised_pick(kernel->gpu, found->profile, slots)
+                                        : NULL;
+    *function = NULL;
+    if (!module || !update_attributes(kernel, module, &submission->scope))
+        return TRUE;
+    if (G_UNLIKELY(module->launch_can_wait)) {
+        if (!gp_context_require_parked(kernel->gpu, error))
+            return FALSE;
+        module->launch_can_wait = false;
+    }
+    *function = module->function;
+    return TRUE;
+}
+
+// A cooperative launch is sized by the occupancy of the generation's kernel.
+static gboolean is_cooperative(const plugin_launch_config *config) {
+    const CUlaunchAttribute *attributes = config->attributes;
+    for (unsigned i = 0; i < config->attribute_count; i++) {
+        if (attributes[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attributes[i].value.cooperative)
+            return TRUE;
+    }
+    return config->cooperative;
+}
+
+// `specialised` is launched instead of the generation's kernel, unless it is NULL.
+static gboolean enqueue(gp_kernel *kernel, resolved *found, CUfunction specialised,
+                        const gp_submission *submission, const plugin_launch_config *config,
+                        void *const *arguments, GError **error) {
     gp_gpu *gpu = kernel->gpu;
-    CUfunction function = found->function;
+    CUfunction function = specialised ? specialised : found->function;
     if (!config->grid[0])
         return TRUE;
-    const gboolean first = !submission->capture && launch_can_wait(gpu, found);
+    const gboolean first = !specialised && !submission->capture && launch_can_wait(gpu, found);
     if (first && !gp_context_require_parked(gpu, error))
         return FALSE;
     unsigned count = 0;
@@ -430,24 +481,43 @@ static gboolean enqueue(gp_kernel *kernel, resolved *found, const gp_submission 
     return FALSE;
 }
 
-CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, GSList **first,
-                                  GError **error) {
+static gboolean enqueue_fastest(gp_kernel *kernel, resolved *found, gp_submission *submission,
+                                const plugin_launch_config *config, void *const *arguments,
+                                plugin_slot *slots, GError **error) {
+    CUfunction specialised = NULL;
+    return (!config->grid[0] || is_cooperative(config) ||
+            specialise(kernel, found, submission, slots, &specialised, error)) &&
+           enqueue(kernel, found, specialised, submission, config, arguments, error);
+}
+
+CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, gboolean once,
+                                  GSList **first, GError **error) {
     gp_gpu *gpu = kernel->gpu;
     resolved *found = resolve(kernel, &submission->scope, error);
-    if (found && !submission->capturing && launch_can_wait(gpu, found)) {
+    CUfunction specialised = NULL;
+    if (!found || (once && !specialise(kernel, found, submission, NULL, &specialised, error)))
+        return NULL;
+    if (!specialised && !submission->capturing && launch_can_wait(gpu, found)) {
         if (!gp_context_require_parked(gpu, error))
             return NULL;
         *first = g_slist_prepend(*first, found->function);
     }
     gp_device_note_launch(&gpu->device, kernel->name);
-    return found ? found->function : NULL;
+    return specialised ? specialised : found->function;
 }
 
 gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
                            const plugin_launch_config *config, void *const *arguments,
                            GError **error) {
     resolved *found = resolve(kernel, &submission->scope, error);
-    return found && enqueue(kernel, found, submission, config, arguments, error);
+    return found && enqueue(kernel, found, NULL, submission, config, arguments, error);
+}
+
+gboolean gp_kernel_enqueue_operation(gp_kernel *kernel, gp_submission *submission,
+                                     const plugin_launch_config *config, void *const *arguments,
+                                     plugin_slot *slots, GError **error) {
+    resolved *found = resolve(kernel, &submission->scope, error);
+    return found && enqueue_fastest(kernel, found, submission, config, arguments, slots, error);
 }
 
 gboolean gp_kernel_launch(gp_kernel *kernel, gp_submission *submission,
@@ -458,7 +528,7 @@ gboolean gp_kernel_launch(gp_kernel *kernel, gp_submission *submission,
         return FALSE;
     if (!passed)
         return check_accepted(kernel, found, error) &&
-               enqueue(kernel, found, submission, config, arguments, error);
+               enqueue_fastest(kernel, found, submission, config, arguments, NULL, error);
 
     void **fitted = g_newa(void *, found->arguments->len + 1);
     guint64 *numbers = g_newa(guint64, found->arguments->len + 1);
@@ -467,5 +537,5 @@ gboolean gp_kernel_launch(gp_kernel *kernel, gp_submission *submission,
         return FALSE;
     if (G_UNLIKELY(!found->accepted) && !passed->kinds)
         accept_if_resized(kernel, found);
-    return enqueue(kernel, found, submission, config, fitted, error);
+    return enqueue_fastest(kernel, found, submission, config, fitted, NULL, error);
 }

@@ -56,10 +56,8 @@ static void unload_unused(gp_gpu *gpu) {
         if (unused)
             g_ptr_array_remove_index(gpu->retired, i - 1);
         gp_mutex_unlock(&gpu->lock);
-        if (unused) {
+        if (unused)
             free_module(gpu, module, TRUE);
-            gp_streams_note_free(gpu);
-        }
     }
     gp_homes_trim(gpu);
 }
@@ -105,22 +103,12 @@ static gboolean make_stack(gp_gpu *gpu, const gp_image *image, gboolean *enough,
     return TRUE;
 }
 
-// The driver supplies printf(), malloc() and launches from the device, and may set up their buffers
-// only at the first launch that needs them.
-static gboolean calls_the_driver(const gp_cubin *linked) {
-    for (guint i = 0; i < linked->count; i++) {
-        if (linked->symbols[i].kind == GP_SYMBOL_FUNCTION && !linked->symbols[i].defined)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean load(gp_gpu *gpu, gp_module *module, GError **error) {
     gp_image *image = module->generation.image;
     gboolean enough_stack = FALSE;
     if (!make_stack(gpu, image, &enough_stack, error))
         return FALSE;
-    if (!enough_stack || calls_the_driver(image->linked))
+    if (!enough_stack || gp_calls_the_driver(image->linked))
         module->launched = g_hash_table_new(NULL, NULL);
     if (!GP_CU(gpu, error, ModuleLoadData, &module->module,
                g_bytes_get_data(image->linked->bytes, NULL)) ||

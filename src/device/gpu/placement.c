@@ -34,7 +34,7 @@ const gp_placed *gp_placed_variable(const gp_module *module, const gp_variable *
 gboolean gp_move_words(gp_gpu *gpu, const gp_placement *placement, const GArray *moves,
                        GError **error) {
     for (size_t done = 0; done < moves->len; done += placement->most_moves) {
-        CUdeviceptr list = placement->scratch;
+        CUdeviceptr list = placement->scratch.address;
         unsigned count = (unsigned)MIN(placement->most_moves, moves->len - done);
         const CUlaunchConfig config = {
             .gridDimX = (count + GP_BLOCK_THREADS - 1) / GP_BLOCK_THREADS,
@@ -237,15 +237,15 @@ gboolean gp_place_module(gp_gpu *gpu, gp_module *module, GError **error) {
     const size_t words_bytes = addresses->loaded_words->len * sizeof(guint64);
     if (!GP_CU(gpu, error, ModuleGetFunction, &placement->move_words, module->module,
                "gpuplug_move_words") ||
-        !GP_CU(gpu, error, MemAlloc, &placement->scratch,
-               moves_bytes + words_bytes + count * sizeof(guint64)))
+        !gp_block_take(gpu, moves_bytes + words_bytes + count * sizeof(guint64),
+                       &placement->scratch, error))
         return FALSE;
-    placement->functions = placement->scratch + moves_bytes + words_bytes;
+    placement->functions = placement->scratch.address + moves_bytes + words_bytes;
 
     g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(gp_word_move));
     const placer p = {gpu, module, addresses, placement, numbers, moves, error};
     // A persistent kernel that resumed first could keep these writes from ever running.
-    return find_storage(&p) && read_loaded_words(&p, placement->scratch + moves_bytes) &&
+    return find_storage(&p) && read_loaded_words(&p, placement->scratch.address + moves_bytes) &&
            fill_storage(&p) && fill_words(&p) && fill_function_table(&p, count) &&
            gp_move_words(gpu, placement, moves, error) &&
            GP_CU(gpu, error, StreamSynchronize, gpu->stream);
@@ -253,7 +253,7 @@ gboolean gp_place_module(gp_gpu *gpu, gp_module *module, GError **error) {
 
 void gp_placement_free(gp_gpu *gpu, gp_placement *placement, gboolean release) {
     if (release)
-        GP_RELEASE(gpu, MemFree, placement->scratch);
+        gp_block_give_back(gpu, placement->scratch);
     GP_EACH(const gp_placed, placed, placement->storage) {
         if (release && placed->home)
             gp_home_give_back(gpu, placed->home);

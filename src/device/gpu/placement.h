@@ -3,6 +3,7 @@
 #ifndef GP_DEVICE_GPU_PLACEMENT_H
 #define GP_DEVICE_GPU_PLACEMENT_H
 
+#include "device/gpu/blocks.h"
 #include "device/gpu/homes.h"
 
 // A pointer in an initialiser, with what it comes to in this module.
@@ -25,7 +26,7 @@ typedef struct gp_placement {
     GArray *storage;       // of gp_placed, as in the image's addresses
     guint64 *words;        // the loaded words
     CUdeviceptr functions; // the table of addresses by number
-    CUdeviceptr scratch;   // for moves, and for the words on their way to the host
+    gp_block scratch;      // for moves, and for the words on their way to the host
     size_t most_moves;
     CUfunction move_words;
 } gp_placement;

@@ -256,19 +256,17 @@ gboolean gp_streams_have_untracked(const gp_gpu *gpu) {
     return gpu->streams->untracked;
 }
 
-void gp_streams_note_free(gp_gpu *gpu) {
-    gpu->streams->untracked = false;
-}
-
 // cuCtxSynchronize() and cuCtxRecordEvent() would destroy another thread's graph capture. Freeing
 // memory waits for all streams too, and does not.
-gboolean gp_streams_wait_for_untracked(gp_gpu *gpu, GError **error) {
+gboolean gp_streams_wait_for_all(gp_gpu *gpu, GError **error) {
     CUdeviceptr memory = 0;
-    if (!gpu->streams->untracked)
-        return TRUE;
-    if (!GP_CU(gpu, error, MemAlloc, &memory, 1) || !GP_CU(gpu, error, MemFree, memory))
+    return GP_CU(gpu, error, MemAlloc, &memory, 1) && GP_CU(gpu, error, MemFree, memory);
+}
+
+gboolean gp_streams_wait_for_untracked(gp_gpu *gpu, GError **error) {
+    if (gpu->streams->untracked && !gp_streams_wait_for_all(gpu, error))
         return FALSE;
-    gp_streams_note_free(gpu);
+    gpu->streams->untracked = false;
     return TRUE;
 }
 

@@ -52,11 +52,12 @@ gboolean gp_refuse_capture(const char *what, GError **error);
 void gp_streams_track(gp_gpu *gpu);
 void gp_streams_untrack(gp_gpu *gpu);
 
-// While work is tracked, these concern what was not. The wait needs persistent kernels parked, and
-// cuMemFree() does as well as it, which the last reports.
+// While work is tracked, these concern what was not. The wait needs persistent kernels parked.
 gboolean gp_streams_have_untracked(const gp_gpu *gpu);
 gboolean gp_streams_wait_for_untracked(gp_gpu *gpu, GError **error);
-void gp_streams_note_free(gp_gpu *gpu);
+
+// Waits for all work in the context, with persistent kernels parked.
+gboolean gp_streams_wait_for_all(gp_gpu *gpu, GError **error);
 
 // While there is a persistent kernel all work is tracked, since a wait for the rest would park it.
 void gp_streams_add_persistent(gp_gpu *gpu, unsigned long long stream_id);

@@ -12,7 +12,7 @@ typedef struct block {
 } block;
 
 struct gp_table {
-    CUdeviceptr memory;
+    gp_block memory;
     guint8 *mirror; // what that will hold once the streams catch up
     size_t size, used;
     guint capacity;
@@ -34,7 +34,7 @@ gp_table *gp_table_new(gp_gpu *gpu, const GArray *slots, GError **error) {
     gp_table table = {.capacity = slots->len + slots->len / 2 + SPARE_SLOTS};
     table.used = table.capacity * sizeof(gpuplug_entry);
     table.size = table.used + parameters + parameters / 2 + SPARE_PARAMETER_BYTES;
-    if (!GP_CU(gpu, error, MemAlloc, &table.memory, table.size))
+    if (!gp_block_take(gpu, table.size, &table.memory, error))
         return NULL;
     table.mirror = g_malloc0(table.size);
     table.parameters = g_new0(block, table.capacity);
@@ -45,7 +45,7 @@ void gp_table_free(gp_gpu *gpu, gp_table *table, gboolean release) {
     while (table) {
         g_autofree gp_table *freed = table;
         if (release)
-            GP_RELEASE(gpu, MemFree, freed->memory);
+            gp_block_give_back(gpu, freed->memory);
         g_free(freed->mirror);
         g_free(freed->parameters);
         table = freed->outgrown;
@@ -61,16 +61,21 @@ gboolean gp_table_has_room(const gp_table *table, const GArray *slots) {
     return slots->len <= table->capacity && used <= table->size;
 }
 
+gpuplug_state gp_table_state(const gp_gpu *gpu, const gp_table *table) {
+    return (gpuplug_state){gp_pointer_at(table->memory.address), gpu->device.signals,
+                           table->capacity};
+}
+
 CUdeviceptr gp_table_target(const gp_table *table, plugin_slot slot) {
-    return table->memory + slot * sizeof(gpuplug_entry) + offsetof(gpuplug_entry, target);
+    return table->memory.address + slot * sizeof(gpuplug_entry) + offsetof(gpuplug_entry, target);
 }
 
 CUdeviceptr gp_table_parameters(const gp_table *table, plugin_slot slot) {
-    return table->memory + table->parameters[slot].offset;
+    return table->memory.address + table->parameters[slot].offset;
 }
 
 void gp_table_note_write(const gp_table *table, CUdeviceptr to, const void *bytes, size_t size) {
-    memcpy(table->mirror + (to - table->memory), bytes, size);
+    memcpy(table->mirror + (to - table->memory.address), bytes, size);
 }
 
 // What the table's memory is to hold.
@@ -86,7 +91,7 @@ static guint8 *lay_out(gp_table *table, const gp_module *module, const GArray *s
         }
         gpuplug_entry entry = {.type = plan->type,
                                .target = handover->targets[slot],
-                               .parameters = room->size ? table->memory + room->offset : 0};
+                               .parameters = room->size ? table->memory.address + room->offset : 0};
         if (plan->export) {
             const guint64 *words =
                 module->placement->words +
@@ -115,11 +120,10 @@ gboolean gp_table_install(gp_gpu *gpu, gp_module *module, gp_table *table, const
     guint8 *contents = lay_out(table, module, slots, handover);
     g_free(table->mirror);
     table->mirror = contents;
-    const gpuplug_state state = {gp_pointer_at(table->memory), gpu->device.signals,
-                                 table->capacity};
+    const gpuplug_state state = gp_table_state(gpu, table);
     CUdeviceptr symbol = 0;
     if (!gp_find_global(gpu, module, "gpuplug_module", &symbol, error) ||
-        !gp_upload(gpu, table->memory, table->mirror, table->size, gpu->stream, error) ||
+        !gp_upload(gpu, table->memory.address, table->mirror, table->size, gpu->stream, error) ||
         !gp_upload(gpu, symbol, &state, sizeof state, gpu->stream, error))
         return FALSE;
     if (table != module->table)
@@ -143,8 +147,8 @@ typedef struct writer {
 static gboolean flush(writer *w) {
     const block run = w->pending;
     w->pending = (block){0};
-    if (!gp_upload(w->gpu, w->table->memory + run.offset, w->contents + run.offset, run.size,
-                   w->gpu->stream, w->error))
+    if (!gp_upload(w->gpu, w->table->memory.address + run.offset, w->contents + run.offset,
+                   run.size, w->gpu->stream, w->error))
         return FALSE;
     memcpy(w->table->mirror + run.offset, w->contents + run.offset, run.size);
     return TRUE;

@@ -30,4 +30,7 @@ CUdeviceptr gp_table_parameters(const gp_table *table, plugin_slot slot);
 // Tells the table what a stream is about to write to its memory.
 void gp_table_note_write(const gp_table *table, CUdeviceptr to, const void *bytes, size_t size);
 
+// What a module's code finds the table by.
+gpuplug_state gp_table_state(const gp_gpu *gpu, const gp_table *table);
+
 #endif

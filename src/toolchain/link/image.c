@@ -25,7 +25,7 @@ gp_image *gp_image_new(void) {
 
 void gp_image_add_part(gp_image *image, gp_source *source, gp_object *object, gp_types *types) {
     const gp_part part = {gp_source_ref(source), gp_object_ref(object),
-                          types ? gp_types_ref(types) : NULL, NULL, NULL};
+                          .types = types ? gp_types_ref(types) : NULL};
     g_array_append_val(image->parts, part);
 }
 

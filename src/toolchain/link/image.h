@@ -15,6 +15,7 @@ typedef struct gp_slot_plan {
 typedef struct gp_numbering {
     guint part;
     const char *record;
+    const char *name;
     plugin_slot slot;
 } gp_numbering;
 

@@ -5,7 +5,6 @@
 #include "toolchain/link/register_map.h"
 #include "toolchain/names.h"
 #include "toolchain/nvidia_log.h"
-#include "toolchain/object/arithmetic.h"
 
 #include <string.h>
 
@@ -47,11 +46,6 @@ static gboolean collect_offers(const gp_part *part, GHashTable *offers, GError *
     return TRUE;
 }
 
-static gboolean is_drivers(const char *name) {
-    return name[0] == '.' || g_str_has_prefix(name, "__") || gp_is_device_runtime(name) ||
-           g_str_equal(name, "vprintf") || g_str_equal(name, "malloc") || g_str_equal(name, "free");
-}
-
 // A function whose address is taken may have its sizes only in the call graph.
 static gboolean prototypes_agree(const gp_symbol *a, const gp_symbol *b) {
     if (a->prototype && b->prototype)
@@ -80,7 +74,7 @@ static gboolean check_uses(const gp_part *part, GHashTable *offers, unsigned *fl
         if (gp_is_device_runtime(symbol->name))
             *flags |= GP_LINK_DEVICE_RUNTIME;
         const definition *offer = g_hash_table_lookup(offers, symbol->name);
-        if (!offer && !is_drivers(symbol->name))
+        if (!offer && !gp_is_drivers_name(symbol->name))
             return refuse(part, symbol, error,
                           "is used, but defined neither here nor in the dispatcher");
         if (offer && !declarations_agree(symbol, offer->symbol))
@@ -179,66 +173,6 @@ static void explain_refusal(const gp_toolchain *toolchain, const GArray *parts, 
     blame_registers(parts, log, blame);
     g_autofree char *said = gp_rewrite_tool_log(log);
     gp_fail(error, PLUGIN_ERROR_SOURCE, "it cannot be linked:\n%s", said);
-}
-
-static void explain_failure(const GError *failure, GError **error) {
-    g_autofree char *said = gp_rewrite_tool_log(failure->message);
-    gp_fail(error, gp_error_status(failure), "it cannot be linked:\n%s", said);
-}
-
-// The result goes through PTX, since that is where variables get their homes.
-gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, unsigned registers,
-                         GError **error) {
-    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(gp_piece));
-    unsigned flags = GP_LINK_LTO | GP_LINK_PTX;
-    gp_rewrite how = GP_REWRITE_CONSTANT_WORDS;
-    g_autoptr(GPtrArray) held = g_ptr_array_new();
-    g_autoptr(GPtrArray) kernels = gp_strings_new();
-    gboolean program = FALSE;
-    gboolean constants = FALSE;
-    GP_EACH(const gp_part, part, parts) {
-        const gp_piece piece = {part->source->code ? part->source->code_kind : GP_CODE_LTO_IR,
-                                part->source->name, part->lto};
-        if (!part->lto)
-            continue;
-        flags |= gp_arithmetic_of(part->source);
-        program |= part->source->program != NULL;
-        constants |= part->source->constants_in_homes;
-        GP_EACH(const gp_kernel_name, kernel, gp_part_form(part)->kernels)
-            g_ptr_array_add(kernels, gp_without_suffix(kernel->symbol->name));
-        for (char **name = part->source->held_functions; name && *name; name++)
-            g_ptr_array_add(held, *name);
-        how = MAX(how, part->object->rewritten ? gp_toolchain_rewrite(toolchain, part->source)
-                                               : GP_REWRITE_NOTHING);
-        g_array_append_val(pieces, piece);
-    }
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GBytes) ptx = gp_toolchain_link(toolchain, (const gp_piece *)(void *)pieces->data,
-                                              pieces->len, flags, registers, &failure);
-    g_autofree char *text =
-        ptx ? g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx)) : NULL;
-    g_autofree char *cap = g_strdup_printf("-maxrregcount=%u", registers);
-    const char *const options[] = {"-lineinfo", cap,
-                                   flags & GP_ARITHMETIC_NO_FMA ? "-fmad=false" : NULL, NULL};
-    const gp_assembly assembly = {text,
-                                  how,
-                                  "",
-                                  gp_strings_vector(held),
-                                  options,
-                                  constants,
-                                  program ? gp_strings_vector(kernels) : NULL,
-                                  NULL};
-    g_autoptr(GVariant) entry =
-        text ? gp_toolchain_assemble(toolchain, &assembly, "linking", &failure) : NULL;
-    if (!entry) {
-        explain_failure(failure, error);
-        return NULL;
-    }
-    if (gp_get_text(entry, "plain")) {
-        gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "%s", gp_get_text(entry, "plain"));
-        return NULL;
-    }
-    return gp_object_new(entry, NULL, error);
 }
 
 gp_cubin *gp_link(const gp_toolchain *toolchain, const GArray *parts, const gp_object *merged,

@@ -14,6 +14,7 @@ typedef struct gp_part {
     // Set for a part that goes through LTO, and is linked within the merged object.
     GBytes *lto;
     gp_object *wrapped; // a plugin's symbols there, which differ from the object's
+    gboolean exposed;   // a plugin's names there are its own, so they may clash with others
 } gp_part;
 
 // The object that has the part's symbols under the names that they have in the link, suffix aside.
@@ -28,11 +29,6 @@ typedef struct gp_link_blame {
     gboolean constants; // it has run out of constant memory
     unsigned registers; // if not 0, the cap under which that source would fit its callers
 } gp_link_blame;
-
-// Optimises the parts that have LTO-IR as one object, with at most `registers` in a function. They
-// must have the same gp_arithmetic, and be all rewritten or all plain.
-gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, unsigned registers,
-                         GError **error);
 
 // Checks what the linker would let through, such as a symbol that is defined twice or declared with
 // another size, and links. `merged` is the result of gp_link_merge(), if any part has LTO-IR.

@@ -1,18 +1,27 @@
-// The forms of loaded code from which a generation with inlined slots is linked. A failure's
-// message says why that code cannot be inlined.
+// The LTO-IR of loaded code, from which inlined code is linked. A failure's message says why that
+// code cannot be inlined.
 #ifndef GP_TOOLCHAIN_LINK_LTO_H
 #define GP_TOOLCHAIN_LINK_LTO_H
 
-#include "toolchain/toolchain.h"
+#include "toolchain/link/link.h"
 
-// A dispatcher's LTO-IR.
-GBytes *gp_dispatcher_lto(const gp_toolchain *toolchain, const gp_source *source,
-                          const gp_object *object, GError **error);
+// Sets a dispatcher part's `lto`.
+gboolean gp_dispatcher_lto(const gp_toolchain *toolchain, gp_part *part, GError **error);
 
-// A plugin's LTO-IR, with a pin for each of `pins`, which pair a named slot with an export.
-// `wrapped` gets the description of that form, whose symbols differ from the object's.
-GBytes *gp_plugin_lto(const gp_toolchain *toolchain, const gp_source *source,
-                      const gp_object *object, const plugin_pair *pins, gp_object **wrapped,
-                      GError **error);
+// Sets a plugin part's `lto`, `wrapped` and `exposed`. Each of `pins` pairs the name of a function
+// to define with the export that it is to return.
+gboolean gp_plugin_lto(const gp_toolchain *toolchain, gp_part *part, const plugin_pair *pins,
+                       GError **error);
+
+static inline gp_piece gp_lto_piece(const gp_part *part) {
+    return (gp_piece){part->source->code ? part->source->code_kind : GP_CODE_LTO_IR,
+                      part->source->name, part->lto};
+}
+
+// Fails with the linker's or the assembler's `failure`, in the users' terms.
+gboolean gp_fail_to_link(const GError *failure, GError **error);
+
+// Why no kernel can have this export of `source` inlined, or NULL.
+const char *gp_inlining_obstacle(const gp_source *source, const gp_export *export);
 
 #endif

@@ -437,3 +437,11 @@ void gp_cubin_free(gp_cubin *cubin) {
     g_bytes_unref(cubin->bytes);
     g_free(cubin);
 }
+
+gboolean gp_calls_the_driver(const gp_cubin *cubin) {
+    for (guint i = 0; i < cubin->count; i++) {
+        if (cubin->symbols[i].kind == GP_SYMBOL_FUNCTION && !cubin->symbols[i].defined)
+            return TRUE;
+    }
+    return FALSE;
+}

@@ -58,6 +58,10 @@ gp_cubin *gp_cubin_read(GBytes *bytes, GError **error);
 void gp_cubin_free(gp_cubin *cubin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_cubin, gp_cubin_free)
 
+// The driver supplies printf(), malloc() and launches from the device, and may set up their buffers
+// only at the first launch that needs them. The cubin must have no other undefined functions.
+gboolean gp_calls_the_driver(const gp_cubin *cubin);
+
 // Opens any ELF file for elf_end(), or gives NULL. `bytes` must outlive it.
 struct Elf *gp_elf_open(GBytes *bytes);
 

@@ -13,8 +13,7 @@ static guint64 mix(guint64 hash, const void *bytes, size_t size) {
     return GPUPLUG_HASH_STEP(hash, size);
 }
 
-// Registers, labels and parameters are numbered differently from one compile to the next.
-static gboolean is_numbered(const gp_ptx_token *t) {
+gboolean gp_ptx_is_numbered(const gp_ptx_token *t) {
     if (t->start[0] != '%')
         return t->kind == GP_PTX_NAME && !t->symbol && !gp_ptx_is(t, "WARP_SZ");
     const size_t letters = strspn(t->start, "%pfrdsqh");
@@ -28,7 +27,7 @@ static guint64 hash_text(const gp_ptx_item *it) {
     for (const gp_ptx_token *t = it->tokens.first; t < it->tokens.end; t++) {
         const gboolean register_count =
             t > it->tokens.first + 1 && gp_ptx_is(t - 1, "<") && t[-2].start[0] == '%';
-        if (is_numbered(t)) {
+        if (gp_ptx_is_numbered(t)) {
             char *name = gp_ptx_text(t);
             guint ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(ordinals, name));
             ordinal = ordinal ? ordinal : g_hash_table_size(ordinals) + 1;

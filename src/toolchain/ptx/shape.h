@@ -9,4 +9,8 @@
 // ignores their names, their order and their source lines.
 gp_digest gp_ptx_shape(const gp_ptx_module *m, const gboolean *kept);
 
+// Whether it is a register, a label or a parameter, whose name differs from one compile to the
+// next.
+gboolean gp_ptx_is_numbered(const gp_ptx_token *t);
+
 #endif

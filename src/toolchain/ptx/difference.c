@@ -1,0 +1,133 @@
+#include "toolchain/ptx/difference.h"
+
+#include "base/containers.h"
+#include "toolchain/names.h"
+#include "toolchain/ptx/lines.h"
+#include "toolchain/ptx/shape.h"
+
+#include <string.h>
+
+enum { BEFORE, AFTER, SIDES };
+
+// Two symbols that stand in the same place. Private ones can have other names after a link.
+typedef struct pair {
+    const gp_ptx_symbol *symbols[SIDES];
+} pair;
+
+typedef struct comparison {
+    gp_ptx_module modules[SIDES];
+    const gp_ptx_symbol **partners; // by the index of a symbol before
+    GArray *pairs;                  // in the order in which they were met
+} comparison;
+
+static gboolean is_pin(const gp_ptx_symbol *s) {
+    return g_str_has_prefix(s->name, GP_PIN_START) || g_str_has_prefix(s->name, GP_FIRST_PIN_START);
+}
+
+// FALSE if the two cannot be the same thing.
+static gboolean add_pair(const comparison *c, const gp_ptx_symbol *before,
+                         const gp_ptx_symbol *after) {
+    if (!before->defined || is_pin(before) || g_str_equal(before->name, "gpuplug_module"))
+        return g_str_equal(before->name, after->name);
+    if (c->partners[before->index] != after) {
+        // The linker may fold equal literals, but never splits a symbol.
+        if (c->partners[before->index])
+            return FALSE;
+        c->partners[before->index] = after;
+        g_array_append_val(c->pairs, ((pair){{before, after}}));
+    }
+    return TRUE;
+}
+
+// What decides an item's meaning: a function's instructions and labels, or a variable's type and
+// initialiser.
+static GPtrArray *significant_tokens(const gp_ptx_item *item) {
+    GPtrArray *tokens = g_ptr_array_new();
+    for (gp_ptx_token *t = item->tokens.first; !item->statements && t < item->tokens.end; t++) {
+        if (!gp_ptx_is(t, ".visible") && !gp_ptx_is(t, ".weak"))
+            g_ptr_array_add(tokens, t);
+    }
+    for (guint i = 0; item->statements && i < item->statements->len; i++) {
+        const gp_ptx_statement *each = &g_array_index(item->statements, gp_ptx_statement, i);
+        if (each->kind != GP_PTX_INSTRUCTION && each->kind != GP_PTX_LABEL)
+            continue;
+        for (gp_ptx_token *t = each->tokens.first; t < each->tokens.end; t++)
+            g_ptr_array_add(tokens, t);
+    }
+    return tokens;
+}
+
+static guint ordinal_of(GHashTable *ordinals, const gp_ptx_token *t) {
+    char *name = gp_ptx_text(t);
+    guint ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(ordinals, name));
+    ordinal = ordinal ? ordinal : g_hash_table_size(ordinals) + 1;
+    g_hash_table_insert(ordinals, name, GUINT_TO_POINTER(ordinal));
+    return ordinal;
+}
+
+// If they differ, `where` gets a token of each at the first difference.
+static gboolean are_alike(const comparison *c, pair both, const gp_ptx_token *where[SIDES]) {
+    const gp_ptx_item *first = gp_ptx_definition(&c->modules[BEFORE], both.symbols[BEFORE]);
+    const gp_ptx_item *second = gp_ptx_definition(&c->modules[AFTER], both.symbols[AFTER]);
+    g_autoptr(GPtrArray) before = significant_tokens(first);
+    g_autoptr(GPtrArray) after = significant_tokens(second);
+    g_autoptr(GHashTable) old_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) new_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < MIN(before->len, after->len); i++) {
+        const gp_ptx_token *a = before->pdata[i];
+        const gp_ptx_token *b = after->pdata[i];
+        where[BEFORE] = first->statements ? a : NULL;
+        where[AFTER] = second->statements ? b : NULL;
+        if (!(a->symbol && b->symbol ? add_pair(c, a->symbol, b->symbol)
+              : gp_ptx_is_numbered(a) && gp_ptx_is_numbered(b)
+                  ? ordinal_of(old_names, a) == ordinal_of(new_names, b)
+                  : gp_ptx_same_text(a, b)))
+            return FALSE;
+    }
+    return before->len == after->len;
+}
+
+static gp_location *source_of(const char *ptx, const gp_ptx_token *t) {
+    if (!t)
+        return NULL;
+    unsigned line = 1;
+    for (const char *c = ptx; c < t->start; c++)
+        line += *c == '\n';
+    g_autoptr(GPtrArray) sources = gp_ptx_sources_of(ptx, line);
+    return sources->len ? gp_location_copy(sources->pdata[0]) : NULL;
+}
+
+static gboolean is_root(const gp_ptx_symbol *s) {
+    return s->defined &&
+           (s->kind == GP_PTX_ITEM_KERNEL || !s->local || strstr(s->name, "gpuplug_record"));
+}
+
+gp_ptx_difference gp_ptx_find_difference(const char *before, const char *after) {
+    g_auto(gp_ptx_module) first = gp_ptx_read(before);
+    g_auto(gp_ptx_module) second = gp_ptx_read(after);
+    g_autofree const gp_ptx_symbol **partners =
+        g_new0(const gp_ptx_symbol *, first.symbols->len + 1);
+    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(pair));
+    const comparison c = {{first, second}, partners, pairs};
+    for (guint i = 0; i < first.symbols->len; i++) {
+        const gp_ptx_symbol *s = first.symbols->pdata[i];
+        const gp_ptx_symbol *namesake = g_hash_table_lookup(second.by_name, s->name);
+        if (is_root(s) && namesake)
+            add_pair(&c, s, namesake);
+    }
+    for (guint i = 0; i < pairs->len; i++) {
+        const pair both = g_array_index(pairs, pair, i);
+        const gp_ptx_token *where[SIDES] = {NULL};
+        if (!are_alike(&c, both, where))
+            return (gp_ptx_difference){g_strdup(both.symbols[BEFORE]->name),
+                                       source_of(before, where[BEFORE]),
+                                       source_of(after, where[AFTER])};
+    }
+    return (gp_ptx_difference){0};
+}
+
+void gp_ptx_difference_clear(gp_ptx_difference *difference) {
+    g_free(difference->symbol);
+    g_free(difference->before);
+    g_free(difference->after);
+}
