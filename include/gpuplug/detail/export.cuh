@@ -42,6 +42,9 @@ struct referent<T &> : declared<T> {};
 template <class T>
 struct referent<T &&> : declared<T> {};
 
+template <class T>
+using untyped_address = void *;
+
 #ifdef GPUPLUG_TWIN
 template <class R, class... A, size_t... I>
 void apply_to(tag<R(A...)>, std::index_sequence<I...>, void (*function)(), const void *parameters,
@@ -100,6 +103,21 @@ struct exporter<R(A...)> {
         using P = decltype(parameters_of(F));
         return direct<F>{static_cast<const P *>(parameters)}(static_cast<A &&>(a)...);
     }
+
+#ifdef GPUPLUG_WRAPPER
+    // For the kernels for arrays. They have stand-ins for the user's types, and the optimiser does
+    // not inline a call whose types are not the function's very own.
+    template <auto F>
+    GPUPLUG_DEVICE static void call_by_address(untyped_address<A>... a, void *result,
+                                               const void *parameters) {
+        if constexpr (is_void<R>) {
+            call<F>(*static_cast<type_in<referent<A>> *>(a)..., parameters);
+        } else {
+            const R value = call<F>(*static_cast<type_in<referent<A>> *>(a)..., parameters);
+            memcpy(result, &value, sizeof value);
+        }
+    }
+#endif
 
     template <auto F, class Loop, class LoopSignature>
     struct looped;
@@ -194,6 +212,10 @@ struct about_export {
 #ifdef GPUPLUG_WRAPPER
     friend __device__ void *gpuplug_exported(export_called<Name>) {
         return (void *)first;
+    }
+
+    friend __device__ void *gpuplug_exported_by_address(export_called<Name>) {
+        return (void *)&exporter<Signature>::template call_by_address<F>;
     }
 #endif
 };

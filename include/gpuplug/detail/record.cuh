@@ -33,6 +33,7 @@ inline namespace GPUPLUG_JOIN(GPUPLUG_WRAPPER, _names) {
 template <class Name>
 struct export_called {
     friend __device__ void *gpuplug_exported(export_called);
+    friend __device__ void *gpuplug_exported_by_address(export_called);
 };
 #endif
 

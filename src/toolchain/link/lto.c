@@ -139,13 +139,19 @@ static void rename_c_names(GString *unit, const char *text, const char *wrapper)
     }
 }
 
+// An operation's pins are numbered, and no named slot can be.
+static gboolean is_for_argument(const char *pin) {
+    return g_str_has_prefix(pin, GP_PIN_START) && g_ascii_isdigit(pin[strlen(GP_PIN_START)]);
+}
+
 static void write_pins(GString *unit, const plugin_pair *pins) {
     for (const plugin_pair *pin = pins; pin->name; pin++)
         g_string_append_printf(unit,
                                "extern \"C\" __device__ void *%s() {\n"
-                               "    return gpuplug_exported("
+                               "    return gpuplug_exported%s("
                                "gpuplug_detail::export_called<GPUPLUG_NAME(\"%s\")>{});\n}\n",
-                               pin->name, pin->value);
+                               pin->name, is_for_argument(pin->name) ? "_by_address" : "",
+                               pin->value);
 }
 
 // NULL if a name with C linkage that a macro declares could be missed, and merged without a trace.
