@@ -27,9 +27,9 @@ typedef enum gp_array_access {
 } gp_array_access;
 
 typedef struct gp_array_work {
-    unsigned function, transform; // slots
-    unsigned long long kept;      // how many elements an output has
-    unsigned long long reduced;   // how many are folded into each
+    unsigned slots[2];          // the function, and the transform or 0
+    unsigned long long kept;    // how many elements an output has
+    unsigned long long reduced; // how many are folded into each
 
     // In a map by tiles, the first two axes count tiles, and these are their extents in elements.
     unsigned long long columns, rows;

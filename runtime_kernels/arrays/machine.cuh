@@ -7,12 +7,43 @@
 // It is dynamic, since static shared memory would come out of the budget that the plugins share.
 extern __shared__ __align__(16) char gpuplug_array_shared[];
 
+GPUPLUG_DEFINE_PIN(0)
+GPUPLUG_DEFINE_PIN(1)
+
 namespace gpuplug::arrays {
 
-// Every call of a plugin starts here. `Which` is 0 for the function, and 1 for a transform.
+template <class Signature>
+struct callee;
+
+template <class R, class... A>
+struct callee<R(A...)> {
+    detail::resolved<R(A...)> entry;
+    void *pinned; // in a specialised kernel, the export's call_by_address
+
+    GPUPLUG_DEVICE R operator()(A... a) const {
+        if (!pinned)
+            return entry(a...);
+        const auto call = (void (*)(detail::untyped_address<A>..., void *, const void *))pinned;
+        if constexpr (detail::is_void<R>) {
+            call((void *)&a..., nullptr, entry.parameters);
+        } else {
+            alignas(R) char result[sizeof(R)];
+            call((void *)&a..., result, entry.parameters);
+            return *reinterpret_cast<R *>(result);
+        }
+    }
+};
+
+// Every call of a plugin starts here. `Which` is 0 for the function, and 1 for a transform. A
+// specialised kernel is given the function's entry in place of its slot.
 template <int Which, class Signature>
-GPUPLUG_DEVICE detail::resolved<Signature> operation_callee(unsigned slot) {
-    return detail::resolved<Signature>::from(slot);
+GPUPLUG_DEVICE callee<Signature> operation_callee(unsigned slot) {
+    void *const pinned = Which ? GPUPLUG_PIN(1)() : GPUPLUG_PIN(0)();
+    if (!pinned)
+        return {detail::resolved<Signature>::from(slot), nullptr};
+    const gpuplug_entry *const table = detail::state<Signature>().table;
+    __builtin_assume(__isGlobal(table));
+    return {{nullptr, (const void *)table[slot].parameters}, pinned};
 }
 
 GPUPLUG_DEVICE char *shared_memory() {

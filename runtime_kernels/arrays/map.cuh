@@ -44,7 +44,7 @@ GPUPLUG_DEVICE void map_in_order(const parameters<V> &p) {
         if (first + n * step < whole)
             loaded[n].load(p, at[n]);
     }
-    const auto function = operation_callee<0, typename V::function>(p.work.function);
+    const auto function = operation_callee<0, typename V::function>(p.work.slots[0]);
 #pragma unroll
     for (int n = 0; n < V::packets; ++n) {
         if (first + n * step < whole)
@@ -118,7 +118,7 @@ struct tile_share<V, list<O...>> {
             loaded[n] = {};
             (load<O>(n), ...);
         }
-        const auto function = operation_callee<0, typename V::function>(p.work.function);
+        const auto function = operation_callee<0, typename V::function>(p.work.slots[0]);
 #pragma unroll
         for (int n = 0; n < V::packets; ++n)
             (exchange<O, true>(n), ...);

@@ -255,9 +255,11 @@ struct packet<V, Width, Inner, list<O...>> : part<O, Width>... {
     static_assert(detail::measure<detail::spelling<interface>>().hash == type,                     \
                   "the kernel would call another interface")
 
-#define GP_ARRAY_KERNEL(name, threads, body, variant)                                              \
-    extern "C" __global__ void __launch_bounds__(threads)                                          \
-        name(const __grid_constant__ gpuplug::arrays::parameters<variant> p) {                     \
+// Launch bounds would lift a specialised kernel's cap on registers, and any count fits these
+// blocks.
+#define GP_ARRAY_KERNEL(name, body, variant)                                                       \
+    extern "C" __global__ void name(                                                               \
+        const __grid_constant__ gpuplug::arrays::parameters<variant> p) {                          \
         gpuplug::arrays::body(p);                                                                  \
     }
 

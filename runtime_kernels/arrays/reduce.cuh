@@ -21,6 +21,14 @@ GPUPLUG_DEVICE T combine(const Function &function, T earlier, T later) {
     return function(earlier, later);
 }
 
+// With `?:` two structs would go to local memory, for one of their addresses to be chosen.
+template <class T>
+GPUPLUG_DEVICE T pick(bool first, T a, T b) {
+    if (first)
+        b = a;
+    return b;
+}
+
 // The value of the lane whose number differs in these bits. The whole warp must call it.
 template <class T>
 GPUPLUG_DEVICE T trade(const T &value, int bits) {
@@ -44,12 +52,11 @@ GPUPLUG_DEVICE void finish(const parameters<V> &p, const Function &function, con
     output[blockIdx.y * p.work.segment_stride] = total;
 }
 
-// Folds a tile into lane 0. Loads are only fast if the lanes read side by side, so a tile is a few
-// rows with one packet for each lane, and its first `filled` packets count. Each row must be folded
-// across the lanes before it meets the next. The rows share that work: neighbours trade until each
-// lane holds a piece of one row only.
-template <int Rows, class Function, class T>
-GPUPLUG_DEVICE T fold_tile(const Function &function, T (&row)[Rows], unsigned filled) {
+// Folds into lane 0 the rows of a tile, in which each lane has one value. Unless it is `Full`, only
+// the first `filled` count. Each row must be folded across the lanes before it meets the next. The
+// rows share that work: neighbours trade until each lane holds a piece of one row only.
+template <bool Full, int Rows, class Function, class T>
+GPUPLUG_DEVICE T fold_rows(const Function &function, T (&row)[Rows], unsigned filled) {
     const unsigned lane = threadIdx.x % GP_ARRAY_WARP;
 #pragma unroll
     for (int distance = 1; distance < Rows; distance *= 2) {
@@ -58,71 +65,88 @@ GPUPLUG_DEVICE T fold_tile(const Function &function, T (&row)[Rows], unsigned fi
 #pragma unroll
         for (int r = 0; r < Rows; r += 2 * distance) {
             const T upper = row[r], lower = row[r + distance];
-            const T given = trade(later ? upper : lower, distance);
-            row[r] = later ? given : upper;
-            if ((r + within) * GP_ARRAY_WARP + lane - within + distance < filled)
-                row[r] = combine(function, row[r], later ? lower : given);
+            const T given = trade(pick(later, upper, lower), distance);
+            row[r] = pick(later, given, upper);
+            if (Full || (r + within) * GP_ARRAY_WARP + lane - within + distance < filled)
+                row[r] = combine(function, row[r], pick(later, lower, given));
         }
     }
     // Along each row, and then from row to row. A lane that has passed its value on is done.
     T value = row[0];
     const unsigned own = lane % Rows * GP_ARRAY_WARP + lane - lane % Rows;
     unsigned done = 0;
-#pragma unroll
-    for (int step = 1; step < GP_ARRAY_WARP; step *= 2) {
-        const bool along = step * Rows < GP_ARRAY_WARP;
-        const int distance = along ? step * Rows : step * Rows / GP_ARRAY_WARP;
+#pragma unroll(Full ? GP_ARRAY_WARP : 1)
+    for (int ahead = Rows; ahead < Rows * GP_ARRAY_WARP; ahead *= 2) {
+        const int distance = ahead < GP_ARRAY_WARP ? ahead : ahead / GP_ARRAY_WARP;
         const T given = trade(value, distance);
         done |= distance;
-        if (!(lane & done) && own + step * Rows < filled)
+        if (!(lane & done) && (Full || own + ahead < filled))
             value = combine(function, value, given);
     }
     return value;
 }
 
-// A warp folds the positions from `start` to `end` into lane 0. With several reduced axes, the
-// first is a whole number of packets.
+// A warp folds `filled` packets from `first` into lane 0. Loads are only fast if the lanes read
+// side by side, so a tile is a few rows with one packet for each lane.
+template <bool Full, int Rows, class V, class Function, class Transform>
+GPUPLUG_DEVICE auto fold_tile(const parameters<V> &p, const Function &function,
+                              const Transform &transform, place<V> at, typename V::position first,
+                              unsigned filled) {
+    const unsigned lane = threadIdx.x % GP_ARRAY_WARP;
+    // A lane that is past the end reads the last packet again. The assembler puts a conditional
+    // load next to its use, where it waits for the one before.
+    packet<V, V::width, V::kept_rank> loaded[Rows];
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) {
+        const unsigned own = r * GP_ARRAY_WARP + lane;
+        at.set_reduced(p, first + (Full ? own : smaller(own, filled - 1)) * V::width);
+        loaded[r].load(p, at);
+    }
+    typename V::result::type row[Rows] = {};
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) {
+        if (!Full && r * GP_ARRAY_WARP + lane >= filled)
+            continue;
+        row[r] = loaded[r].call(transform, 0);
+#pragma unroll
+        for (int i = 1; i < V::width; ++i)
+            row[r] = combine(function, row[r], loaded[r].call(transform, i));
+    }
+    return fold_rows<Full>(function, row, filled);
+}
+
+// A warp folds the positions from `start` to `end` into lane 0: whole tiles, then smaller ones, and
+// last what makes no packet. With several reduced axes, the first is a whole number of packets.
 template <class V, class Function, class Transform>
 GPUPLUG_DEVICE auto fold_span(const parameters<V> &p, const Function &function,
                               const Transform &transform, place<V> at, typename V::position start,
                               typename V::position end) {
     using T = typename V::result::type;
-    using position = typename V::position;
-    constexpr position most = V::packets * GP_ARRAY_WARP;
-    const unsigned lane = threadIdx.x % GP_ARRAY_WARP;
-    const position whole = end - end % V::width;
+    constexpr unsigned tile = V::packets * GP_ARRAY_WARP * V::width;
+    constexpr int few_rows = V::packets < 2 ? 1 : 2;
+    const bool first_lane = threadIdx.x % GP_ARRAY_WARP == 0;
+    typename V::position next = start;
     T total{};
+    const auto append = [&](const T &value) {
+        if (first_lane)
+            total = next == start ? value : combine(function, total, value);
+    };
 #pragma unroll 1
-    for (position first = start; first < whole; first += most * V::width) {
-        const unsigned filled = unsigned(smaller((whole - first) / V::width, most));
-        packet<V, V::width, V::kept_rank> loaded[V::packets];
-#pragma unroll
-        for (int r = 0; r < V::packets; ++r) {
-            at.set_reduced(p, first + (r * GP_ARRAY_WARP + lane) * V::width);
-            if (r * GP_ARRAY_WARP + lane < filled)
-                loaded[r].load(p, at);
-        }
-        T row[V::packets] = {};
-#pragma unroll
-        for (int r = 0; r < V::packets; ++r) {
-            if (r * GP_ARRAY_WARP + lane >= filled)
-                continue;
-            row[r] = loaded[r].call(transform, 0);
-#pragma unroll
-            for (int i = 1; i < V::width; ++i)
-                row[r] = combine(function, row[r], loaded[r].call(transform, i));
-        }
-        const T tile = fold_tile(function, row, filled);
-        if (lane == 0)
-            total = first == start ? tile : combine(function, total, tile);
+    for (; end - next >= tile; next += tile)
+        append(fold_tile<true, V::packets>(p, function, transform, at, next, 0));
+#pragma unroll 1
+    while (end - next >= V::width) {
+        const unsigned filled =
+            smaller<unsigned>(unsigned(end - next) / V::width, few_rows * GP_ARRAY_WARP);
+        append(fold_tile<false, few_rows>(p, function, transform, at, next, filled));
+        next += filled * V::width;
     }
 #pragma unroll 1
-    for (position odd = whole; lane == 0 && odd < end; ++odd) {
+    for (; V::width > 1 && first_lane && next < end; ++next) {
         packet<V, 1, V::kept_rank> one;
-        at.set_reduced(p, odd);
+        at.set_reduced(p, next);
         one.load(p, at);
-        const T next = one.call(transform, 0);
-        total = odd == start ? next : combine(function, total, next);
+        append(one.call(transform, 0));
     }
     return total;
 }
@@ -142,12 +166,12 @@ GPUPLUG_DEVICE void reduce_along(const parameters<V> &p) {
     const word start = (blockIdx.y * group + member) * work.span;
     const bool busy = output < work.kept && start < work.reduced;
 
-    const auto function = operation_callee<0, typename V::function>(work.function);
+    const auto function = operation_callee<0, typename V::function>(work.slots[0]);
     place<V> at = {};
     at.set_kept(p, position(output));
     T total{};
     if (busy)
-        total = fold_span(p, function, transform_in<typename V::transform>(work.transform), at,
+        total = fold_span(p, function, transform_in<typename V::transform>(work.slots[1]), at,
                           position(start), position(smaller(start + work.span, work.reduced)));
 
     T *const totals = reinterpret_cast<T *>(shared_memory());
@@ -165,31 +189,40 @@ GPUPLUG_DEVICE void reduce_along(const parameters<V> &p) {
     finish(p, function, at, 0, total);
 }
 
-// A thread folds the positions from `start` to `end`, for each output of a packet.
-template <class V, class Function, class Transform, class T>
-GPUPLUG_DEVICE void fold_column(const parameters<V> &p, const Function &function,
-                                const Transform &transform, place<V> at, typename V::position start,
-                                typename V::position end, T (&totals)[V::width]) {
-#pragma unroll 1
-    for (typename V::position first = start; first < end; first += V::packets) {
-        packet<V, V::width, 0> loaded[V::packets];
+// A thread adds `Rows` positions from `first` to the totals of a packet of outputs, or with `fresh`
+// starts those.
+template <int Rows, class V, class Function, class Transform, class T>
+GPUPLUG_DEVICE void fold_down(const parameters<V> &p, const Function &function,
+                              const Transform &transform, place<V> at, typename V::position first,
+                              bool fresh, T (&totals)[V::width]) {
+    packet<V, V::width, 0> loaded[Rows];
 #pragma unroll
-        for (int r = 0; r < V::packets; ++r) {
-            at.set_reduced(p, first + r);
-            if (first + r < end)
-                loaded[r].load(p, at);
-        }
+    for (int r = 0; r < Rows; ++r) {
+        at.set_reduced(p, first + r);
+        loaded[r].load(p, at);
+    }
 #pragma unroll
-        for (int r = 0; r < V::packets; ++r) {
-            if (first + r >= end)
-                continue;
+    for (int r = 0; r < Rows; ++r) {
 #pragma unroll
-            for (int i = 0; i < V::width; ++i) {
-                const T next = loaded[r].call(transform, i);
-                totals[i] = !r && first == start ? next : combine(function, totals[i], next);
-            }
+        for (int i = 0; i < V::width; ++i) {
+            const T next = loaded[r].call(transform, i);
+            totals[i] = !r && fresh ? next : combine(function, totals[i], next);
         }
     }
+}
+
+template <class V, class Function, class Transform, class T>
+GPUPLUG_DEVICE void fold_column(const parameters<V> &p, const Function &function,
+                                const Transform &transform, const place<V> &at,
+                                typename V::position start, typename V::position end,
+                                T (&totals)[V::width]) {
+    typename V::position next = start;
+#pragma unroll 1
+    for (; end - next >= V::packets; next += V::packets)
+        fold_down<V::packets>(p, function, transform, at, next, next == start, totals);
+#pragma unroll 1
+    for (; V::packets > 1 && next < end; ++next)
+        fold_down<1>(p, function, transform, at, next, next == start, totals);
 }
 
 // For inputs that lie along the first kept axis, which is a whole number of packets; and for short
@@ -206,12 +239,12 @@ GPUPLUG_DEVICE void reduce_across(const parameters<V> &p) {
     const word start = (blockIdx.y * slices + slice) * work.span;
     const bool inside = output < work.kept;
 
-    const auto function = operation_callee<0, typename V::function>(work.function);
+    const auto function = operation_callee<0, typename V::function>(work.slots[0]);
     place<V> at = {};
     at.set_kept(p, position(output));
     T totals[V::width] = {};
     if (inside && start < work.reduced)
-        fold_column(p, function, transform_in<typename V::transform>(work.transform), at,
+        fold_column(p, function, transform_in<typename V::transform>(work.slots[1]), at,
                     position(start), position(smaller(start + work.span, work.reduced)), totals);
 
     // A thread writes its own cells, and only once, so one barrier does for each step.

@@ -4,8 +4,7 @@ enum {
     MOST_PACKETS = 8,
     MOST_CALLS = 32,       // that are unrolled in one step of a thread
     USUAL_CALLS = 16,      // the same, where the bytes in flight allow
-    MAP_BYTES = 64,        // in flight for a thread, which is enough at half occupancy
-    REDUCE_BYTES = 128,    // the same, over which a warp's trading is spread
+    BYTES_IN_FLIGHT = 64,  // for a thread, which is enough at half occupancy
     MOST_TOTAL_BYTES = 64, // of one packet's totals
     MOST_TILED_BYTES = 32, // of one element's inputs, of which a thread holds eight
     SHORTEST_TILED = 16,   // side of an array
@@ -133,7 +132,7 @@ static void choose_map(gp_array_call *call, gp_array_form *form) {
             bytes += form->width * call->operands[i].element->shown.size;
     }
     form->packets = 1;
-    while (form->packets * bytes < MAP_BYTES && form->packets < MOST_PACKETS &&
+    while (form->packets * bytes < BYTES_IN_FLIGHT && form->packets < MOST_PACKETS &&
            (form->packets == 1 || form->packets * form->width < USUAL_CALLS))
         form->packets *= 2;
 }
@@ -156,11 +155,8 @@ static void choose_reduction(const gp_array_call *call, gp_array_form *form) {
     const size_t bytes = MAX(form->width * loaded_bytes(call), along ? total : 0);
     form->packets = MOST_PACKETS;
     while (form->packets > 1 &&
-           (form->packets * bytes > REDUCE_BYTES || form->packets * form->width > MOST_CALLS))
+           (form->packets * bytes > BYTES_IN_FLIGHT || form->packets * form->width > MOST_CALLS))
         form->packets /= 2;
-    // A short row would leave most of a tile empty, and its trading for nothing.
-    if (along && gp_axes_count(&call->reduced) <= (gint64)2 * GP_ARRAY_WARP * form->width)
-        form->packets = MIN(form->packets, 2);
 }
 
 gp_array_variant gp_array_choose(gp_array_call *call) {

@@ -202,7 +202,7 @@ char *gp_array_kernel_source(const gp_array_variant *variant, const char *name) 
                            variant->form.reduced_rank ? "reduce" : "map");
     g_string_append_printf(out, "namespace %s {\n%s}\n%s", space, stand_ins->str, spellings->str);
     g_string_append_printf(out, "namespace %s {\n%s}\n", space, description->str);
-    g_string_append_printf(out, "GP_ARRAY_KERNEL(%s, %u, %s, %s::variant)\n", name,
-                           gp_array_variant_threads(variant), bodies[variant->form.method], space);
+    g_string_append_printf(out, "GP_ARRAY_KERNEL(%s, %s, %s::variant)\n", name,
+                           bodies[variant->form.method], space);
     return g_string_free(out, FALSE);
 }

@@ -11,8 +11,9 @@ enum {
     MOST_SEGMENTS = 16384,
     // A warp takes more tiles once there are blocks enough, but only a few: with spans of 128 KiB,
     // an H200 reads a tenth slower than with 32 KiB.
-    MOST_TILES = 8,
-    FEW_STEPS = 4, // of one thread's loop, which take less time than a launch
+    MOST_TILES = 16,
+    SHORTEST_SLICE = 32, // that pays for being folded with the others
+    FEW_STEPS = 4,       // of one thread's loop, which take less time than a launch
 };
 
 static guint64 divide_up(guint64 a, guint64 b) {
@@ -59,20 +60,20 @@ static grid cut_along(const gp_array_form *form, gboolean last, gp_array_work *w
 
 static grid cut_across(const gp_array_variant *variant, gboolean last, gp_array_work *work) {
     const guint64 packets = work->kept / variant->form.width;
-    const guint64 worthwhile = (guint64)FEW_STEPS * variant->form.packets;
     work->shift = logarithm(MIN(packets, GP_ARRAY_WARP));
     guint64 slices = gp_array_variant_threads(variant) >> work->shift;
     // Slices that would have little to do become columns.
     while (slices > 1 &&
-           work->reduced < slices * (packets >> work->shift >= ENOUGH_BLOCKS ? worthwhile : 2)) {
+           work->reduced <
+               slices * (packets >> work->shift >= ENOUGH_BLOCKS ? SHORTEST_SLICE : 2)) {
         slices /= 2;
         work->shift++;
     }
     const guint64 blocks = divide_up(packets, G_GUINT64_CONSTANT(1) << work->shift);
-    const guint64 segments =
-        last || blocks >= SOME_BLOCKS
-            ? 1
-            : CLAMP(work->reduced / (slices * worthwhile), 1, (guint64)2 * ENOUGH_BLOCKS / blocks);
+    const guint64 segments = last || blocks >= SOME_BLOCKS
+                                 ? 1
+                                 : CLAMP(work->reduced / (slices * SHORTEST_SLICE), 1,
+                                         (guint64)2 * ENOUGH_BLOCKS / blocks);
     work->span = MAX(1, divide_up(work->reduced, segments * slices));
     return (grid){blocks, MAX(1, divide_up(work->reduced, work->span * slices))};
 }
@@ -155,12 +156,9 @@ static gp_array_call *split_off_second(gp_array_call *first, gboolean along, gin
 static void add_passes(gp_array_plan *plan, gp_array_call *call) {
     const gboolean last = plan->count + 1 == GP_MOST_PASSES;
     gp_array_pass *pass = &plan->passes[plan->count++];
-    *pass = (gp_array_pass){.variant = gp_array_choose(call),
-                            .function = call->function.slot,
-                            .transform = call->transform.slot};
+    *pass = (gp_array_pass){.variant = gp_array_choose(call)};
     const gp_array_form *form = &pass->variant.form;
-    gp_array_work work = {.function = pass->function,
-                          .transform = pass->transform,
+    gp_array_work work = {.slots = {call->function.slot, call->transform.slot},
                           .kept = (guint64)gp_axes_count(&call->kept),
                           .reduced = (guint64)gp_axes_count(&call->reduced),
                           .has_initial = call->initial.data != NULL};

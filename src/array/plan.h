@@ -10,7 +10,6 @@ enum { GP_MOST_PASSES = 2 };
 
 typedef struct gp_array_pass {
     gp_array_variant variant;
-    plugin_slot function, transform; // the second is 0 unless this kernel calls one
     unsigned grid[2];
     guint64 *parameters; // the kernel's one argument
     guint64 *partials;   // the word of it that has their address, if there are two passes

@@ -13,7 +13,7 @@ gp_kernel *gp_array_kernel_new(gp_gpu *gpu, const gp_array_variant *variant, con
     return kernel;
 }
 
-// Every launch is made here. The kernel calls the pass's `function` and `transform`, and no other.
+// Every launch is made here.
 static gboolean launch_pass(gp_submission *submission, gp_kernel *kernel, const gp_array_pass *pass,
                             GError **error) {
     const plugin_launch_config config = {
@@ -21,7 +21,9 @@ static gboolean launch_pass(gp_submission *submission, gp_kernel *kernel, const 
         .block = {gp_array_variant_threads(&pass->variant)},
         .shared_bytes = gp_array_variant_shared_bytes(&pass->variant),
     };
-    return gp_kernel_enqueue(kernel, submission, &config, (void *const[]){pass->parameters}, error);
+    gp_array_work *work = (void *)pass->parameters;
+    return gp_kernel_enqueue_operation(kernel, submission, &config, (void *const[]){work},
+                                       work->slots, error);
 }
 
 gboolean gp_arrays_launch(gp_gpu *gpu, const gp_array_plan *plan, gp_kernel *const *kernels,

@@ -89,6 +89,27 @@ static void a_kernel_serves_every_length_function_and_edit(void **state) {
     assert_ptr_not_equal(fake_launched_module(), before);
 }
 
+// Stand-ins must not keep a function from being inlined, or the kernel would be refused.
+static void a_kernel_is_specialised_for_its_functions(void **state) {
+    plugin_runtime *runtime = start_on(*state, REFERENCE_ARCHITECTURE);
+    load_input(runtime, "types.cu");
+    load_input(runtime, "argmax.cu");
+    const char *const names[] = {"scale", "turn", "look_up", "push", "swap", NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        CUmodule modules[2];
+        for (int round = 0; round < 2; round++) {
+            if (names[i])
+                ASSERT_OK(map_row(runtime, names[i], 100));
+            else
+                find_argmax(runtime, (layout){2, {8, 1000}}, 1);
+            modules[round] = fake_launched_module();
+            ASSERT_OK(plugin_wait_inlined(runtime, ERROR));
+        }
+        CHECK(modules[0] != modules[1], "%s is not specialised", names[i] ? names[i] : "argmax");
+    }
+    ASSERT_CHECKS_PASSED();
+}
+
 static char *hash_of(plugin_runtime *runtime) {
     plugin_transaction *transaction = plugin_transaction_new(runtime);
     ASSERT_OK(plugin_transaction_prepare(transaction, ERROR));
@@ -140,6 +161,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(every_kind_of_element_compiles),
         TEST_WITHOUT_RUNTIME(every_method_loads_on_the_oldest_and_the_newest_gpu),
         TEST_WITHOUT_RUNTIME(a_kernel_serves_every_length_function_and_edit),
+        TEST_WITHOUT_RUNTIME(a_kernel_is_specialised_for_its_functions),
         TEST_WITHOUT_RUNTIME(a_kernel_is_no_plugin),
         cmocka_unit_test(nothing_waits_behind_a_persistent_kernel),
     };

@@ -46,7 +46,8 @@ static void *check_access(unsigned long long address, size_t size, size_t alignm
 }
 
 static const plugin_host_function *callee(int which, unsigned slot) {
-    g_assert(slot == (which ? now.pass->transform : now.pass->function));
+    g_assert(slot &&
+             slot == ((const gp_array_work *)(const void *)now.pass->parameters)->slots[which]);
     return &now.functions[which];
 }
 

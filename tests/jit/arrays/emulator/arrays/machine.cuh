@@ -8,10 +8,8 @@
 #include <string.h>
 
 #undef __global__
-#undef __launch_bounds__
 #undef __grid_constant__
 #define __global__
-#define __launch_bounds__(threads)
 #define __grid_constant__
 #define threadIdx (emulated->thread)
 #define blockIdx (emulated->block)
