@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/scalar.h"
 #include "toolchain/names.h"
 
 #include <float.h>
@@ -10,37 +11,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum number_kind { BOOLEAN, SIGNED, UNSIGNED, REAL } number_kind;
-
 // A shape seen as a row of plain numbers.
 typedef struct row {
-    number_kind kind;
+    gp_scalar_kind kind;
     size_t size, count;
     const char *name;
 } row;
 
 static const row scalars[] = {
-    {BOOLEAN, 1, 1, "bool"},
-    {SIGNED, 1, 1, "char"},
-    {SIGNED, 1, 1, "signed char"},
-    {UNSIGNED, 1, 1, "unsigned char"},
-    {UNSIGNED, 1, 1, "uchar"},
-    {SIGNED, 2, 1, "short"},
-    {UNSIGNED, 2, 1, "unsigned short"},
-    {UNSIGNED, 2, 1, "ushort"},
-    {SIGNED, 4, 1, "int"},
-    {UNSIGNED, 4, 1, "unsigned"},
-    {UNSIGNED, 4, 1, "unsigned int"},
-    {UNSIGNED, 4, 1, "uint"},
-    {SIGNED, 8, 1, "long"},
-    {SIGNED, 8, 1, "long long"},
-    {SIGNED, 8, 1, "longlong"},
-    {UNSIGNED, 8, 1, "unsigned long"},
-    {UNSIGNED, 8, 1, "unsigned long long"},
-    {UNSIGNED, 8, 1, "ulong"},
-    {UNSIGNED, 8, 1, "ulonglong"},
-    {REAL, 4, 1, "float"},
-    {REAL, 8, 1, "double"},
+    {GP_BOOLEAN, 1, 1, "bool"},
+    {GP_SIGNED, 1, 1, "char"},
+    {GP_SIGNED, 1, 1, "signed char"},
+    {GP_UNSIGNED, 1, 1, "unsigned char"},
+    {GP_UNSIGNED, 1, 1, "uchar"},
+    {GP_SIGNED, 2, 1, "short"},
+    {GP_UNSIGNED, 2, 1, "unsigned short"},
+    {GP_UNSIGNED, 2, 1, "ushort"},
+    {GP_SIGNED, 4, 1, "int"},
+    {GP_UNSIGNED, 4, 1, "unsigned"},
+    {GP_UNSIGNED, 4, 1, "unsigned int"},
+    {GP_UNSIGNED, 4, 1, "uint"},
+    {GP_SIGNED, 8, 1, "long"},
+    {GP_SIGNED, 8, 1, "long long"},
+    {GP_SIGNED, 8, 1, "longlong"},
+    {GP_UNSIGNED, 8, 1, "unsigned long"},
+    {GP_UNSIGNED, 8, 1, "unsigned long long"},
+    {GP_UNSIGNED, 8, 1, "ulong"},
+    {GP_UNSIGNED, 8, 1, "ulonglong"},
+    {GP_REAL, 2, 1, "__half"},
+    {GP_BFLOAT, 2, 1, "__nv_bfloat16"},
+    {GP_REAL, 4, 1, "float"},
+    {GP_REAL, 8, 1, "double"},
 };
 
 static const char *skip_word(const char *text, const char *word) {
@@ -194,36 +195,6 @@ void gp_value_unref(gp_value *value) {
     g_atomic_rc_box_release_full(value, clear_value);
 }
 
-// GPUs and their hosts are little-endian, so a narrow integer is the start of a wide one.
-static gboolean store(const row *type, long double number, guint8 *to) {
-    if (type->kind == REAL) {
-        const float narrow = (float)number;
-        const double wide = (double)number;
-        memcpy(to, type->size == sizeof narrow ? (const void *)&narrow : &wide, type->size);
-        return type->size != sizeof narrow || !isinf(narrow) || isinf(number);
-    }
-    const int bits = type->kind == BOOLEAN ? 1 : (int)type->size * 8 - (type->kind == SIGNED);
-    const long double end = ldexpl(1, bits);
-    if (!(number == floorl(number) && number < end && number >= (type->kind == SIGNED ? -end : 0)))
-        return FALSE;
-    const guint64 whole = number < 0 ? (guint64)(gint64)number : (guint64)number;
-    memcpy(to, &whole, type->size);
-    return TRUE;
-}
-
-static long double fetch(const row *type, const guint8 *from) {
-    union {
-        guint64 whole;
-        float narrow;
-        double wide;
-    } bits = {0};
-    memcpy(&bits, from, type->size);
-    if (type->kind == REAL)
-        return type->size == sizeof(float) ? bits.narrow : bits.wide;
-    const gboolean negative = type->kind == SIGNED && (from[type->size - 1] & 0x80);
-    return (long double)bits.whole - (negative ? ldexpl(1, (int)type->size * 8) : 0);
-}
-
 static void append_number(GString *text, long double number, gboolean narrow) {
     if (number != 0 && number == floorl(number) &&
         fabsl(number) < ldexpl(1, narrow ? FLT_MANT_DIG : 64)) {
@@ -231,6 +202,22 @@ static void append_number(GString *text, long double number, gboolean narrow) {
         return;
     }
     g_string_append(text, gp_number_format((double)number, narrow ? GP_FLOAT : GP_DOUBLE).text);
+}
+
+// The fewest digits that read back as this half or bfloat16, of which five are always enough.
+static void append_short(GString *text, const row *type, long double number) {
+    static const char *const formats[] = {"%.1g", "%.2g", "%.3g", "%.4g", "%.5g"};
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    double read = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        guint16 bits = 0;
+        read = g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, formats[i], (double)number),
+                              NULL);
+        if (gp_scalar_store(type->kind, type->size, read, &bits) &&
+            gp_scalar_fetch(type->kind, type->size, &bits) == number)
+            break;
+    }
+    append_number(text, read, TRUE);
 }
 
 static GArray *encode_raw(const gp_value *value, const gp_shape *shape, GError **error) {
@@ -259,7 +246,7 @@ GArray *gp_value_encode(const gp_value *value, const gp_shape *shape, GError **e
     g_autofree guint8 *bytes = g_malloc(shape->size);
     for (size_t i = 0; i < type.count; i++) {
         const long double number = g_array_index(value->numbers, long double, i);
-        if (!store(&type, number, bytes + i * type.size)) {
+        if (!gp_scalar_store(type.kind, type.size, number, bytes + i * type.size)) {
             g_autoptr(GString) text = g_string_new(NULL);
             append_number(text, number, FALSE);
             gp_fail(error, PLUGIN_ERROR_ARGUMENT, "has the type %s, which cannot hold %s",
@@ -277,21 +264,24 @@ gp_value *gp_value_decode(const void *bytes, const gp_shape *shape, GError **err
         return NULL;
     gp_value *value = new_numbers();
     for (size_t i = 0; i < type.count; i++)
-        add_number(value, fetch(&type, (const guint8 *)bytes + i * type.size));
+        add_number(value,
+                   gp_scalar_fetch(type.kind, type.size, (const guint8 *)bytes + i * type.size));
     return value;
 }
 
 char *gp_value_format(const gp_value *value, const gp_shape *shape) {
-    row type = {.kind = REAL, .size = sizeof(double)};
+    row type = {.kind = GP_REAL, .size = sizeof(double)};
     if (shape)
         row_of(shape, &type, NULL);
     GString *text = g_string_new(NULL);
     GP_EACH(const long double, number, value->numbers) {
         g_string_append(text, text->len ? ", " : "");
-        if (type.kind == BOOLEAN)
+        if (type.kind == GP_BOOLEAN)
             g_string_append(text, *number != 0 ? "true" : "false");
+        else if (!gp_scalar_is_integer(type.kind) && type.size == sizeof(guint16))
+            append_short(text, &type, *number);
         else
-            append_number(text, *number, type.kind == REAL && type.size == sizeof(float));
+            append_number(text, *number, type.kind == GP_REAL && type.size == sizeof(float));
     }
     return g_string_free(text, FALSE);
 }
@@ -311,7 +301,7 @@ gp_shape gp_shape_of_scalar(const char *type) {
 
 gboolean gp_shape_is_integer(const gp_shape *shape) {
     const row *scalar = scalar_called(shape->element);
-    return scalar && scalar->kind != REAL;
+    return scalar && gp_scalar_is_integer(scalar->kind);
 }
 
 // Before a pointer, "const" qualifies what it points to. A '*' in template arguments is no pointer.

@@ -4,6 +4,7 @@
 #include "toolchain/source/generate.h"
 
 #include <jansson.h>
+#include <string.h>
 
 static json_t *option_as_json(const gp_option *option, const char *field) {
     if (option->type == GP_OPTION_FLAG)
@@ -155,12 +156,13 @@ char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_
 char *gp_trial_checker(const char *call, const gp_interface *interface) {
     json_t *manifest = new_manifest();
     g_autofree char *code =
-        g_strdup_printf("__device__ double " GP_CHECKER "(double gpuplug_slot) {\n"
+        g_strdup_printf("%s%s__device__ double " GP_CHECKER "(double gpuplug_slot) {\n"
                         "    const auto gpuplug_result = %s;\n"
                         "    double gpuplug_bytes = 0;\n"
                         "    memcpy(&gpuplug_bytes, &gpuplug_result, sizeof gpuplug_result);\n"
                         "    return gpuplug_bytes;\n}\n",
-                        call);
+                        strstr(call, "__half") ? "#include <cuda_fp16.h>\n" : "",
+                        strstr(call, "__nv_bfloat16") ? "#include <cuda_bf16.h>\n" : "", call);
     if (interface)
         add_interface(manifest, interface);
     json_array_append_new(json_object_get(manifest, "plugins"),

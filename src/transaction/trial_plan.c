@@ -8,8 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#define REAL_TOLERANCE "1e-5"
-
 static gboolean read_one_number(const char *key, const char *text, long double *number,
                                 GError **error) {
     g_autoptr(gp_value) value = gp_value_from_text(text, error);
@@ -28,7 +26,8 @@ static GArray *number_types(const gp_export *export) {
     if (export->kernel)
         return NULL;
     g_autoptr(GArray) shapes = g_array_new(FALSE, FALSE, sizeof(gp_shape));
-    g_auto(GStrv) types = g_strsplit_set(export->interface, "(,)", 0);
+    g_autofree char *interface = gp_interface_type(export->interface);
+    g_auto(GStrv) types = g_strsplit_set(interface, "(,)", 0);
     for (char **type = types; *type; type++) {
         if (!*g_strstrip(*type))
             continue;
@@ -65,10 +64,11 @@ static void append_real(GString *call, long double number, const gp_shape *type)
 static char *write_call(const gp_export *export, const char *with, gp_shape *result,
                         GError **error) {
     g_autoptr(GArray) types = number_types(export);
+    g_autofree char *interface = gp_interface_type(export->interface);
     if (!types) {
-        g_autofree char *type = gp_interface_type(export->interface);
         gp_fail(error, PLUGIN_ERROR_ARGUMENT,
-                "'%s' is a %s, which numbers cannot check; use 'self_test'", export->name, type);
+                "'%s' is a %s, which numbers cannot check; use 'self_test'", export->name,
+                interface);
         return NULL;
     }
     *result = g_array_index(types, gp_shape, 0);
@@ -84,7 +84,7 @@ static char *write_call(const gp_export *export, const char *with, gp_shape *res
         return NULL;
     }
     g_autoptr(GString) call = g_string_new(NULL);
-    g_string_printf(call, "plugin_ref<%s>{(unsigned)gpuplug_slot}(", export->interface);
+    g_string_printf(call, "plugin_ref<%s>{(unsigned)gpuplug_slot}(", interface);
     for (guint i = 0; i < arguments->numbers->len; i++) {
         const long double number = g_array_index(arguments->numbers, long double, i);
         const gp_shape *type = &g_array_index(types, gp_shape, i + 1);
@@ -101,9 +101,17 @@ static char *write_call(const gp_export *export, const char *with, gp_shape *res
     return g_strconcat(call->str, ")", NULL);
 }
 
+// For a half or a bfloat16 it is one step of the type.
+static const char *default_tolerance(const gp_shape *result) {
+    return gp_shape_is_integer(result)                     ? "0"
+           : g_str_equal(result->element, "__half")        ? "1e-3"
+           : g_str_equal(result->element, "__nv_bfloat16") ? "8e-3"
+                                                           : "1e-5";
+}
+
 static gboolean read_expectation(gp_trial *trial, const plugin_check *check, GError **error) {
     const gboolean integer = gp_shape_is_integer(&trial->result);
-    const char *tolerance = check->tolerance ? check->tolerance : integer ? "0" : REAL_TOLERANCE;
+    const char *tolerance = check->tolerance ? check->tolerance : default_tolerance(&trial->result);
     if (!read_one_number("expect", check->expect, &trial->expected, error) ||
         !read_one_number("tolerance", tolerance, &trial->tolerance, error))
         return FALSE;

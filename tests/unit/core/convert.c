@@ -36,6 +36,42 @@ UNIT_TEST(a_number_that_does_not_fit_is_refused) {
     ASSERT_GIVES(round_trip("1e39", "float", 4, 1), "has the type float, which cannot hold 1e+39");
 }
 
+UNIT_TEST(halves_are_rounded_once_to_the_nearest) {
+    const char *half = "__half{2,2}";
+    ASSERT_GIVES(round_trip("0.1, -0, -inf, nan, 3.14159", half, 10, 5),
+                 "0.1, -0, -inf, nan, 3.14");
+    ASSERT_GIVES(round_trip("2049, 2051, 2049.000001", half, 6, 3), "2048, 2052, 2050");
+    ASSERT_GIVES(round_trip("6e-8, 2e-8", "__half2{4,4}", 4, 1), "6e-08, 0");
+    ASSERT_GIVES(round_trip("65519", half, 2, 1), "65500");
+    ASSERT_GIVES(round_trip("65520", half, 2, 1), "has the type __half, which cannot hold 65520");
+    ASSERT_GIVES(round_trip("257, 1e38", "__nv_bfloat162{4,4}", 4, 1), "256, 1e+38");
+    ASSERT_GIVES(round_trip("3.4e38", "__nv_bfloat16{2,2}", 2, 1),
+                 "has the type __nv_bfloat16, which cannot hold 3.4e+38");
+}
+
+// A bfloat16 is the upper half of a float, and a half's bits make one that is 2^112 too small.
+UNIT_TEST(every_half_has_its_value_and_reads_back) {
+    const gp_shape shapes[] = {{2, 1, "__half{2,2}"}, {2, 1, "__nv_bfloat16{2,2}"}};
+    for (guint32 n = 0; n < 2 * 0x8000; n++) {
+        const gboolean half = n < 0x8000;
+        const guint16 bits = n % 0x8000;
+        if (bits >= (half ? 0x7c00 : 0x7f80))
+            continue;
+        const union {
+            guint32 bits;
+            float value;
+        } wide = {(guint32)bits << (half ? 13 : 16)};
+        g_autoptr(gp_value) value = gp_value_decode(&bits, &shapes[!half], NULL);
+        assert_true(g_array_index(value->numbers, long double, 0) ==
+                    wide.value * (half ? 0x1p112L : 1));
+        g_autofree char *text = gp_value_format(value, &shapes[!half]);
+        g_autoptr(gp_value) read = gp_value_from_text(text, NULL);
+        g_autoptr(GArray) spans = gp_value_encode(read, &shapes[!half], NULL);
+        assert_memory_equal(g_bytes_get_data(g_array_index(spans, gp_span, 0).bytes, NULL), &bits,
+                            sizeof bits);
+    }
+}
+
 UNIT_TEST(malformed_text_is_refused) {
     ASSERT_GIVES(round_trip("1 2", "int", 12, 3), "takes 3 numbers, not 2");
     ASSERT_GIVES(round_trip("", "int", 4, 1), "takes 1 number, not 0");
@@ -86,6 +122,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_come_back_exactly),
         cmocka_unit_test(a_number_that_does_not_fit_is_refused),
+        cmocka_unit_test(halves_are_rounded_once_to_the_nearest),
+        cmocka_unit_test(every_half_has_its_value_and_reads_back),
         cmocka_unit_test(malformed_text_is_refused),
         cmocka_unit_test(a_struct_takes_only_bytes_of_its_size),
         cmocka_unit_test(the_hash_is_of_the_exact_numbers),
