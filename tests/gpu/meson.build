@@ -64,5 +64,8 @@ foreach topic, inputs : stable_topics
     suite: 'gpu', env: gpu_environment, depends: [helper_programs, inputs], timeout: 120,
     priority: 1)
 endforeach
+test('gpu-arrays',
+  executable('gpu-arrays', 'arrays.c', dependencies: [gpu_test_dep, array_test_dep]),
+  suite: 'gpu', env: gpu_environment, depends: helper_programs, timeout: 120)
 test('gpu-cpp_layer', executable('gpu-cpp_layer', 'cpp_layer.cpp', dependencies: gpu_test_dep),
   suite: 'gpu', env: gpu_environment, depends: helper_programs, timeout: 60)

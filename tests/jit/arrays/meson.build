@@ -2,15 +2,16 @@
 array_test_dep = declare_dependency(
   link_with: static_library('array-views', 'views.c', dependencies: support_dep,
     include_directories: public_include),
+  include_directories: include_directories('.'),
   compile_args: '-Wno-missing-field-initializers',
   dependencies: support_dep)
 
 # Each program runs on the twin (suite jit) and on a device (suite gpu).
 computing_topics = ['far_apart', 'maps', 'reductions', 'types']
-foreach topic : computing_topics
+foreach topic : computing_topics + ['changes', 'halves', 'refusals']
   program = executable('arrays-' + topic, topic + '.c', dependencies: [array_test_dep, gpuplug_dep])
-  test('arrays-' + topic, program, suite: 'jit', env: cpu_environment, depends: helper_programs,
-    timeout: 300)
+  test('arrays-' + topic, program, suite: topic == 'changes' ? ['jit', 'threads'] : 'jit',
+    env: cpu_environment, depends: helper_programs, timeout: 300)
   test('arrays-' + topic + '-gpu', program, suite: 'gpu', env: gpu_environment,
     depends: helper_programs, timeout: 120)
 endforeach
