@@ -22,7 +22,7 @@ if nvidia_smi.found()
 endif
 
 bench_baselines = []
-foreach name : ['data', 'inlined', 'reduce']
+foreach name : ['data', 'inlined', 'reduce', 'arrays']
   bench_baselines += custom_target('bench-' + name,
     input: 'baselines' / name + '.cu',
     output: name + '.o',
@@ -53,7 +53,7 @@ bench_harness = static_library('harness', 'baselines/nvrtc.cpp',
   dependencies: bench_dependencies)
 
 bench = executable('bench', 'main.cpp', bench_baselines,
-  'groups/addresses.cpp', 'groups/existing.cpp', 'groups/state.cpp',
+  'groups/addresses.cpp', 'groups/arrays.cpp', 'groups/existing.cpp', 'groups/state.cpp',
   'groups/headers.cpp', 'groups/launch.cpp', 'groups/load.cpp', 'groups/loops.cpp',
   'groups/operations.cpp', 'groups/persistent.cpp', 'groups/scale.cpp', 'groups/watch.cpp',
   link_with: bench_harness,
@@ -81,7 +81,7 @@ alias_target('bench-programs', helper_programs,
 
 # With no GPU in sight, these groups compile and link their device code, and time nothing.
 test('bench-device-code', bench,
-  args: ['--only', 'operations,loops,addresses,launch,state,persistent'],
+  args: ['--only', 'operations,arrays,loops,addresses,launch,state,persistent'],
   env: {'CUDA_VISIBLE_DEVICES': ''},
   depends: helper_programs,
   suite: 'jit',

@@ -43,6 +43,7 @@ Group loops_group();
 Group addresses_group();
 Group state_group();
 Group operations_group();
+Group arrays_group();
 Group headers_group();
 Group load_group();
 Group launch_group();
