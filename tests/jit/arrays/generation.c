@@ -131,6 +131,44 @@ static void a_kernel_is_no_plugin(void **state) {
     assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, ""), 0);
 }
 
+static void a_pending_change_outlasts_a_first_call(void **state) {
+    fake_reset();
+    test_start(*state, PLUGIN_OPTIONS(plugin_runtime_options, .device = PLUGIN_DEVICE_GPU,
+                                      .manual_commit = true));
+    plugin_runtime *runtime = test_runtime(state);
+    test_load_adder(runtime, "first", 1);
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_load(transaction, "second", test_adder("second", 2), NULL, ERROR));
+    ASSERT_OK(plugin_transaction_submit(transaction, NULL, ERROR));
+    ASSERT_OK(map_row(runtime, "first", 100));
+    assert_int_equal(plugin_find(runtime, "second"), 0);
+    bool committed = false;
+    ASSERT_EVENTUALLY(CHECK_OK(plugin_commit_pending(runtime, &committed, ERROR)) && committed);
+    ASSERT_OK(map_row(runtime, "second", 100));
+}
+
+static void *map_in_place(void *data) {
+    const view *v = data;
+    for (int i = 0; i < 20; i++)
+        CHECK_OK(plugin_array_map(v->runtime, plugin_find(v->runtime, "first"), &v->array, 1,
+                                  &v->array, 1, NULL, ERROR));
+    return NULL;
+}
+
+static void threads_that_race_make_one_kernel(void **state) {
+    plugin_runtime *runtime = start_on(*state, REFERENCE_ARCHITECTURE);
+    test_load_adder(runtime, "first", 1);
+    g_autoptr(view) v = view_new(runtime, TYPE(FLOAT, 32), (layout){1, {100}});
+    const uint64_t before = test_generation(runtime);
+    GThread *threads[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        threads[i] = g_thread_new("mapper", map_in_place, v);
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        g_thread_join(threads[i]);
+    ASSERT_CHECKS_PASSED();
+    assert_int_equal(test_generation(runtime), before + 1);
+}
+
 static void nothing_waits_behind_a_persistent_kernel(G_GNUC_UNUSED void **state) {
     fake_reset();
     scene stage = scene_open();
@@ -163,6 +201,8 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(a_kernel_serves_every_length_function_and_edit),
         TEST_WITHOUT_RUNTIME(a_kernel_is_specialised_for_its_functions),
         TEST_WITHOUT_RUNTIME(a_kernel_is_no_plugin),
+        TEST_WITHOUT_RUNTIME(a_pending_change_outlasts_a_first_call),
+        TEST_WITHOUT_RUNTIME(threads_that_race_make_one_kernel),
         cmocka_unit_test(nothing_waits_behind_a_persistent_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

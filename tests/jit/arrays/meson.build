@@ -32,4 +32,4 @@ endif
 test('arrays-generation',
   executable('arrays-generation', 'generation.c', '../faults/scene.c',
     dependencies: [array_test_dep, each_gpu_dep], build_rpath: cuda_lib),
-  suite: 'jit', env: cpu_environment, depends: helper_programs, timeout: 600)
+  suite: ['jit', 'threads'], env: cpu_environment, depends: helper_programs, timeout: 600)
