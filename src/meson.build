@@ -65,7 +65,8 @@ meson.override_find_program('gpuplug', gpuplug_cli)
 
 subdir('cudart')
 
-package = {'VERSION': meson.project_version(), 'INCLUDE_FROM_LIB': include_from_lib, 'AT': '@'}
+package = {'VERSION': meson.project_version(), 'INCLUDE_FROM_LIB': include_from_lib, 'AT': '@',
+           'INLINING_FLAG': inlining_flag}
 foreach file, directory : {'gpuplug.pc': 'pkgconfig', 'gpuplug-cudart.pc': 'pkgconfig',
                            'gpuplugConfig.cmake': 'cmake/gpuplug',
                            'gpuplugConfigVersion.cmake': 'cmake/gpuplug'}

@@ -18,7 +18,7 @@ gboolean gp_foreign_has_lto(const gp_toolchain *toolchain, const gp_source *sour
     g_array_append_val(pieces, ((gp_piece){source->code_kind, source->name, source->code}));
     // With no kernel to compile, the answer is quick for a large program too.
     g_autofree char *ptx =
-        gp_toolchain_lto(toolchain, pieces, GP_LINK_UNOPTIMISED, 0, "gpuplug_no_kernel", NULL);
+        gp_toolchain_lto(toolchain, pieces, GP_LINK_UNOPTIMISED, 0, GP_NO_KERNEL, NULL);
     return ptx != NULL;
 }
 

@@ -89,7 +89,7 @@ GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly
     gp_put_number(&job, "rewrite", assembly->rewrite);
     gp_put_number(&job, "constants_in_homes", assembly->constants_in_homes != FALSE);
     gp_put_number(&job, "prune", assembly->kernels != NULL);
-    gp_put_number(&job, "alone", assembly->alone != FALSE);
+    gp_put_number(&job, "whole", assembly->whole != FALSE);
     gp_put_texts(&job, "kernels", assembly->kernels);
     gp_put_texts(&job, "held", assembly->held_functions);
     gp_put_texts(&job, "assemble", gp_strings_vector(all));

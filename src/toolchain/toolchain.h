@@ -29,7 +29,7 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
 // How the source's PTX is to be rewritten.
 gp_rewrite gp_toolchain_rewrite(const gp_toolchain *toolchain, const gp_source *source);
 
-// PTX on its way to a relocatable cubin.
+// PTX on its way to a cubin, which is relocatable unless it is `whole`.
 typedef struct gp_assembly {
     const char *ptx;
     gp_rewrite rewrite;
@@ -39,7 +39,7 @@ typedef struct gp_assembly {
     gboolean constants_in_homes;
     const char *const *kernels; // the only ones to keep, or NULL for all
     const gp_source *plugin;    // whose code it is, if it is to be isolated first; or NULL
-    gboolean alone;             // nothing is kept but what `kernels` use
+    gboolean whole; // it is a whole program, which needs no link and takes fewer registers
 } gp_assembly;
 
 // Gives an entry for gp_object_new(), or fails as a job does.
@@ -70,6 +70,8 @@ typedef enum gp_link_flags {
 // Runs nvJitLink. `registers` caps what it compiles, unless 0. It fails as a job does.
 GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
                           unsigned flags, unsigned registers, GError **error);
+
+#define GP_NO_KERNEL "gpuplug_no_kernel"
 
 // LTO as far as PTX. It spends no time on other kernels than `kernel`, unless that is NULL.
 char *gp_toolchain_lto(const gp_toolchain *toolchain, const GArray *pieces, unsigned flags,

@@ -22,10 +22,12 @@
 // `registers` caps every function, unless it is 0.
 static gp_assembler start(GVariant *job, unsigned registers) {
     g_autoptr(GPtrArray) command = gp_strings_new();
-    const char *const fixed[] = {
-        gp_get_text(gp_tools.toolkit, "ptxas"), "-c", "-v", "-o", "code.cubin", "/dev/stdin"};
+    const char *const fixed[] = {gp_get_text(gp_tools.toolkit, "ptxas"), "-v", "-o", "code.cubin",
+                                 "/dev/stdin"};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         gp_strings_add(command, "%s", fixed[i]);
+    if (!gp_get_number(job, "whole"))
+        gp_strings_add(command, "-c");
     g_autofree const char **options = gp_get_texts(job, "assemble");
     for (const char **option = options; *option; option++)
         gp_strings_add(command, "%s", *option);
@@ -160,8 +162,8 @@ GBytes *gp_assemble_source(gp_assembler *assembler, GVariant *job, const char *p
     gp_digest shape = {""};
     g_autofree const char **share = gp_get_texts(job, "share");
     g_autofree const char **held = gp_get_texts(job, "held");
-    const gp_isolation how = {
-        gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share, held, NULL, FALSE};
+    const gp_isolation how = {gp_get_text(job, "suffix"), gp_get_number(job, "shared") != 0, share,
+                              held, NULL};
     g_autofree char *lined = gp_ptx_keep_users_lines(ptx);
     g_autofree char *isolated =
         gp_get_number(job, "types") ? types_only(ptx) : gp_ptx_isolate(lined, &how, &shape);
@@ -176,7 +178,7 @@ void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error) {
     g_autofree char *ptx = gp_ptx_keep_users_lines(gp_get_text(job, "source"));
     g_autofree const char **kernels = gp_get_texts(job, "kernels");
     g_autofree const char **held = gp_get_texts(job, "held");
-    const gp_isolation how = {"", TRUE, NULL, held, kernels, gp_get_number(job, "alone") != 0};
+    const gp_isolation how = {"", TRUE, NULL, held, kernels};
     g_autofree char *pruned = gp_get_number(job, "prune") ? gp_ptx_isolate(ptx, &how, NULL) : NULL;
     g_autoptr(GBytes) cubin =
         (gp_get_number(job, "isolate") ? gp_assemble_source : gp_assembler_finish)(

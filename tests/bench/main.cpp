@@ -21,10 +21,10 @@ struct Options {
 const Group peers_group{"peers", {}, {}};
 
 std::vector<Group> all_groups(const Settings &settings) {
-    return {operations_group(),   loops_group(),      addresses_group(), headers_group(),
-            peers_group,          load_group(),       launch_group(),    state_group(),
-            watch_group(),        persistent_group(), existing_group(),  scale_group(settings),
-            large_group(settings)};
+    return {operations_group(),    loops_group(),        addresses_group(), headers_group(),
+            peers_group,           load_group(),         launch_group(),    state_group(),
+            watch_group(),         persistent_group(),   existing_group(),  automatic_group(),
+            scale_group(settings), large_group(settings)};
 }
 
 int run_step(const Options &options) {

@@ -71,7 +71,32 @@ existing_code = [existing_object, custom_target('bench-existing-link',
   output: 'existing_link.o',
   command: [nvcc, '-arch=' + bench_architecture, '-Xcompiler=-fPIC', '-dlink', '@INPUT@',
             '-o', '@OUTPUT@'])]
+
+automatic_code = []
+bench_number = bench_architecture.substring(3)
+foreach name, flags : {
+  'kernels': ['-dc', inlining_flag.format(bench_number)],
+  'compiled_in': ['-c'],
+}
+  automatic_code += custom_target('bench-automatic-' + name,
+    input: 'automatic' / name + '.cu',
+    output: 'automatic_' + name + '.o',
+    depfile: 'automatic_' + name + '.d',
+    command: [nvcc, '-O1', '-std=c++17', '-arch=' + bench_architecture, '-Xcompiler=-fPIC', flags,
+              '-I', meson.current_source_dir(), '-I', bench_neurons,
+              '-I', meson.project_source_root() / 'include',
+              '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'])
+endforeach
+automatic_code += custom_target('bench-automatic-link',
+  input: automatic_code[0],
+  output: 'automatic_link.o',
+  command: [nvcc, '-arch=' + bench_architecture, '-Xcompiler=-fPIC', '-dlink', '@INPUT@',
+            '-o', '@OUTPUT@'])
+
 alias_target('bench-programs', helper_programs,
+  executable('automatic-running', 'automatic/running.cpp', automatic_code, bench_baselines[0],
+    bench_baselines[1], link_with: bench_harness,
+    dependencies: [gpuplug_cudart_dep, bench_dependencies], build_by_default: false),
   executable('existing-running', 'existing/running.cpp', existing_code, link_with: bench_harness,
     dependencies: [gpuplug_cudart_dep, bench_dependencies], build_by_default: false),
   executable('existing-start', 'existing/start.cpp', existing_code, cpp_args: '-DWITH_PLUGINS',

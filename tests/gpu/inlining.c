@@ -226,13 +226,25 @@ static void expect_reason(plugin_runtime *runtime, const char *slot, const char 
 
 static void what_cannot_be_inlined_stays_on_the_table_and_says_why(void **state) {
     plugin_runtime *runtime = with_kernels(state);
-    mark(runtime, "first", "capturing");
+    ASSERT_OK(plugin_load_source(runtime, "debugged", test_adder("debugged", 3),
+                                 LOAD_OPTIONS(.debug = true), ERROR));
+    mark(runtime, "first", "debugged");
     mark(runtime, "second", "g");
     mark(runtime, "undeclared", "f");
-    expect_reason(runtime, "first", "namespace");
+    expect_reason(runtime, "first", "debugging");
     expect_reason(runtime, "undeclared", "PLUGIN_SLOT");
     expect_form(runtime, "second", PLUGIN_FORM_INLINED);
+    ASSERT_EQUAL(call(runtime, "first", 0), 3);
+}
+
+static void a_plugin_that_overloads_a_built_in_function_is_inlined(void **state) {
+    plugin_runtime *runtime = with_kernels(state);
+    mark(runtime, "first", "capturing");
+    mark(runtime, "second", "g");
+    await_inlined(runtime, "first");
+    await_inlined(runtime, "second");
     ASSERT_EQUAL(call(runtime, "first", 0), 1.5);
+    ASSERT_EQUAL(test_apply(runtime, "capturing", 0), 1.5);
 }
 
 static plugin_runtime *with_framework(void **state, const char *file) {
@@ -278,6 +290,7 @@ int main(void) {
         TEST(two_inlined_plugins_keep_their_same_named_helpers),
         TEST(names_with_c_linkage_stay_apart_in_whichever_form),
         TEST(what_cannot_be_inlined_stays_on_the_table_and_says_why),
+        TEST(a_plugin_that_overloads_a_built_in_function_is_inlined),
         TEST(a_dispatcher_from_nvcc_is_inlined_into_if_it_has_lto_ir),
         TEST(a_dispatcher_without_lto_ir_says_so),
     };

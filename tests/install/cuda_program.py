@@ -30,9 +30,11 @@ int main() { std::puts(start()); }
 """
 
 MESON_PROJECT = """
-project('example', 'cpp', 'cuda')
-executable('program', 'main.cpp', 'kernel.cu', dependencies: dependency('gpuplug-cudart'),
-  cuda_args: ['-rdc=true', '-arch=sm_90'], link_args: ['-arch=sm_90'])
+project('example', 'cpp', 'cuda', default_options: ['buildtype=release'])
+gpuplug = dependency('gpuplug-cudart')
+executable('program', 'main.cpp', 'kernel.cu', dependencies: gpuplug,
+  cuda_args: ['-rdc=true', '-arch=sm_90', gpuplug.get_variable('inlining_flag').format(90)],
+  link_args: ['-arch=sm_90'])
 """
 
 

@@ -93,6 +93,7 @@ class Programs(ProgramTest):
             with self.subTest(name):
                 self.check_is_wrapped(build / name)
         self.check_is_wrapped(build / "libSHARED.so", run_by=build / "usesSHARED")
+        self.assertIn("code=lto_90", (build / "build.ninja").read_text())
         self.assertIn("libcudart.so", run("readelf", "--dynamic", build / "withShared"))
 
     def test_meson(self) -> None:

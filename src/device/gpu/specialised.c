@@ -58,25 +58,26 @@ gp_profile *gp_specialised_profile(gp_gpu *gpu, guint part, const gp_symbol *ker
     return profile;
 }
 
-// Returns whether this launch has made it hot.
-static gboolean count_launch(const gp_specialised *set, gp_build *build) {
-    if (build->state != GP_BUILD_COUNTING ||
-        ++build->launches < (set->loaded < GP_MOST_SPECIALISED ? HOT : HOT_WHEN_FULL))
+// Returns whether this launch has made it hot. One that had to park kernels first comes here twice.
+static gboolean count_launch(const gp_gpu *gpu, gp_build *build) {
+    if (build->state != GP_BUILD_COUNTING || gp_context_is_parked(gpu) ||
+        ++build->launches < (gpu->specialised->loaded < GP_MOST_SPECIALISED ? HOT : HOT_WHEN_FULL))
         return FALSE;
     build->state = GP_BUILD_WANTED;
     return TRUE;
 }
 
-static gp_specialised_module *look_up(gp_specialised *set, gp_profile *profile,
-                                      const gp_module *live, const plugin_slot *arguments,
-                                      gboolean *wanted) {
+static gp_specialised_module *look_up(const gp_gpu *gpu, gp_profile *profile,
+                                      const plugin_slot *arguments, gboolean *wanted) {
+    gp_specialised *set = gpu->specialised;
+    const gp_module *live = gp_live_module(gpu);
     GP_LOCK_SCOPE(&set->lock);
     if (arguments && !profile->by_argument) {
         profile->by_argument = TRUE;
         gp_profile_set_pins(profile, g_strsplit("0 1", " ", 0), live);
     }
     if (profile->survey.state != GP_BUILD_DONE) {
-        *wanted = count_launch(set, &profile->survey);
+        *wanted = count_launch(gpu, &profile->survey);
         return NULL;
     }
     gp_variant *variant = gp_profile_variant(profile, live, arguments ? arguments : profile->slots);
@@ -86,7 +87,7 @@ static gp_specialised_module *look_up(gp_specialised *set, gp_profile *profile,
     // Other code that it was built with has been replaced.
     if (variant->build.state == GP_BUILD_DONE)
         variant->build = (gp_build){0};
-    *wanted = count_launch(set, &variant->build);
+    *wanted = count_launch(gpu, &variant->build);
     return NULL;
 }
 
@@ -102,8 +103,7 @@ gp_specialised_module *gp_specialised_pick(gp_gpu *gpu, gp_profile *profile,
         entries[i] =
             arguments[i] < live->generation.image->slots->len ? live->targets[arguments[i]] : 0;
     gboolean wanted = FALSE;
-    gp_specialised_module *module =
-        look_up(set, profile, live, arguments ? entries : NULL, &wanted);
+    gp_specialised_module *module = look_up(gpu, profile, arguments ? entries : NULL, &wanted);
     for (guint i = 0; module && arguments && i < GP_ARGUMENT_SLOTS; i++)
         arguments[i] = entries[i];
     if (G_UNLIKELY(wanted) && set->wanted)

@@ -43,7 +43,8 @@ static gboolean load(gp_gpu *gpu, gp_specialised_module *module, GError **error)
     const gp_object *merged = code->merged;
     module->launch_can_wait =
         merged->frames || merged->recursive || gp_calls_the_driver(merged->cubin);
-    if (!GP_CU(gpu, error, ModuleLoadData, &module->module, g_bytes_get_data(code->cubin, NULL)) ||
+    if (!GP_CU(gpu, error, ModuleLoadData, &module->module,
+               g_bytes_get_data(merged->cubin->bytes, NULL)) ||
         !GP_CU(gpu, error, ModuleGetFunction, &module->function, module->module, code->kernel) ||
         (reads_state(merged->cubin) &&
          !find(gpu, module, "gpuplug_module", &module->state, error)) ||

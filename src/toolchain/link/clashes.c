@@ -1,5 +1,7 @@
 // The dispatcher and each plugin are turned into PTX on their own, and then all together. Without
 // optimisation, the code of each comes out the same unless it has been given another's definition.
+// NVRTC and nvcc spell the toolkit's own functions differently, though, so a plugin whose code has
+// changed is compared again with optimisation.
 #include "toolchain/link/clashes.h"
 
 #include "base/error.h"
@@ -12,11 +14,12 @@
 
 #include <string.h>
 
-// Parts that are linked without optimisation.
+// Parts that are linked together.
 typedef struct group {
     const gp_toolchain *toolchain;
     const gp_part *plugin; // if it is that one alone
     const char *kernel;
+    unsigned flags;
     GArray *pieces;
     char *ptx;
     GError *error;
@@ -34,7 +37,7 @@ static void clear_group(void *data) {
 static void link_group(guint index, void *groups) {
     group *g = (group *)groups + index;
     g_autofree char *ptx =
-        gp_toolchain_lto(g->toolchain, g->pieces, GP_LINK_UNOPTIMISED, 0, g->kernel, &g->error);
+        gp_toolchain_lto(g->toolchain, g->pieces, g->flags, 0, g->kernel, &g->error);
     g->ptx = ptx ? gp_ptx_keep_users_lines(ptx) : NULL;
 }
 
@@ -42,7 +45,7 @@ static GArray *link_groups(const gp_toolchain *toolchain, const GArray *parts, c
     GArray *groups = g_array_new(FALSE, FALSE, sizeof(group));
     g_array_set_clear_func(groups, clear_group);
     for (int i = EVERYTHING; i <= DISPATCHER; i++) {
-        const group g = {toolchain, NULL, kernel,
+        const group g = {toolchain, NULL, kernel, GP_LINK_UNOPTIMISED,
                          .pieces = g_array_new(FALSE, FALSE, sizeof(gp_piece))};
         g_array_append_val(groups, g);
     }
@@ -50,7 +53,7 @@ static GArray *link_groups(const gp_toolchain *toolchain, const GArray *parts, c
         if (!part->lto)
             continue;
         if (!part->source->dispatcher) {
-            const group g = {toolchain, part, NULL,
+            const group g = {toolchain, part, NULL, GP_LINK_UNOPTIMISED,
                              .pieces = g_array_new(FALSE, FALSE, sizeof(gp_piece))};
             g_array_append_val(groups, g);
         }
@@ -106,21 +109,38 @@ static gboolean check_names(const group *plugin, const GArray *parts, GError **e
     return TRUE;
 }
 
-static gboolean check_code(const group *own, const group *everything, GError **error) {
+static gboolean check_same_code(const group *own, const group *everything, GError **error) {
     g_auto(gp_ptx_difference) found = gp_ptx_find_difference(own->ptx, everything->ptx);
-    if (!found.symbol)
+    if (!found.differs)
         return TRUE;
-    g_autofree char *name = gp_demangle(found.symbol);
     g_autofree char *here =
         found.before
             ? describe(found.before)
             : g_strdup(own->plugin ? gp_source_label(own->plugin->source) : "the dispatcher");
     g_autofree char *there =
         found.after ? describe(found.after) : g_strdup(own->plugin ? "the dispatcher" : "a plugin");
-    return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
-                   "two definitions of one name differ, in %s and in %s, which would change '%s'; "
-                   "rename one, or make it static",
-                   here, there, name);
+    return gp_fail(
+        error, PLUGIN_ERROR_UNSUPPORTED,
+        "two definitions of one name differ, in %s and in %s; rename one, or make it static", here,
+        there);
+}
+
+static gboolean check_code(const group *own, const group *everything, GError **error) {
+    if (check_same_code(own, everything, own->plugin ? NULL : error))
+        return TRUE;
+    if (!own->plugin)
+        return FALSE;
+    group optimised[] = {{own->toolchain, own->plugin, GP_NO_KERNEL, .pieces = own->pieces},
+                         {own->toolchain, NULL, GP_NO_KERNEL, .pieces = everything->pieces}};
+    gp_parallel(G_N_ELEMENTS(optimised), own->toolchain->limits.workers, link_group, optimised);
+    const GError *failure = optimised[0].error ? optimised[0].error : optimised[1].error;
+    const gboolean same = failure ? gp_fail_to_link(failure, error)
+                                  : check_same_code(&optimised[0], &optimised[1], error);
+    for (size_t i = 0; i < G_N_ELEMENTS(optimised); i++) {
+        g_free(optimised[i].ptx);
+        g_clear_error(&optimised[i].error);
+    }
+    return same;
 }
 
 gboolean gp_check_clashes(const gp_toolchain *toolchain, const GArray *parts, const char *kernel,

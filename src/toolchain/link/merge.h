@@ -9,9 +9,13 @@
 gp_object *gp_link_merge(const gp_toolchain *toolchain, const GArray *parts, unsigned registers,
                          GError **error);
 
-// The same for one kernel and what it uses, as an entry for gp_object_new(). It reaches every
+// The same for one kernel and what it uses, as a cubin that is ready to load. It reaches every
 // variable through a word, constants too, so it has none of its own.
-GVariant *gp_link_merge_kernel(const gp_toolchain *toolchain, const GArray *parts,
-                               const char *kernel, unsigned registers, GError **error);
+gp_object *gp_link_merge_kernel(const gp_toolchain *toolchain, const GArray *parts,
+                                const char *kernel, unsigned registers, GError **error);
+
+// The first step of both, with more gp_link_flags. `kernel` is NULL for all of them.
+char *gp_link_to_ptx(const gp_toolchain *toolchain, const GArray *parts, unsigned flags,
+                     unsigned registers, const char *kernel, GError **error);
 
 #endif

@@ -7,7 +7,6 @@
 #include "toolchain/link/specialised_uses.h"
 #include "toolchain/names.h"
 #include "toolchain/object/arithmetic.h"
-#include "toolchain/ptx/isolate.h"
 #include "toolchain/ptx/module.h"
 
 #include <string.h>
@@ -129,21 +128,10 @@ static GVariant *through_cache(build *b, const char *form, gp_cache_maker make, 
 // Unoptimised code still asks each slot's pin.
 static GVariant *find_slots(void *data, GError **error) {
     const build *b = data;
-    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(gp_piece));
-    GP_EACH(const gp_part, part, b->parts) {
-        const gp_piece piece = gp_lto_piece(part);
-        g_array_append_vals(pieces, &piece, part->lto != NULL);
-    }
-    g_autoptr(GError) failure = NULL;
-    g_autofree char *whole =
-        gp_toolchain_lto(b->toolchain, pieces, GP_LINK_UNOPTIMISED, 0, b->kernel, &failure);
-    if (!whole) {
-        gp_fail_to_link(failure, error);
+    g_autofree char *reached =
+        gp_link_to_ptx(b->toolchain, b->parts, GP_LINK_UNOPTIMISED, 0, b->kernel, error);
+    if (!reached)
         return NULL;
-    }
-    const gp_isolation how = {"", TRUE, .kernels = (const char *const[]){b->kernel, NULL},
-                              .alone = TRUE};
-    g_autofree char *reached = gp_ptx_isolate(whole, &how, NULL);
     g_auto(gp_ptx_module) module = gp_ptx_read(reached);
     g_autoptr(GPtrArray) names = gp_strings_new();
     for (guint i = 0; i < module.symbols->len; i++) {
@@ -166,46 +154,11 @@ char **gp_slots_called_by(const gp_toolchain *toolchain, const gp_image *image, 
     return g_strdupv((char **)names);
 }
 
-// Only a generation has all the functions that a pointer or a slot in data may lead to.
-static gboolean stands_alone(const gp_object *merged, GError **error) {
-    const gp_cubin *cubin = merged->cubin;
-    if (cubin->indirect_calls->len)
-        return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
-                       "it also calls through a pointer, a plugin_ref or a plugin's own slot; mark "
-                       "the slot inline instead");
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
-        if (s->defined || s->home || (s->kind != GP_SYMBOL_FUNCTION && s->kind != GP_SYMBOL_KERNEL))
-            continue;
-        if (gp_is_device_runtime(s->name))
-            return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
-                           "it uses the CUDA runtime on the device");
-        g_autofree char *name = gp_demangle(s->name);
-        if (!gp_is_drivers_name(s->name))
-            return gp_fail(
-                error, PLUGIN_ERROR_UNSUPPORTED,
-                "it calls '%s', whose file has no LTO-IR, or other floating-point options", name);
-    }
-    return TRUE;
-}
-
 static GVariant *make_module(void *data, GError **error) {
     const build *b = data;
-    g_autoptr(GVariant) merged =
+    g_autoptr(gp_object) object =
         gp_link_merge_kernel(b->toolchain, b->parts, b->kernel, b->registers, error);
-    g_autoptr(gp_object) object = merged ? gp_object_new(merged, NULL, error) : NULL;
-    if (!object || !stands_alone(object, error))
-        return NULL;
-    const gp_piece piece = {GP_CODE_CUBIN, "specialised", object->cubin->bytes};
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GBytes) linked = gp_toolchain_link(b->toolchain, &piece, 1, 0, 0, &failure);
-    if (!linked) {
-        gp_fail_to_link(failure, error);
-        return NULL;
-    }
-    GVariantDict entry;
-    g_variant_dict_init(&entry, merged);
-    gp_put_bytes(&entry, "linked", linked);
-    return gp_message_end(&entry);
+    return object ? g_variant_ref(object->entry) : NULL;
 }
 
 gp_specialised_code *gp_specialise(const gp_toolchain *toolchain, const gp_image *image, guint part,
@@ -219,13 +172,11 @@ gp_specialised_code *gp_specialise(const gp_toolchain *toolchain, const gp_image
         return NULL;
     g_autoptr(gp_specialised_code) code = g_new0(gp_specialised_code, 1);
     code->merged = merged;
-    code->cubin = gp_get_bytes(entry, "linked");
     code->kernel = g_steal_pointer(&b.kernel);
     return gp_find_uses(code, b.parts, error) ? g_steal_pointer(&code) : NULL;
 }
 
 void gp_specialised_code_free(gp_specialised_code *code) {
-    g_bytes_unref(code->cubin);
     g_free(code->kernel);
     gp_object_unref(code->merged);
     g_array_unref(code->uses);

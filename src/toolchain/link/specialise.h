@@ -21,10 +21,9 @@ typedef struct gp_use {
 } gp_use;
 
 typedef struct gp_specialised_code {
-    GBytes *cubin;      // linked
-    char *kernel;       // its symbol there
-    gp_object *merged;  // describes it, and has the records of the slots whose numbers it reads
-    GArray *uses;       // of gp_use, by word
+    gp_object *merged; // its cubin is ready to load, and has the records of the slots that it reads
+    char *kernel;      // its symbol there
+    GArray *uses;      // of gp_use, by word
     GPtrArray *objects; // the gp_objects that it was made from or uses, all of which must be live
 } gp_specialised_code;
 

@@ -16,27 +16,40 @@ typedef struct pair {
 
 typedef struct comparison {
     gp_ptx_module modules[SIDES];
-    const gp_ptx_symbol **partners; // by the index of a symbol before
-    GArray *pairs;                  // in the order in which they were met
+    GArray *pairs;   // in the order in which they were met
+    GHashTable *met; // their two indices, as a guint64
 } comparison;
 
 static gboolean is_pin(const gp_ptx_symbol *s) {
     return g_str_has_prefix(s->name, GP_PIN_START) || g_str_has_prefix(s->name, GP_FIRST_PIN_START);
 }
 
+// Whether another file's copy would serve as well: a static function or a literal, but no variable.
+static gboolean is_replaceable(const gp_ptx_symbol *s) {
+    if (s->kind == GP_PTX_ITEM_FUNCTION || gp_is_compilers_name(s->name))
+        return s->defined && !is_pin(s);
+    g_autofree char *name = gp_demangle(s->name);
+    return s->defined && gp_is_library_name(name);
+}
+
 // FALSE if the two cannot be the same thing.
 static gboolean add_pair(const comparison *c, const gp_ptx_symbol *before,
                          const gp_ptx_symbol *after) {
-    if (!before->defined || is_pin(before) || g_str_equal(before->name, "gpuplug_module"))
-        return g_str_equal(before->name, after->name);
-    if (c->partners[before->index] != after) {
-        // The linker may fold equal literals, but never splits a symbol.
-        if (c->partners[before->index])
-            return FALSE;
-        c->partners[before->index] = after;
+    if (!g_str_equal(before->name, after->name) && !is_replaceable(before))
+        return FALSE;
+    const guint64 both = (guint64)before->index << 32 | after->index;
+    if (before->defined && !is_pin(before) && !g_str_equal(before->name, "gpuplug_module") &&
+        g_hash_table_add(c->met, g_memdup2(&both, sizeof both)))
         g_array_append_val(c->pairs, ((pair){{before, after}}));
-    }
     return TRUE;
+}
+
+// Line information adds labels, which nothing jumps to.
+static gboolean is_code(const gp_ptx_statement *each) {
+    const char *start = each->tokens.first->start;
+    return each->kind == GP_PTX_INSTRUCTION ||
+           (each->kind == GP_PTX_LABEL && !g_str_has_prefix(start, "$L__func_") &&
+            !g_str_has_prefix(start, "$L__tmp"));
 }
 
 // What decides an item's meaning: a function's instructions and labels, or a variable's type and
@@ -49,7 +62,7 @@ static GPtrArray *significant_tokens(const gp_ptx_item *item) {
     }
     for (guint i = 0; item->statements && i < item->statements->len; i++) {
         const gp_ptx_statement *each = &g_array_index(item->statements, gp_ptx_statement, i);
-        if (each->kind != GP_PTX_INSTRUCTION && each->kind != GP_PTX_LABEL)
+        if (!is_code(each))
             continue;
         for (gp_ptx_token *t = each->tokens.first; t < each->tokens.end; t++)
             g_ptr_array_add(tokens, t);
@@ -105,10 +118,9 @@ static gboolean is_root(const gp_ptx_symbol *s) {
 gp_ptx_difference gp_ptx_find_difference(const char *before, const char *after) {
     g_auto(gp_ptx_module) first = gp_ptx_read(before);
     g_auto(gp_ptx_module) second = gp_ptx_read(after);
-    g_autofree const gp_ptx_symbol **partners =
-        g_new0(const gp_ptx_symbol *, first.symbols->len + 1);
+    g_autoptr(GHashTable) met = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(pair));
-    const comparison c = {{first, second}, partners, pairs};
+    const comparison c = {{first, second}, pairs, met};
     for (guint i = 0; i < first.symbols->len; i++) {
         const gp_ptx_symbol *s = first.symbols->pdata[i];
         const gp_ptx_symbol *namesake = g_hash_table_lookup(second.by_name, s->name);
@@ -119,15 +131,13 @@ gp_ptx_difference gp_ptx_find_difference(const char *before, const char *after) 
         const pair both = g_array_index(pairs, pair, i);
         const gp_ptx_token *where[SIDES] = {NULL};
         if (!are_alike(&c, both, where))
-            return (gp_ptx_difference){g_strdup(both.symbols[BEFORE]->name),
-                                       source_of(before, where[BEFORE]),
+            return (gp_ptx_difference){TRUE, source_of(before, where[BEFORE]),
                                        source_of(after, where[AFTER])};
     }
     return (gp_ptx_difference){0};
 }
 
 void gp_ptx_difference_clear(gp_ptx_difference *difference) {
-    g_free(difference->symbol);
     g_free(difference->before);
     g_free(difference->after);
 }

@@ -6,12 +6,12 @@
 #include "base/diagnostic.h"
 
 typedef struct gp_ptx_difference {
-    char *symbol;                // of the function or variable that differs; NULL if none does
+    gboolean differs;
     gp_location *before, *after; // in the source; NULL where there is no line information
 } gp_ptx_difference;
 
 // Compares what `before` defines for other code, and all that this uses, with its namesakes in
-// `after`. Neither may be optimised. Pins are left out, since they are meant to be replaced.
+// `after`. Pins are left out, since they are meant to be replaced.
 gp_ptx_difference gp_ptx_find_difference(const char *before, const char *after);
 
 void gp_ptx_difference_clear(gp_ptx_difference *difference);

@@ -18,8 +18,6 @@ static gboolean is_root(const gp_ptx_item *item, const gp_isolation *how) {
     const gp_ptx_symbol *s = item->symbol;
     if (!s || item->external)
         return !s;
-    if (how->alone)
-        return s->kind == GP_PTX_ITEM_KERNEL && g_strv_contains(how->kernels, s->name);
     if (how->kernels && s->kind != GP_PTX_ITEM_FUNCTION)
         return s->kind == GP_PTX_ITEM_KERNEL
                    ? g_strv_contains(how->kernels, s->name)
@@ -103,12 +101,12 @@ static void undefine(const gp_ptx_module *m, const char *const *names) {
     }
 }
 
-// The variable with another linkage, and without its initialiser.
-static void write_declaration(GString *out, const char *linkage, const gp_ptx_item *item) {
+// The definition without its linkage and its initialiser.
+static void write_declaration(GString *out, const gp_ptx_item *item) {
     gp_ptx_range declarator = {item->tokens.first + 1, item->tokens.first + 1};
     while (declarator.end < item->tokens.end && !strchr("=;", *declarator.end->start))
         declarator.end++;
-    g_string_append_printf(out, "%s ", linkage);
+    g_string_append(out, ".extern ");
     gp_ptx_copy(out, declarator);
     g_string_append(out, ";\n");
 }
@@ -124,11 +122,9 @@ char *gp_ptx_isolate(const char *ptx, const gp_isolation *how, gp_digest *shape)
         const gp_ptx_symbol *s = item->symbol;
         if (s && !reached[s->index])
             continue;
-        if (s && !s->defined && how->alone && g_str_equal(s->name, "gpuplug_module"))
-            write_declaration(out, ".visible", item);
-        else if (s && !s->defined && !item->external &&
-                 (item->kind == GP_PTX_ITEM_GLOBAL || item->kind == GP_PTX_ITEM_CONSTANT))
-            write_declaration(out, ".extern", item);
+        if (s && !s->defined && !item->external &&
+            (item->kind == GP_PTX_ITEM_GLOBAL || item->kind == GP_PTX_ITEM_CONSTANT))
+            write_declaration(out, item);
         else
             write_item(out, item, how->suffix, how->dispatcher);
     }

@@ -15,8 +15,6 @@ typedef struct gp_isolation {
     // If not NULL, the symbols of the only kernels that are kept for their own sake. Every variable
     // is then kept too, since other files may need it.
     const char *const *kernels;
-    // Nothing else is kept for its own sake, and the result defines the library's state.
-    gboolean alone;
 } gp_isolation;
 
 // Returns the PTX, isolated, and without what nothing can reach. `shape`, unless NULL, gets a

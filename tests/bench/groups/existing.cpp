@@ -1,5 +1,5 @@
-// What an ordinary CUDA program pays for being linked with gpuplug-cudart. The steps run the
-// programs in existing/.
+// What an ordinary CUDA program pays for being linked with gpuplug-cudart, and what automatic
+// inlining gives it. The steps run the programs in existing/ and automatic/.
 #include "harness/rig.hpp"
 
 #include <filesystem>
@@ -15,10 +15,10 @@ std::string prepare_program(const Settings &settings, const std::string &name) {
     return path;
 }
 
-void measure_running(const Settings &settings) {
-    if (skipped_without_gpu(settings, "existing."))
+void run_program_of(const std::string &group, const Settings &settings) {
+    if (skipped_without_gpu(settings, group + '.'))
         return;
-    const std::string path = prepare_program(settings, "existing-running");
+    const std::string path = prepare_program(settings, group + "-running");
     execl(path.c_str(), path.c_str(), settings.architecture.c_str(), nullptr);
     require(false, "cannot run " + path + ": " + g_strerror(errno));
 }
@@ -69,9 +69,10 @@ Row row(const char *label, const std::string &figure, const char *unit, Target t
 } // namespace
 
 Group existing_group() {
+    const auto running = [](const Settings &settings) { run_program_of("existing", settings); };
     return {
         "existing",
-        {{"running", measure_running}, {"start", measure_start}},
+        {{"running", running}, {"start", measure_start}},
         {
             row("`<<<>>>`, calling a plugin", "existing.launch_plugin", "us", {1, 0.25}),
             row("`<<<>>>`, calling no plugin", "existing.launch_plain", "us", {1, 0.25}),
@@ -79,4 +80,21 @@ Group existing_group() {
             row("A program's start with a warm cache", "existing.start", "ms", {1, 50}),
             row("An edit beside 500 other kernels", "existing.edit", "ms", {1, 30}, "bare NVRTC"),
         }};
+}
+
+Group automatic_group() {
+    const auto running = [](const Settings &settings) { run_program_of("automatic", settings); };
+    return {"automatic",
+            {{"running", running, 60}},
+            {
+                row("Hot loop, unmarked slot: one multiply-add", "automatic.passes", "ms", {1.03},
+                    "inlined"),
+                row("Hot loop, unmarked slot: a neuron step", "automatic.cells", "ms", {1.03},
+                    "inlined"),
+                row("The slowest first launch after ten unrelated commits", "automatic.commits",
+                    "ms", {1.1}, "inlined"),
+                {"From an edit until the loop is inlined again", "automatic.edit", "ms", {0, 300}},
+                row("`thrust::sort` of 2^24 floats through a slot", "automatic.sort", "ms", {1.05},
+                    "compiled in"),
+            }};
 }

@@ -51,5 +51,6 @@ Group large_group(const Settings &settings);
 Group watch_group();
 Group persistent_group();
 Group existing_group();
+Group automatic_group();
 
 #endif

@@ -35,10 +35,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (gboolean shared = FALSE; shared <= TRUE; shared++) {
         gp_digest plain_shape;
         gp_digest shape;
-        g_autofree char *plain = gp_ptx_isolate(
-            text, &(gp_isolation){"", shared, NULL, NULL, NULL, FALSE}, &plain_shape);
+        g_autofree char *plain =
+            gp_ptx_isolate(text, &(gp_isolation){"", shared, NULL, NULL, NULL}, &plain_shape);
         g_autofree char *isolated =
-            gp_ptx_isolate(text, &(gp_isolation){"$gp1", shared, NULL, NULL, NULL, FALSE}, &shape);
+            gp_ptx_isolate(text, &(gp_isolation){"$gp1", shared, NULL, NULL, NULL}, &shape);
         g_assert_cmpstr(shape.text, ==, plain_shape.text);
         g_assert_true(strlen(isolated) >= strlen(plain));
     }

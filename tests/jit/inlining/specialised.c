@@ -31,6 +31,12 @@ static const char kernels[] =
     "__global__ void names(float *x) { *x = first(*x) + 100 * first.ref().slot; }\n"
     "__device__ plugin_ref<float(float)> other;\n"
     "__global__ void mixed(float *x) { *x = *x < 0 ? other(*x) : first(*x); }\n"
+    "inline __device__ float2 swapped(float2 v) { return make_float2(v.y, v.x); }\n"
+    "__global__ void turned(float *x) { *x = first(swapped(make_float2(0, *x)).x); }\n"
+    "__device__ float (*held)(float) = spread;\n"
+    "__device__ float cells[2] = {5, 6}, *cell = cells + 1;\n"
+    "__global__ void pointed(float *x) { printf(\"%s\", \"\"); *x = first(*cell) + (held != 0); }\n"
+    "__global__ void takes(float *x) { held = *x ? spread : common; *x = first(*x); }\n"
     "__global__ void roomy(float *x) {\n"
     "    extern __shared__ float room[];\n"
     "    ((volatile float *)room)[14000] = *x;\n"
@@ -89,8 +95,8 @@ typedef struct question {
 
 static bool compare_functions(plugin_work *work, void *data) {
     question *q = data;
-    q->specialised =
-        plugin_work_launch_function(work, q->kernel) != plugin_work_function(work, q->kernel);
+    const struct CUfunc_st *picked = plugin_work_launch_function(work, q->kernel);
+    q->specialised = picked && picked != plugin_work_function(work, q->kernel);
     return false;
 }
 
@@ -225,6 +231,15 @@ static void a_plugin_keeps_its_variables_and_parameters(void **state) {
     ASSERT_COMPUTED(test_run_kernel(runtime, "names", 1), 3418 + 100 * test_slot(runtime, "first"));
 }
 
+static void variables_with_pointers_are_the_generations(void **state) {
+    plugin_runtime *runtime = start(state);
+    specialise(runtime, "pointed");
+    ASSERT_OK(plugin_set(runtime, "cells", "7, 8", NULL, ERROR));
+    ASSERT_COMPUTED(test_run_kernel(runtime, "pointed", 0), 10);
+    assert_false(try_to_specialise(runtime, "takes"));
+    ASSERT_CONTAINS(reason_of(runtime, "first"), "takes the address of");
+}
+
 static void ordinary_code_is_inlined(void **state) {
     static const struct {
         const char *source;
@@ -254,6 +269,19 @@ static void ordinary_code_is_inlined(void **state) {
         specialise(runtime, "helped");
         ASSERT_COMPUTED(test_run_kernel(runtime, "helped", 0), plugins[i].result);
     }
+}
+
+// As when both include one header of vector functions, each of which calls its file's own copy of a
+// static one.
+static void equal_definitions_are_no_clash(void **state) {
+    plugin_runtime *runtime = start(state);
+    load(runtime, "p",
+         "inline __device__ float2 swapped(float2 v) { return make_float2(v.y, v.x); }\n"
+         "inline __device__ float2 max(float2 a, float2 b) { return a.x > b.x ? a : b; }\n"
+         "__device__ float p(float x) { return swapped(make_float2(0, max(x, 1.5f))).x; }\n");
+    bind(runtime, "first", "p");
+    specialise(runtime, "turned");
+    ASSERT_COMPUTED(test_run_kernel(runtime, "turned", 1), 1.5);
 }
 
 static void definitions_that_differ_are_refused_with_both_places(void **state) {
@@ -387,6 +415,8 @@ static void every_gpu_gets_one(void **state) {
         plugin_runtime *runtime = load_scene(*state);
         ASSERT_OK(plugin_auto_inline(runtime, true, ERROR));
         specialise(runtime, "one");
+        assert_false(try_to_specialise(runtime, "mixed"));
+        ASSERT_CONTAINS(reason_of(runtime, "first"), "it also calls");
     }
 }
 
@@ -418,7 +448,9 @@ int main(void) {
         CASE(it_outlives_unrelated_commits_and_shares_their_state),
         CASE(an_earlier_binding_costs_nothing),
         CASE(a_plugin_keeps_its_variables_and_parameters),
+        CASE(variables_with_pointers_are_the_generations),
         CASE(ordinary_code_is_inlined),
+        CASE(equal_definitions_are_no_clash),
         CASE(definitions_that_differ_are_refused_with_both_places),
         CASE(what_stays_on_the_table_says_why),
         CASE(a_kernel_keeps_its_attributes),

@@ -80,9 +80,9 @@ static void every_file_is_right_in_whichever_form_runs(void **state) {
     }
     ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
 
-    const char *const *plain =
-        PLUGIN_STRINGS("enc_bom", "inc_nested", "name_namespace", "std_cmath", "packed_trailing",
-                       "unmarked_and_packed");
+    const char *const *plain = PLUGIN_STRINGS(
+        "enc_bom", "inc_nested", "name_namespace", "std_cmath", "packed_trailing",
+        "unmarked_and_packed", "overload_builtin", "global_qualifier", "name_extern_c");
     unsigned wrong = 0, missed = 0;
     for (const source_case *item = source_cases(); item->name; item++) {
         if (!is_chosen(item))

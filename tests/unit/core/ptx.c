@@ -7,7 +7,7 @@
 
 static char *isolate(const char *ptx, gboolean shared) {
     gp_digest shape;
-    return gp_ptx_isolate(ptx, &(gp_isolation){"$1", shared, NULL, NULL, NULL, FALSE}, &shape);
+    return gp_ptx_isolate(ptx, &(gp_isolation){"$1", shared, NULL, NULL, NULL}, &shape);
 }
 
 UNIT_TEST(a_function_may_be_named_like_an_opcode) {
@@ -92,11 +92,10 @@ static gboolean keeps_shape(const plugin_pair *edits) {
     g_autoptr(GString) ptx = g_string_new(".extern .func ext();\n" DATA CODE RECORD("f"));
     gp_digest before;
     gp_digest after;
-    g_free(
-        gp_ptx_isolate(ptx->str, &(gp_isolation){"$1", FALSE, NULL, NULL, NULL, FALSE}, &before));
+    g_free(gp_ptx_isolate(ptx->str, &(gp_isolation){"$1", FALSE, NULL, NULL, NULL}, &before));
     for (; edits->name; edits++)
         assert_true(g_string_replace(ptx, edits->name, edits->value, 0));
-    g_free(gp_ptx_isolate(ptx->str, &(gp_isolation){"$2", FALSE, NULL, NULL, NULL, FALSE}, &after));
+    g_free(gp_ptx_isolate(ptx->str, &(gp_isolation){"$2", FALSE, NULL, NULL, NULL}, &after));
     return g_str_equal(before.text, after.text);
 }
 
