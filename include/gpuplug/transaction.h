@@ -1,5 +1,5 @@
-// Several changes that go live together or not at all. The rules in plugin.h apply, except that one
-// transaction is used by one thread at a time.
+// Several changes that go live together or not at all, and holds, which put changes off. The rules
+// in plugin.h apply, except that one transaction is used by one thread at a time.
 //
 // The functions that add an item only check their arguments. Items do what their namesakes in
 // load.h, slot.h and value.h do, and may refer to one another in any order.
@@ -98,5 +98,26 @@ PLUGIN_API plugin_status plugin_transaction_submit(plugin_transaction *transacti
 
 // Frees the transaction with no effect. Accepts NULL.
 PLUGIN_API void plugin_transaction_drop(plugin_transaction *transaction);
+
+typedef struct plugin_hold plugin_hold;
+
+// Keeps changes from going live until plugin_hold_end(), so that several launches see one version.
+// It waits for a commit that is under way, and never for a compile.
+//
+// Watched edits, the socket's requests, inlined forms and other threads' transactions are still
+// prepared, and then wait until no hold is left. A thread of the program gives up after
+// `prepared_ms`, with PLUGIN_ERROR_BUSY. These are not held:
+//   - the first use of an array operation or a template kernel, on any thread;
+//   - a change by a thread that began every hold that there is;
+//   - plugin_set(), plugin_write() and a plugin_bind() through the table, which a stream orders.
+// If one of the first two overtakes a change that waits, that change is prepared again.
+//
+// Holds may nest and overlap. A change that waits goes live before the first hold after a gap.
+PLUGIN_API plugin_status plugin_hold_begin(plugin_runtime *runtime, plugin_hold **hold,
+                                           plugin_error **error);
+
+// Frees the hold, on any thread. Accepts NULL. End all holds before closing a control socket or
+// destroying the runtime.
+PLUGIN_API void plugin_hold_end(plugin_hold *hold);
 
 #endif

@@ -1,4 +1,4 @@
-// Transactions and their items.
+// Transactions, their items, and holds.
 #include "api/transaction.h"
 
 #include "base/error.h"
@@ -191,4 +191,19 @@ void plugin_transaction_drop(plugin_transaction *transaction) {
         g_free(transaction);
     else if (transaction)
         gp_transaction_drop(transaction);
+}
+
+plugin_status plugin_hold_begin(plugin_runtime *runtime, plugin_hold **hold, plugin_error **error) {
+    GP_REQUIRE(runtime != NULL && hold != NULL, error);
+    GP_REQUIRE_OWN(runtime, error);
+    GError *failure = NULL;
+    *hold = gp_queue_begin_hold(runtime, &failure);
+    return gp_finish(failure, error);
+}
+
+void plugin_hold_end(plugin_hold *hold) {
+    if (hold && gp_is_inherited(hold->runtime))
+        g_free(hold);
+    else if (hold)
+        gp_queue_end_hold(hold);
 }

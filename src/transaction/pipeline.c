@@ -180,10 +180,21 @@ gboolean gp_transaction_prepare(plugin_transaction *transaction, GError **error)
 }
 
 static gboolean commit(plugin_transaction *transaction, gp_priority priority, GError **error) {
-    if (transaction->state == GP_STATE_OPEN &&
-        !(begin(transaction, priority, error) && build(transaction, error)))
-        return end_commit(transaction, FALSE, error);
-    gp_queue_advance(transaction, GP_STATE_COMMITTING);
+    for (;;) {
+        if (transaction->state == GP_STATE_OPEN &&
+            !(begin(transaction, priority, error) && build(transaction, error)))
+            return end_commit(transaction, FALSE, error);
+        if (gp_queue_begin_commit(transaction, error))
+            break;
+        if (*error)
+            return end_commit(transaction, FALSE, error);
+        // It is held, and gives way. An inlined form cannot be linked twice, so a new one is built.
+        if (gp_inlined_form_of(transaction)) {
+            end(transaction, GP_OUTCOME_SUPERSEDED, NULL);
+            return TRUE;
+        }
+        reopen(transaction, NULL);
+    }
     gp_fit fit = publish(transaction, error);
     while (fit == GP_FIT_STALE && rebuild(transaction, error))
         fit = publish(transaction, error);

@@ -2,7 +2,8 @@
 // end, whichever threads it passes through.
 //
 // A pending transaction keeps the right only until a foreground one needs it. It is then
-// superseded, and its changes are prepared again later.
+// superseded, and its changes are prepared again later. Likewise one that waits for a hold to end
+// gives way to one that no hold keeps back.
 #ifndef GP_TRANSACTION_QUEUE_H
 #define GP_TRANSACTION_QUEUE_H
 
@@ -12,6 +13,11 @@ typedef enum gp_priority {
     GP_FOREGROUND, // a caller is blocked on it
     GP_BACKGROUND, // none is, so it yields to a pending transaction, unless that is an inlined form
 } gp_priority;
+
+struct plugin_hold {
+    plugin_runtime *runtime;
+    GThread *thread; // that began it, with a reference
+};
 
 // Fails once the runtime has been told to stop.
 gboolean gp_queue_check_open(plugin_runtime *runtime, GError **error);
@@ -25,6 +31,10 @@ gboolean gp_queue_enter(plugin_transaction *transaction, gp_priority priority,
 // GP_STATE_PENDING it is the runtime's, and the caller must not touch it.
 void gp_queue_advance(plugin_transaction *transaction, gp_transaction_state state);
 
+// Waits until no hold keeps back a transaction that is built, and takes it to GP_STATE_COMMITTING.
+// FALSE with no error means that it must give up the right to another, and start again.
+gboolean gp_queue_begin_commit(plugin_transaction *transaction, GError **error);
+
 // Gives up the right, if the transaction has it, and leaves it open. The changes that it still
 // counts as `inherited` are deferred again.
 void gp_queue_leave(plugin_transaction *transaction);
@@ -34,6 +44,10 @@ void gp_queue_inherit(plugin_transaction *transaction);
 
 // As plugin_take_pending().
 plugin_transaction *gp_queue_take_pending(plugin_runtime *runtime);
+
+// As plugin_hold_begin() and plugin_hold_end().
+plugin_hold *gp_queue_begin_hold(plugin_runtime *runtime, GError **error);
+void gp_queue_end_hold(plugin_hold *hold);
 
 // The rest need the runtime's lock.
 

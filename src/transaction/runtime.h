@@ -56,6 +56,8 @@ struct plugin_runtime {
     gint64 current_since;        // when it entered its state
     int pending_fd;
     GPtrArray *deferred; // the submitted gp_changes whose transaction was superseded
+    GSList *holds;       // of plugin_hold
+    guint overtakers;    // the transactions that wait for the right, and that no hold keeps back
 
     // These two may be read without the lock.
     _Atomic(guint64) inlining_revision; // counts the changes that bear on inlining

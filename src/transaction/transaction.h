@@ -12,6 +12,7 @@ typedef enum gp_transaction_state {
     GP_STATE_PREPARING,  // a thread is running the stages up to the load
     GP_STATE_PREPARED,   // the program has it, and will commit or drop it
     GP_STATE_PENDING,    // prepared, and the runtime keeps it for plugin_commit_pending()
+    GP_STATE_HELD,       // a thread will make it live once the holds have ended
     GP_STATE_COMMITTING, // a thread is making it live
     GP_STATE_SUPERSEDED, // it was pending, gave way to another, and is about to be freed
 } gp_transaction_state;
