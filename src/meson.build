@@ -64,6 +64,9 @@ gpuplug_cli = executable('gpuplug', cli_sources,
 meson.override_find_program('gpuplug', gpuplug_cli)
 
 subdir('cudart')
+if get_option('python')
+  subdir('python')
+endif
 
 package = {'VERSION': meson.project_version(), 'INCLUDE_FROM_LIB': include_from_lib, 'AT': '@'}
 foreach file, directory : {'gpuplug.pc': 'pkgconfig', 'gpuplug-cudart.pc': 'pkgconfig',
