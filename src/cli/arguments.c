@@ -19,6 +19,8 @@ const cli_option cli_options[] = {
     OPTION(LOAD, LIST, functions, 0, "function", "NAME", "a function for a lone file to export"),
     OPTION(LOAD, TEXT, interface, 0, "interface", "TYPE", "its type (default: float(float))"),
     OPTION(VALUES, TEXT, values, 0, "values", "1,2,3", "the inputs (default: standard input)"),
+    OPTION(FILES, LIST, inputs, 0, "input", "FILE.npy", "an array; one for each input"),
+    OPTION(FILES, LIST, outputs, 0, "output", "FILE.npy", "one for each output, in place of text"),
     OPTION(DEVICE, TEXT, device, 0, "device", "auto|cpu|N", "where to run; N is a GPU's number"),
     OPTION(ARCH, TEXT, architecture, 0, "arch", "sm_90", "the architecture to compile for"),
     OPTION(LOAD, LIST, defines, 'D', "define", "NAME[=VALUE]", "define a macro"),
@@ -111,7 +113,9 @@ gboolean cli_arguments_parse(cli_arguments *arguments, unsigned groups, int argc
                                  .defines = g_ptr_array_new(),
                                  .include_paths = g_ptr_array_new(),
                                  .flags = g_ptr_array_new(),
-                                 .sources = g_ptr_array_new()};
+                                 .sources = g_ptr_array_new(),
+                                 .inputs = g_ptr_array_new(),
+                                 .outputs = g_ptr_array_new()};
     // '-' keeps words in their places, and ':' leaves the messages to us.
     g_autoptr(GString) letters = g_string_new("-:");
     struct option names[G_N_ELEMENTS(cli_options)] = {{0}};
@@ -157,4 +161,6 @@ void cli_arguments_clear(cli_arguments *arguments) {
     g_ptr_array_unref(arguments->include_paths);
     g_ptr_array_unref(arguments->flags);
     g_ptr_array_unref(arguments->sources);
+    g_ptr_array_unref(arguments->inputs);
+    g_ptr_array_unref(arguments->outputs);
 }

@@ -19,6 +19,7 @@ typedef enum cli_group {
     CLI_JSON = 1 << 7,
     CLI_HELP = 1 << 8,
     CLI_CHECK = 1 << 9,
+    CLI_FILES = 1 << 10,
 } cli_group;
 
 // The texts are borrowed from argv. An option that was not given is zero or empty.
@@ -27,7 +28,7 @@ typedef struct cli_arguments {
     GPtrArray *words; // what is not an option
     unsigned given;   // the groups of the options that were
 
-    GPtrArray *functions, *defines, *include_paths, *flags, *sources;
+    GPtrArray *functions, *defines, *include_paths, *flags, *sources, *inputs, *outputs;
     const char *interface, *standard, *architecture, *device, *values, *socket;
     const char *compiler, *emit, *commands;
     unsigned max_registers, stack, rescan_ms;

@@ -148,7 +148,7 @@ static cli_exit fill_instantiate(draft *self) {
 static cli_exit fill_run(draft *self) {
     if (self->failure)
         return CLI_SUCCESS;
-    g_autoptr(gp_number_list) inputs = cli_read_numbers(self->arguments, &self->failure);
+    g_autoptr(gp_number_list) inputs = cli_read_numbers(self->arguments, FALSE, &self->failure);
     g_autoptr(GArray) numbers =
         inputs ? gp_number_list_convert(inputs, GP_DOUBLE, &self->failure) : NULL;
     json_t *values = json_array();

@@ -19,13 +19,17 @@ static gboolean read_standard_input(gp_number_list *list, json_t **failure) {
     return gp_number_list_split(list, text, size, failure);
 }
 
-gp_number_list *cli_read_numbers(const cli_arguments *arguments, json_t **failure) {
-    const char *values = arguments->values;
+gp_number_list *cli_read_numbers(const cli_arguments *arguments, gboolean in_rows,
+                                 json_t **failure) {
+    g_autofree char *values = g_strdup(arguments->values);
+    if (values && in_rows)
+        g_strdelimit(values, ";", '\n');
     g_autoptr(gp_number_list) list =
         gp_number_list_new(values ? GP_NUMBERS_OPTION : GP_NUMBERS_STDIN);
+    list->in_rows = in_rows;
     const gboolean done = values ? gp_number_list_split(list, values, strlen(values), failure)
                                  : read_standard_input(list, failure);
-    if (done && !list->words->len)
+    if (done && !in_rows && !list->words->len)
         cli_log("warning: the input has no numbers");
     return done ? g_steal_pointer(&list) : NULL;
 }

@@ -5,7 +5,9 @@
 #include "cli/arguments.h"
 #include "control/number_list.h"
 
-// The numbers of --values, or else all of standard input. The caller frees them.
-gp_number_list *cli_read_numbers(const cli_arguments *arguments, json_t **failure);
+// The numbers of --values, or else all of standard input. The caller frees them. If they are
+// `in_rows`, a semicolon in --values ends a line.
+gp_number_list *cli_read_numbers(const cli_arguments *arguments, gboolean in_rows,
+                                 json_t **failure);
 
 #endif

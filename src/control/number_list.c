@@ -21,7 +21,7 @@ typedef struct splitter {
 
 gp_number_list *gp_number_list_new(gp_number_source source) {
     gp_number_list *list = g_new(gp_number_list, 1);
-    *list = (gp_number_list){source, g_array_new(FALSE, FALSE, sizeof(gp_number_word)),
+    *list = (gp_number_list){source, FALSE, g_array_new(FALSE, FALSE, sizeof(gp_number_word)),
                              g_string_chunk_new(4096)};
     return list;
 }
@@ -37,12 +37,13 @@ void gp_number_list_add(gp_number_list *list, const char *text, size_t place) {
     g_array_append_val(list->words, word);
 }
 
-static gboolean refuse(const gp_number_list *list, size_t place, const char *word,
-                       const char *problem, json_t **failure) {
-    g_autofree char *where = list->source == GP_NUMBERS_OPTION ? g_strdup("--values")
-                             : list->source == GP_NUMBERS_STDIN
-                                 ? g_strdup_printf("standard input, line %zu", place)
-                                 : g_strdup_printf("value %zu", place);
+gboolean gp_number_list_refuse(const gp_number_list *list, size_t place, const char *word,
+                               const char *problem, json_t **failure) {
+    g_autofree char *where =
+        list->source == GP_NUMBERS_REQUEST ? g_strdup_printf("value %zu", place)
+        : list->source == GP_NUMBERS_STDIN ? g_strdup_printf("standard input, line %zu", place)
+        : list->in_rows                    ? g_strdup_printf("--values, row %zu", place)
+                                           : g_strdup("--values");
     if (!word)
         return gp_refuse(failure, PLUGIN_ERROR_ARGUMENT, "%s: %s", where, problem);
     return gp_refuse(failure, PLUGIN_ERROR_ARGUMENT, "%s: '%.80s' %s", where, word, problem);
@@ -50,10 +51,11 @@ static gboolean refuse(const gp_number_list *list, size_t place, const char *wor
 
 static gboolean refuse_ambiguous(const splitter *s, const char *start, const char *end) {
     g_autofree char *word = g_strndup(start, (gsize)(end - start));
-    return refuse(s->list, s->line, word,
-                  "could be one number or several; write decimals with a point and no grouping, "
-                  "and put ', ' between numbers",
-                  s->failure);
+    return gp_number_list_refuse(
+        s->list, s->line, word,
+        "could be one number or several; write decimals with a point and no grouping, "
+        "and put ', ' between numbers",
+        s->failure);
 }
 
 static gboolean is_blank(const char *c) {
@@ -80,8 +82,9 @@ static gboolean add_field(splitter *s, char *field) {
         field++;
     }
     if (s->field_skipped)
-        return refuse(s->list, s->line, field,
-                      "follows an empty field; write nan for a missing number", s->failure);
+        return gp_number_list_refuse(s->list, s->line, field,
+                                     "follows an empty field; write nan for a missing number",
+                                     s->failure);
     gp_number_list_add(s->list, field, s->line);
     s->field_is_empty = FALSE;
     return TRUE;
@@ -153,10 +156,12 @@ gboolean gp_number_list_split(gp_number_list *list, const char *text, size_t siz
         size_t line = 1;
         for (const char *c = text; c < invalid; c++)
             line += *c == '\n';
-        return refuse(list, line, NULL, "this is not UTF-8 text; save it as UTF-8", failure);
+        return gp_number_list_refuse(list, line, NULL, "this is not UTF-8 text; save it as UTF-8",
+                                     failure);
     }
     // "1,5" is two values of the option, but in "1,5 2,5" the commas may be decimal.
-    const gboolean commas_separate = list->source == GP_NUMBERS_OPTION && !strpbrk(text, "; \t\n");
+    const gboolean commas_separate =
+        list->in_rows || (list->source == GP_NUMBERS_OPTION && !strpbrk(text, "; \t\n"));
     g_autoptr(GRegex) pattern = commas_separate ? NULL : g_regex_new(one_number, 0, 0, NULL);
     splitter s = {
         .list = list, .one_number = pattern, .line = 1, .field_is_empty = TRUE, .failure = failure};
@@ -171,7 +176,7 @@ GArray *gp_number_list_convert(const gp_number_list *list, gp_precision precisio
         double number = 0;
         const char *problem = gp_number_parse(word->text, precision, &number);
         if (problem) {
-            refuse(list, word->place, word->text, problem, failure);
+            gp_number_list_refuse(list, word->place, word->text, problem, failure);
             return NULL;
         }
         g_array_append_val(numbers, number);

@@ -18,7 +18,8 @@ typedef struct gp_number_word {
 
 typedef struct gp_number_list {
     gp_number_source source;
-    GArray *words; // of gp_number_word
+    gboolean in_rows; // the reader counts each line's numbers, so commas are known to separate
+    GArray *words;    // of gp_number_word
     GStringChunk *storage;
 } gp_number_list;
 
@@ -34,6 +35,10 @@ void gp_number_list_add(gp_number_list *list, const char *text, size_t place);
 // and what might be one number with a decimal comma or with its digits in groups.
 gboolean gp_number_list_split(gp_number_list *list, const char *text, size_t size,
                               json_t **failure);
+
+// Refuses the list for what is wrong at a `place`: with `word` there, or with all of it for NULL.
+gboolean gp_number_list_refuse(const gp_number_list *list, size_t place, const char *word,
+                               const char *problem, json_t **failure);
 
 // An array of double, each rounded to `precision`, which the caller owns.
 GArray *gp_number_list_convert(const gp_number_list *list, gp_precision precision,
