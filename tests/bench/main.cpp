@@ -18,7 +18,20 @@ struct Options {
 
 // The peers start first, to import their libraries and build their kernels beside the groups that
 // are timed on the device or by ratio. They measure, one at a time, when their group's turn comes.
-const Group peers_group{"peers", {}, {}};
+const Group peers_group{"peers",
+                        {},
+                        {{"One call from Python on 1,024 elements, on CuPy's arrays",
+                          "peers.python.cupy",
+                          "us",
+                          {1},
+                          "peers.python.elementwise",
+                          "CuPy's ElementwiseKernel"},
+                         {"One call from Python on 1,024 elements, on PyTorch's tensors",
+                          "peers.python.torch",
+                          "us",
+                          {1},
+                          "peers.python.elementwise",
+                          "CuPy's ElementwiseKernel"}}};
 
 std::vector<Group> all_groups(const Settings &settings) {
     return {operations_group(),   loops_group(),      addresses_group(), headers_group(),
@@ -91,7 +104,7 @@ std::vector<Child> start_peers(const Settings &settings, unsigned timeout_s, Res
         results.skips["peers."] = python ? "no GPU" : "no python3";
         return peers;
     }
-    for (const std::string peer : {"cupy", "torch"})
+    for (const std::string peer : {"cupy", "torch", "rawkernel", "cudacore", "python"})
         peers.push_back({"peers/" + peer,
                          {python, BENCH_SOURCE "/peers.py", peer, settings.scratch},
                          timeout_s});

@@ -1,4 +1,4 @@
-"""Measures CuPy or PyTorch for the benchmark: peers.py cupy|torch SCRATCH_DIRECTORY.
+"""Measures the peers in Python, and our own package: peers.py NAME SCRATCH_DIRECTORY.
 
 It gets ready, waits for its input to close, and then sends figures as harness/measure.hpp does.
 """
@@ -13,13 +13,31 @@ import random
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 COUNT = 1 << 28
 GELU = "0.5f * x * (1.0f + erff(x * 0.70710678f))"
+SMALL = 1024
+RAW_SOURCE = """
+extern "C" __global__ void {name}(const float *in, float *out) {{
+    const float x = in[threadIdx.x];
+    out[threadIdx.x] = {expression};
+}}
+"""
+
+# The modules that each NAME needs. Its figures have the first one's version.
+NEEDS = {
+    "cupy": ["cupy"],
+    "torch": ["torch"],
+    "rawkernel": ["cupy"],
+    "cudacore": ["cuda.core", "cupy"],
+    "python": ["cupy", "gpuplug"],
+}
 
 Array = Any
 Kernel = Callable[..., Array]
+Measures = dict[str, Callable[[int], list[float]]]
 
 
 class CuPy:
@@ -47,6 +65,44 @@ class CuPy:
 
     def elapsed_ms(self, start: Any, end: Any) -> float:
         return float(self.library.cuda.get_elapsed_time(start, end))
+
+
+class RawKernel(CuPy):
+    """Its kernels take one input, of one block's elements."""
+
+    def elementwise(self, name: str, inputs: str, expression: str) -> Kernel:
+        kernel = self.library.RawKernel(RAW_SOURCE.format(name=name, expression=expression), name)
+
+        def call(x: Array) -> Array:
+            result = self.library.empty_like(x)
+            kernel((1,), (x.size,), (x, result))
+            return result
+
+        return call
+
+
+class CudaCore(CuPy):
+    """As RawKernel. CuPy only holds the arrays."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.core = importlib.import_module("cuda.core")
+        self.device = self.core.Device(0)
+        self.device.set_current()
+
+    def elementwise(self, name: str, inputs: str, expression: str) -> Kernel:
+        source = RAW_SOURCE.format(name=name, expression=expression)
+        options = self.core.ProgramOptions(arch=f"sm_{self.device.arch}")
+        code = self.core.Program(source, "c++", options).compile("cubin")
+        kernel = code.get_kernel(name)
+
+        def call(x: Array) -> Array:
+            result = self.library.empty_like(x)
+            shape = self.core.LaunchConfig(grid=1, block=x.size)
+            self.core.launch(self.device.default_stream, shape, kernel, x.data.ptr, result.data.ptr)
+            return result
+
+        return call
 
 
 class PyTorch:
@@ -131,14 +187,52 @@ def time_first_result(peer: Peer, x: Array) -> float:
     return ms
 
 
-def measures_of(peer: Peer) -> dict[str, Callable[[int], list[float]]]:
+def time_first_results(peer: Peer, count: int) -> list[float]:
+    return [time_first_result(peer, peer.random(SMALL)) for _ in range(7 if count == COUNT else 1)]
+
+
+def time_calls(kernel: Kernel, x: Array, count: int) -> list[float]:
+    """Microseconds for a call that allocates its result, with one wait after a thousand."""
+    calls, samples = 1000, []
+    check(kernel(x), gelu, x)
+    for _ in range(21 if count == COUNT else 3):
+        start = time.perf_counter()
+        for _ in range(calls - 1):
+            kernel(x)
+        float(kernel(x)[0])
+        samples.append((time.perf_counter() - start) * 1e6 / calls)
+    return samples
+
+
+def measures_of_calls() -> Measures:
+    cupy = CuPy()
+    ours = importlib.import_module("gpuplug").load_source(
+        "mapped", f"__device__ float mapped(float x) {{ return {GELU}; }}"
+    )
+    x = cupy.random(SMALL)
+    measures: Measures = {
+        "elementwise": partial(time_calls, cupy.elementwise("mapped", "x", GELU), x),
+        "cupy": partial(time_calls, ours, x),
+    }
+    if is_installed("torch"):
+        measures["torch"] = partial(time_calls, ours, PyTorch().random(SMALL))
+    else:
+        send(skip="peers.python.torch", reason="torch is not installed")
+    return measures
+
+
+def measures_of(name: str) -> Measures:
     """Each takes a count of elements. A small one only warms it up."""
+    if name == "python":
+        return measures_of_calls()
+    if name in ("rawkernel", "cudacore"):
+        raw = RawKernel() if name == "rawkernel" else CudaCore()
+        return {"first_result": partial(time_first_results, raw)}
+    peer = CuPy() if name == "cupy" else PyTorch()
     mapped = peer.elementwise("mapped", "x", GELU)
     zipped = peer.elementwise("zipped", "xy", f"{GELU} * y")
-    measures: dict[str, Callable[[int], list[float]]] = {
-        "first_result": lambda count: [
-            time_first_result(peer, peer.random(1024)) for _ in range(7 if count == COUNT else 1)
-        ],
+    measures: Measures = {
+        "first_result": partial(time_first_results, peer),
         "map": lambda count: time_elementwise(peer, mapped, gelu, 1, count),
         "zip": lambda count: time_elementwise(peer, zipped, lambda x, y: gelu(x) * y, 2, count),
     }
@@ -147,16 +241,25 @@ def measures_of(peer: Peer) -> dict[str, Callable[[int], list[float]]]:
     return measures
 
 
+def is_installed(module: str) -> bool:
+    parent = module.rpartition(".")[0]
+    return (not parent or is_installed(parent)) and importlib.util.find_spec(module) is not None
+
+
 def main(name: str, scratch: str) -> None:
     prefix = f"peers.{name}."
-    if importlib.util.find_spec(name) is None:
-        send(skip=prefix, reason=f"{name} is not installed")
-        return
+    for module in NEEDS[name]:
+        if not is_installed(module):
+            send(skip=prefix, reason=f"{module} is not installed")
+            return
     os.environ.update(
-        CUPY_CACHE_DIR=f"{scratch}/cupy", CUPY_CACHE_IN_MEMORY="1", USE_PYTORCH_KERNEL_CACHE="0"
+        CUPY_CACHE_DIR=f"{scratch}/cupy",
+        CUPY_CACHE_IN_MEMORY="1",
+        USE_PYTORCH_KERNEL_CACHE="0",
+        GPUPLUG_CACHE_DIR=f"{scratch}/python",
     )
-    peer = CuPy() if name == "cupy" else PyTorch()
-    measures = measures_of(peer)
+    measures = measures_of(name)
+    note = f"{NEEDS[name][0]} {importlib.import_module(NEEDS[name][0]).__version__}"
 
     def run(count: int) -> dict[str, list[float]]:
         figures = {}
@@ -171,7 +274,7 @@ def main(name: str, scratch: str) -> None:
     run(1 << 20)
     sys.stdin.read()
     for figure, samples in run(COUNT).items():
-        send(figure=prefix + figure, samples=samples, note=f"{name} {peer.library.__version__}")
+        send(figure=prefix + figure, samples=samples, note=note)
 
 
 if __name__ == "__main__":

@@ -59,6 +59,8 @@ Group load_group() {
                 {label, "load.new", "ms", {1.15}, "load.bare", "bare NVRTC"},
                 {label, "load.new", "ms", {0.5}, "peers.cupy.first_result", "CuPy"},
                 {label, "load.new", "ms", {0.5}, "peers.torch.first_result", "PyTorch"},
+                {label, "load.new", "ms", {}, "peers.rawkernel.first_result", "CuPy's RawKernel"},
+                {label, "load.new", "ms", {}, "peers.cudacore.first_result", "cuda.core"},
                 {"Cached plugin to first result", "load.cached", "ms", {0, 3}},
             }};
 }
