@@ -8,7 +8,6 @@ subdir('demo')
 subdir('errors')
 subdir('neurons')
 subdir('mpi')
-subdir('python')
 
 # The rest need their kernels. Some need the CUDA runtime or nvcc, which a toolkit may lack.
 kernel_examples = []
@@ -29,6 +28,7 @@ endforeach
 
 # These are ordinary CUDA programs, each with the path of its plugins.
 programs = {
+  'algorithms': 'plugins.yaml',
   'callback_struct': 'plugins.yaml',
   'growing_list': 'operations',
   'host_and_device': 'response.cu',

@@ -91,6 +91,4 @@ def _prepare_one(name: str, value: Any) -> object:
 
 def prepare(options: Options) -> dict[str, object]:
     """Keywords for Device.load(), which share nothing that the caller could change."""
-    return {
-        name: _prepare_one(name, value) for name, value in options.items() if value is not None
-    }
+    return {name: _prepare_one(name, value) for name, value in options.items() if value is not None}

@@ -78,7 +78,9 @@ class Runtime:
         if name is not None:
             keywords["name"] = name
         if file.is_dir() or file.suffix in (".yaml", ".yml"):
-            raise ArgumentError(f"{path} is not one plugin; give it to watch(), and then use find()")
+            raise ArgumentError(
+                f"{path} is not one plugin; give it to watch(), and then use find()"
+            )
         if watch:
             self._live.watch(file, keywords)
         else:
