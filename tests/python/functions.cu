@@ -10,7 +10,7 @@ struct Best {
 
 struct Range {
     Best low;
-    short ends[2];
+    long ends[2];
 };
 
 using Complex = cuda::std::complex<float>;
@@ -64,7 +64,7 @@ __device__ Best better(Best a, Best b) {
     return b.value > a.value ? b : a;
 }
 __device__ Range range(int x) {
-    return {{x * 0.5f, x}, {short(x - 1), short(x + 1)}};
+    return {{x * 0.5f, x}, {x - 1, x + 1}};
 }
 
 __device__ int divide(int a, int b, int &remainder) {

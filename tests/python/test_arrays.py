@@ -13,7 +13,11 @@ from support import function, need, need_gpu
 import gpuplug
 from gpuplug import ArgumentError
 
-_Base = unittest.TestCase if TYPE_CHECKING else object
+# The classes that hold the shared tests must not be run by themselves.
+if TYPE_CHECKING:
+    _Base = unittest.TestCase
+else:
+    _Base = object
 
 
 def floats(*shape: int) -> Any:
@@ -85,7 +89,7 @@ class AnyLibrary(_Base):
         ranges = function("range")(self.put(x))
         self.assertEqual(ranges.shape, (2, 3))
         self.check(ranges["low"]["index"], x.astype(np.int64))
-        self.check(ranges["ends"], np.stack([x - 1, x + 1], axis=-1).astype(np.int16))
+        self.check(ranges["ends"], np.stack([x - 1, x + 1], axis=-1).astype(np.int64))
         best = function("better")(ranges["low"], (1.25, -1))
         self.check(best["index"], np.array([[-1, -1, -1], [3, 4, 5]]))
         with self.assertRaisesRegex(ArgumentError, "expected Best"):

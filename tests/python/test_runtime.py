@@ -38,7 +38,7 @@ class Loading(RuntimeTest):
         self.runtime.load_source(
             "f", "__device__ int f(int x) { return -x; }", interface="int(int)"
         )
-        self.assertEqual(f(np.int32([3])).tolist(), [-3])
+        self.assertEqual(f(np.array([3], np.int32)).tolist(), [-3])
 
     def test_options_reach_the_compiler(self) -> None:
         header = self.write("headers/offset.h", "#define OFFSET 100\n")
@@ -72,6 +72,7 @@ class Loading(RuntimeTest):
 
     def test_an_error_has_its_diagnostics_and_the_old_version_serves(self) -> None:
         f = self.runtime.load(self.write("f.cu", adder(1)))
+        self.assertEqual(at_zero(f), 1)
         with self.assertRaisesRegex(gpuplug.SourceError, "f.cu:2.*missing") as caught:
             self.runtime.load(self.write("f.cu", "\n" + adder("missing")))
         error = pickle.loads(pickle.dumps(caught.exception))
@@ -221,6 +222,22 @@ class TwoDevices(RuntimeTest):
             at_zero(f)
         self.runtime.load(path)
         self.assertEqual(at_zero(f), 2)
+
+    def test_a_watched_file_that_was_broken_at_first_is_tried_again(self) -> None:
+        f = self.runtime.load(self.write("f.cu", adder(1)), watch=True)
+        warnings.simplefilter("ignore", gpuplug.PluginWarning)
+        self.write("f.cu", adder("missing"))
+        with self.assertRaisesRegex(gpuplug.SourceError, "missing"):
+            at_zero(f)
+        self.write("f.cu", adder(2))
+        self.assertEqual(at_zero(f), 2)
+
+    def test_an_unloaded_plugin_keeps_no_value(self) -> None:
+        line = self.runtime.load_source("line", LINE)
+        self.runtime.set("table", [4, 5, 6])
+        self.runtime.unload("line")
+        self.runtime.load_source("line", LINE)
+        self.assertEqual(at_zero(line), 101)
 
     def test_a_plugin_for_the_gpu_only_spoils_no_other(self) -> None:
         lane = self.runtime.load_source("lane", adder("__shfl_sync(__activemask(), 3, 0)", "lane"))

@@ -71,12 +71,18 @@ class Devices:
             for mirror in self._mirrors.values():
                 mirror.repeat(key, change)
 
-    def _forget(self, *prefixes: str) -> None:
-        """Forgets the values whose names start so."""
+    def _forget_values(self, is_void: Callable[[str], bool]) -> None:
         with self._changing:
             for key in list(self._changes):
-                if key[0] == "value" and key[1].startswith(prefixes):
+                if key[0] == "value" and is_void(key[1]):
                     del self._changes[key]
+
+    def _is_gone(self, name: str) -> bool:
+        try:
+            self.home.get(name)
+        except Error:
+            return True
+        return False
 
     def load(self, name: str, path: Path, source: str | None, options: dict[str, object]) -> None:
         self.home.load(os.fsencode(path), source, **options)
@@ -105,13 +111,13 @@ class Devices:
 
     def unload(self, name: str) -> None:
         self.home.unload(name)
-        self._forget(f"{name}/")
+        self._forget_values(self._is_gone)
         # It takes the place of the load, so a device that comes later finds nothing to unload.
         self._remember(("plugin", name), lambda device: _unless_gone(device.unload, name))
 
     def instantiate(self, name: str, function: str, parameters: Pairs) -> None:
         self.home.instantiate(name, function, parameters)
-        self._forget(f"{name}.")
+        self._forget_values(lambda value: value.startswith(f"{name}."))
         self._remember(("instance", name), lambda d: d.instantiate(name, function, parameters))
 
     def set(self, values: Pairs) -> None:
@@ -125,6 +131,22 @@ class Devices:
                 if ordinal not in self._mirrors:
                     self._add_mirror(ordinal)
         return self._mirrors[ordinal]
+
+    def target(self, ordinal: int, name: str, plugin: str | None) -> Target:
+        """A function on a device other than the home."""
+        is_new = ordinal not in self._mirrors
+        mirror = self.mirror(ordinal)
+        try:
+            return mirror.target(name, plugin)
+        except Error:
+            if is_new:
+                raise
+        # A watched file may have been mended since it failed there.
+        with self._changing:
+            for key, change in self._changes.items():
+                if key in mirror.failures:
+                    mirror.repeat(key, change)
+        return mirror.target(name, plugin)
 
     def _add_mirror(self, ordinal: int) -> None:
         # With the home's architecture, the twin finds the device code in the cache.

@@ -185,7 +185,7 @@ class Function(_native.Callable):
         if ordinal is None:
             target = _native.Target(devices.home, devices.home.lookup(self.name)[0])
         else:
-            target = devices.mirror(ordinal).target(self.name, self._describe()[2])
+            target = devices.target(ordinal, self.name, self._describe()[2])
         self._targets[ordinal] = target
         return target
 
