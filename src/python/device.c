@@ -211,6 +211,21 @@ static PyObject *lookup(const gp_py_device *self, PyObject *arguments) {
                               : NULL;
 }
 
+static PyObject *auto_inline(const gp_py_device *self, PyObject *on) {
+    const int truth = PyObject_IsTrue(on);
+    if (truth < 0)
+        return NULL;
+    plugin_error *error = NULL;
+    GP_PY_UNLOCKED(plugin_auto_inline(self->runtime, truth, &error));
+    return none_unless(error);
+}
+
+static PyObject *wait_inlined(const gp_py_device *self, G_GNUC_UNUSED PyObject *unused) {
+    plugin_error *error = NULL;
+    GP_PY_UNLOCKED(plugin_wait_inlined(self->runtime, &error));
+    return none_unless(error);
+}
+
 static void end_hold(PyObject *capsule) {
     plugin_hold_end(PyCapsule_GetPointer(capsule, "gpuplug.hold"));
     Py_XDECREF(PyCapsule_GetContext(capsule));
@@ -245,6 +260,8 @@ static PyMethodDef methods[] = {
     GP_PY_METHOD("slots", slots, METH_NOARGS),
     GP_PY_METHOD("report", report, METH_NOARGS),
     GP_PY_METHOD("lookup", lookup, METH_VARARGS),
+    GP_PY_METHOD("auto_inline", auto_inline, METH_O),
+    GP_PY_METHOD("wait_inlined", wait_inlined, METH_NOARGS),
     GP_PY_METHOD("hold", hold, METH_NOARGS),
     GP_PY_METHOD("warn", warn, METH_NOARGS),
     {0},

@@ -210,6 +210,8 @@ def measures_of_calls() -> Measures:
         "mapped", f"__device__ float mapped(float x) {{ return {GELU}; }}"
     )
     x = cupy.random(SMALL)
+    ours(x)
+    ours.runtime.wait_inlined()
     measures: Measures = {
         "elementwise": partial(time_calls, cupy.elementwise("mapped", "x", GELU), x),
         "cupy": partial(time_calls, ours, x),

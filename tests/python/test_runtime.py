@@ -12,7 +12,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from support import ROOT, RuntimeTest, adder, at_zero, need, need_gpu
+from support import ROOT, RuntimeTest, adder, at_zero, has_gpu, need, need_gpu
 
 import gpuplug
 
@@ -122,6 +122,19 @@ class Values(RuntimeTest):
         self.runtime.load_source("line", LINE.replace("100", "1000"))
         self.assertEqual(at_zero(line), 4001)
         self.assertEqual(self.runtime.get("line/table"), (4, 5, 6))
+
+
+class Inlining(RuntimeTest):
+    def test_results_follow_edits_and_parameters_in_either_form(self) -> None:
+        zero = need("cupy" if has_gpu() else "numpy").zeros(1, np.float32)
+        for on, weight in ((True, 100), (True, 200), (False, 300)):
+            self.runtime.auto_inline(on)
+            line = self.runtime.load_source("line", LINE.replace("100", str(weight)))
+            for offset in (1, 2):
+                line.set(offset=offset)
+                self.assertEqual(line(zero).tolist(), [weight + offset])
+                self.runtime.wait_inlined()
+                self.assertEqual(line(zero).tolist(), [weight + offset])
 
 
 class Watching(RuntimeTest):

@@ -125,6 +125,10 @@ class Devices:
         for pair in values:
             self._remember(("value", pair[0]), _setter(pair))
 
+    def auto_inline(self, on: bool) -> None:
+        self.home.auto_inline(on)
+        self._remember(("inlining", ""), lambda device: device.auto_inline(on))
+
     def mirror(self, ordinal: int) -> Mirror:
         if ordinal not in self._mirrors:
             with self._changing:

@@ -111,7 +111,8 @@ class PyTorch(Library):
         return self.to_dlpack(array)
 
     def empty(self, like: Array, shape: Shape, number: Number) -> tuple[Array, int]:
-        array = like.new_empty(shape, dtype=self.dtype(number.dtype_name))
+        # PyTorch reads separate lengths faster than a tuple.
+        array = like.new_empty(*(shape or [()]), dtype=self.dtype(number.dtype_name))
         return array, array.data_ptr()
 
     def stream(self, ordinal: int) -> int | None:

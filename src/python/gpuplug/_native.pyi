@@ -24,6 +24,8 @@ class Device:
     def lookup(self, name: str, /) -> tuple[int, str]:
         """The slot, and its full name."""
 
+    def auto_inline(self, on: bool, /) -> None: ...
+    def wait_inlined(self) -> None: ...
     def hold(self) -> object:
         """The hold lasts as long as the result."""
 

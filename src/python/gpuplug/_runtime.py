@@ -137,6 +137,19 @@ class Runtime:
             return from_text(devices.home.get(name))
         return from_text(devices.mirror(ordinal).device.get(name))
 
+    def auto_inline(self, on: bool) -> None:
+        """Whether a function that is called often is inlined into its kernel, as by default.
+
+        That happens in the background, and may change the last bits of its results.
+        """
+        self._live.auto_inline(on)
+
+    def wait_inlined(self) -> None:
+        """Waits until the functions that have been called on a GPU run inlined, or cannot."""
+        for device in self._live.each():
+            device.wait_inlined()
+        self._warn()
+
     @contextmanager
     def hold(self) -> Iterator[None]:
         """In this block, watched edits and other threads' changes wait, and calls see one version.
