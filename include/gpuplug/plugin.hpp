@@ -106,9 +106,9 @@ const char *signature() noexcept {
 
 // How plugin_launch_converted() is to treat a `T`.
 template <class T>
-constexpr plugin_argument_kind kind_of() noexcept {
+constexpr plugin_argument_kind argument_kind_of() noexcept {
     if constexpr (std::is_enum_v<T>)
-        return kind_of<std::underlying_type_t<T>>();
+        return argument_kind_of<std::underlying_type_t<T>>();
     else if constexpr (std::is_integral_v<T>)
         return std::is_signed_v<T> ? PLUGIN_ARGUMENT_SIGNED : PLUGIN_ARGUMENT_UNSIGNED;
     else if constexpr (std::is_floating_point_v<T>)
@@ -199,7 +199,8 @@ void launch(plugin_kernel *target, const plugin_launch_config &config, Arguments
                   "a kernel's arguments are copied as bytes");
     void *const addresses[] = {std::addressof(arguments)..., nullptr}; // C++ has no empty arrays
     const size_t sizes[] = {sizeof(Arguments)..., 0};
-    const plugin_argument_kind kinds[] = {detail::kind_of<Arguments>()..., PLUGIN_ARGUMENT_BYTES};
+    const plugin_argument_kind kinds[] = {detail::argument_kind_of<Arguments>()...,
+                                          PLUGIN_ARGUMENT_BYTES};
     checked(plugin_launch_converted, target, &config, addresses, sizes, kinds,
             sizeof...(Arguments));
 }
