@@ -6,6 +6,7 @@
 The activation starts as the identity, with which the network can only draw a straight line.
 """
 
+import contextlib
 import itertools
 import shutil
 import sys
@@ -83,8 +84,10 @@ def edit_and_check(path: Path) -> None:
 
 def main() -> None:
     if len(sys.argv) > 1:
-        for _ in train(Path(sys.argv[1])):
-            continue
+        with contextlib.suppress(KeyboardInterrupt):
+            for _ in train(Path(sys.argv[1])):
+                continue
+        return
     with tempfile.TemporaryDirectory() as directory:
         edit_and_check(Path(shutil.copy(Path(__file__).with_name("activation.cu"), directory)))
 
