@@ -1,5 +1,6 @@
 """Loading, watching, parameters, holds, errors and threads."""
 
+import copy
 import os
 import pickle
 import re
@@ -31,6 +32,7 @@ class Loading(RuntimeTest):
         self.assertEqual(at_zero(f), 1)
         self.runtime.load(str(self.write("f.cu", adder(2))))
         self.assertEqual((f.version, at_zero(f)), (2, 2))
+        self.assertIs(copy.deepcopy([f])[0], f)
 
     def test_a_function_follows_a_new_interface(self) -> None:
         f = self.runtime.load_source("f", adder(1))

@@ -187,6 +187,10 @@ class Function(_native.Callable):
     def __repr__(self) -> str:
         return f"<gpuplug.Function {self.name}>"
 
+    def __deepcopy__(self, _: object) -> Self:
+        """As with Python's own functions, a copy of a model shares it."""
+        return self
+
     def _describe(self) -> tuple[str, str, str | None, list[tuple[str, str]]]:
         for slot in self.runtime._live.home.slots():
             if slot[0] == self.name:
