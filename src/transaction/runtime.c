@@ -1,5 +1,6 @@
 #include "transaction/runtime.h"
 
+#include "array/variant.h"
 #include "base/change.h"
 #include "base/descriptor.h"
 
@@ -27,6 +28,8 @@ plugin_runtime *gp_runtime_new(void) {
     runtime->fork_depth = gp_fork_stamp();
     runtime->subscriptions = g_array_new(FALSE, FALSE, sizeof(subscription));
     runtime->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    runtime->array_kernels =
+        g_hash_table_new_full(gp_array_variant_hash, gp_array_variant_equal, g_free, NULL);
     runtime->model = gp_model_new();
     runtime->slot_names = gp_strings_new();
     g_ptr_array_add(runtime->slot_names, NULL);
@@ -34,6 +37,9 @@ plugin_runtime *gp_runtime_new(void) {
     runtime->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     runtime->failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_failure);
     runtime->missing = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    runtime->array_signatures = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+                                                      (GDestroyNotify)gp_array_signature_free);
+    runtime->array_functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     runtime->deferred = gp_changes_new();
     runtime->pending_fd = GP_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     return runtime;
@@ -47,11 +53,14 @@ void gp_runtime_free(plugin_runtime *runtime) {
     g_clear_pointer(&runtime->toolchain, gp_toolchain_free);
     g_array_unref(runtime->subscriptions);
     g_hash_table_unref(runtime->kernels);
+    g_hash_table_unref(runtime->array_kernels);
     g_ptr_array_unref(runtime->slot_names);
     g_hash_table_unref(runtime->slot_numbers);
     g_hash_table_unref(runtime->versions);
     g_hash_table_unref(runtime->failures);
     g_hash_table_unref(runtime->missing);
+    g_hash_table_unref(runtime->array_functions);
+    g_hash_table_unref(runtime->array_signatures);
     g_ptr_array_unref(runtime->deferred);
     g_free(runtime->last_error);
     g_free(runtime->cache_directory);

@@ -37,18 +37,21 @@ struct plugin_runtime {
     gp_mutex event_lock; // keeps the callback from running twice at once
     atomic_bool fault_sent;
     gp_mutex rebind_lock; // keeps the model and the device's table in the same order of rebinds
-    gp_mutex kernel_lock; // for `kernels` alone
+    gp_mutex kernel_lock; // for the next two alone
     GHashTable *kernels;  // plugin_kernels by name
+    GHashTable *array_kernels; // the GPU's gp_kernels by gp_array_variant
 
     gp_mutex lock; // for the rest
     GCond changed; // `stopping`, `current` or its state, or a revision
     gp_model *model;
-    guint64 generation;       // the number of the device's `live`, which itself needs the gate
-    GPtrArray *slot_names;    // by number, for the runtime's life
-    GHashTable *slot_numbers; // by name and type
-    GHashTable *versions;     // the latest number given to each unit's name
-    GHashTable *failures;     // gp_failures by name
-    GHashTable *missing;      // for each watch, the names of the plugins whose files are gone
+    guint64 generation;           // the number of the device's `live`, which itself needs the gate
+    GPtrArray *slot_names;        // by number, for the runtime's life
+    GHashTable *slot_numbers;     // by name and type
+    GHashTable *versions;         // the latest number given to each unit's name
+    GHashTable *failures;         // gp_failures by name
+    GHashTable *missing;          // for each watch, the names of the plugins whose files are gone
+    GHashTable *array_signatures; // gp_array_signatures by type, for the runtime's life
+    GHashTable *array_functions;  // gp_array_functions by slot, likewise
     char *last_error;
     gp_timings timings;
     gboolean stopping;
@@ -57,6 +60,8 @@ struct plugin_runtime {
     gint64 current_since;        // when it entered its state
     int pending_fd;
     GPtrArray *deferred; // the submitted gp_changes whose transaction was superseded
+    GSList *holds;       // of plugin_hold
+    guint overtakers;    // the transactions that wait for the right, and that no hold keeps back
 
     // These two may be read without the lock.
     _Atomic(guint64) inlining_revision; // counts the changes that bear on inlining
