@@ -56,7 +56,7 @@ Group load_group() {
     return {"load",
             {{"all", run}},
             {
-                {label, "load.new", "ms", {1.15}, "load.bare", "bare NVRTC"},
+                {label, "load.new", "ms", {0.85}, "load.bare", "bare NVRTC"},
                 {label, "load.new", "ms", {0.5}, "peers.cupy.first_result", "CuPy"},
                 {label, "load.new", "ms", {0.5}, "peers.torch.first_result", "PyTorch"},
                 {label, "load.new", "ms", {}, "peers.rawkernel.first_result", "CuPy's RawKernel"},
