@@ -125,8 +125,9 @@ GVariant *gp_get_variant(GVariant *message, const char *key, const GVariantType 
     for (size_t low = 0, high = g_variant_n_children(message); low < high;) {
         const size_t middle = low + (high - low) / 2;
         g_autoptr(GVariant) field = g_variant_get_child_value(message, middle);
-        g_autoptr(GVariant) name = g_variant_get_child_value(field, 0);
-        const int order = strcmp(key, g_variant_get_string(name, NULL));
+        // A field starts with its key, so that needs no GVariant of its own.
+        const size_t size = g_variant_get_size(field);
+        const int order = size ? strncmp(key, g_variant_get_data(field), size) : 1;
         if (order < 0) {
             high = middle;
         } else if (order > 0) {
