@@ -55,7 +55,8 @@ gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
                            GError **error);
 
 // The same for a kernel that may be specialised for `slots`, as in gp_specialised_pick(). They must
-// be where `arguments` has them.
+// be where `arguments` has them. Ask gp_kernel_launch_can_wait() before an operation's first
+// launch.
 gboolean gp_kernel_enqueue_operation(gp_kernel *kernel, gp_submission *submission,
                                      const plugin_launch_config *config, void *const *arguments,
                                      plugin_slot *slots, GError **error);

@@ -54,7 +54,12 @@ static void add_imports(const gp_object *object, GHashTable *functions) {
 }
 
 static gboolean is_fit_to_join(const build *b, const gp_part *part, GError **error) {
-    g_autofree char *conflict = gp_arithmetic_conflict(part->source, b->caller->source);
+    // The library's own kernels do no arithmetic, so there the plugins decide.
+    const gp_source *leader = b->caller->source;
+    if (leader->ours && b->pins && b->pins->len)
+        leader = g_array_index(b->parts, gp_part, g_array_index(b->pins, gp_pin, 0).part).source;
+    g_autofree char *conflict =
+        part->source->ours ? NULL : gp_arithmetic_conflict(part->source, leader);
     if (conflict)
         return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "%s", conflict);
     return !part->source->options->debug ||
