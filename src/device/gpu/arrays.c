@@ -31,12 +31,13 @@ gboolean gp_arrays_launch(gp_gpu *gpu, const gp_array_plan *plan, gp_kernel *con
     g_auto(gp_submission) submission = {0};
     if (!gp_submission_begin(&submission, gpu, stream, error))
         return FALSE;
+    // Asked for between the passes, parking would have the first one run twice.
+    for (guint i = 0; !submission.capture && i < plan->count; i++) {
+        if (gp_kernel_launch_can_wait(kernels[i]) && !gp_context_require_parked(gpu, error))
+            return FALSE;
+    }
     if (plan->count == 1)
         return launch_pass(&submission, kernels[0], &plan->passes[0], error);
-    // Asked for between the passes, parking would have the first one run twice.
-    if (!submission.capture && gp_kernel_launch_can_wait(kernels[1]) &&
-        !gp_context_require_parked(gpu, error))
-        return FALSE;
     const CUdeviceptr partials = gp_scratch_take(&submission, plan->partial_bytes, error);
     if (!partials)
         return FALSE;

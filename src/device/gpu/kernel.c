@@ -25,6 +25,7 @@ struct gp_kernel {
     char *name;
     plugin_slot slot;
     atomic_bool warm;
+    atomic_bool awaits_parking; // an operation has a specialised form whose first launch can wait
 
     // A launch reads these without the lock, and `latest` only once `generation` is the live one.
     // The closed gate between two generations thus ends all use of the earlier one's records.
@@ -394,7 +395,7 @@ static gboolean launch_can_wait(gp_gpu *gpu, resolved *found) {
 
 gboolean gp_kernel_launch_can_wait(gp_kernel *kernel) {
     resolved *found = enter_and_resolve(kernel, NULL);
-    return found && launch_can_wait(kernel->gpu, found);
+    return found && (kernel->awaits_parking || launch_can_wait(kernel->gpu, found));
 }
 
 void gp_note_first_launch(gp_gpu *gpu, CUfunction function) {
@@ -414,13 +415,20 @@ static gboolean update_attributes(gp_kernel *kernel, gp_specialised_module *modu
 }
 
 // Stores the specialised form of the kernel for this launch, or NULL. `slots` is as for
-// gp_specialised_pick(). A first launch that can wait asks for parking.
-static gboolean specialise(gp_kernel *kernel, const resolved *found, gp_submission *submission,
+// gp_specialised_pick(). A first launch that can wait asks for parking. An operation may have made
+// a launch already, and so cannot be run again: it leaves that to its next call.
+static gboolean specialise(gp_kernel *kernel, resolved *found, gp_submission *submission,
                            plugin_slot *slots, CUfunction *function, GError **error) {
     gp_specialised_module *module = found->profile && !submission->capturing
                                         ? gp_specialised_pick(kernel->gpu, found->profile, slots)
                                         : NULL;
     *function = NULL;
+    if (slots) {
+        kernel->awaits_parking =
+            module && module->launch_can_wait && !gp_context_is_parked(kernel->gpu);
+        // The generation's kernel has its first launch too, or every call would park for it.
+        module = kernel->awaits_parking || launch_can_wait(kernel->gpu, found) ? NULL : module;
+    }
     if (!module || !update_attributes(kernel, module, &submission->scope))
         return TRUE;
     if (G_UNLIKELY(module->launch_can_wait)) {
