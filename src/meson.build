@@ -3,7 +3,7 @@ private_include = include_directories('.', '../runtime_kernels')
 # Each folder lists its sources. The programs are all built here, beside the library, which is where
 # it looks for its helpers in a build tree.
 foreach folder : ['base', 'process', 'catalog', 'toolchain', 'worker', 'model', 'array', 'device',
-                  'transaction', 'live', 'background', 'api', 'control', 'cli']
+                  'state', 'transaction', 'live', 'background', 'api', 'control', 'cli']
   subdir(folder)
 endforeach
 
@@ -12,7 +12,7 @@ internal_dependencies = [glib, yaml, elf, zstd, lz4, jansson, threads, dl, libm,
   cuda_headers]
 internal = static_library('gpuplug-internal',
   base_sources, process_sources, catalog_sources, toolchain_sources, model_sources, array_sources,
-  device_sources, transaction_sources, live_sources, background_sources, api_sources,
+  device_sources, state_sources, transaction_sources, live_sources, background_sources, api_sources,
   control_sources,
   include_directories: [public_include, private_include],
   dependencies: internal_dependencies,

@@ -54,7 +54,23 @@ typedef struct plugin_info {
     const plugin_pair *variables; // with their types; ends at a NULL name, never NULL
     const char *compiler;         // "nvrtc" or "nvcc"; NULL for code that came compiled
     const char *compiler_reason;  // why it was that one
+    int64_t error_time;           // of `error`, as in plugin_event
+    unsigned held_version;        // the one that is held back after a fault, or 0
 } plugin_info;
+
+typedef enum plugin_problem_kind {
+    PLUGIN_PROBLEM_FAILED = 0,  // the latest change of a plugin or a watched path
+    PLUGIN_PROBLEM_MISSING = 1, // a watched path
+    PLUGIN_PROBLEM_HELD = 2,    // a change, because of a fault before the restart
+    PLUGIN_PROBLEM_FAULT = 3,   // of the device
+} plugin_problem_kind;
+
+typedef struct plugin_problem {
+    plugin_problem_kind kind;
+    const char *subject;
+    const char *message;
+    int64_t time; // as in plugin_event
+} plugin_problem;
 
 typedef struct plugin_report {
     plugin_device device;
@@ -72,6 +88,19 @@ typedef struct plugin_report {
 
     size_t plugin_count;
     const plugin_info *const *plugins; // by name
+
+    // What is wrong now. A healthy runtime has none.
+    size_t problem_count;
+    const plugin_problem *const *problems; // by subject
+    // When `last_error` came, and when a later change put it right; 0 if none has.
+    int64_t last_error_time, last_error_mended;
+    const char *state_directory; // NULL if there is none
+    double record_ms;            // what the latest commit took to be written there
+
+    // Since the runtime was created.
+    uint64_t failed_changes;
+    double total_compile_ms, total_link_ms, total_trial_ms, total_load_ms, total_record_ms,
+        total_commit_ms, total_pause_ms;
 } plugin_report;
 
 // What the compilers were given for a plugin or a file of the dispatcher, and what they made of it.

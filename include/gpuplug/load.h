@@ -90,8 +90,9 @@ PLUGIN_API plugin_status plugin_load_dispatcher_source(plugin_runtime *runtime, 
 PLUGIN_API plugin_status plugin_unload(plugin_runtime *runtime, const char *name,
                                        plugin_error **error);
 
-// Returns to the plugin's previous good version without compiling; a second rollback undoes the
-// first. For a watched file it holds until the file's content changes again.
+// Returns to the plugin's previous good version without compiling, unless there has been a restart
+// since; a second rollback undoes the first. For a watched file it holds until the file's content
+// changes again.
 PLUGIN_API plugin_status plugin_rollback(plugin_runtime *runtime, const char *name,
                                          plugin_error **error);
 

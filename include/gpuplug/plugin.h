@@ -21,6 +21,7 @@
 #include <gpuplug/control.h>
 #include <gpuplug/error.h>
 #include <gpuplug/graph.h>
+#include <gpuplug/history.h>
 #include <gpuplug/host.h>
 #include <gpuplug/inspect.h>
 #include <gpuplug/kernel.h>

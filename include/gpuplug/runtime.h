@@ -21,6 +21,9 @@ typedef enum plugin_event_kind {
     PLUGIN_EVENT_INLINED = 6,   // the named slot `subject` now runs inlined
     PLUGIN_EVENT_PROGRESS = 7,  // `done` of a transaction's `total` sources are compiled
     PLUGIN_EVENT_FAULT = 8,     // the device faulted; sent once
+    PLUGIN_EVENT_CHANGED = 9,   // a commit changed the slot, instance, interface or value `subject`
+    PLUGIN_EVENT_HELD = 10,     // a restart keeps back a change to `subject`, because of a fault
+    PLUGIN_EVENT_MENDED = 11,   // the plugin or path `subject` is no longer failed or missing
 } plugin_event_kind;
 
 // Valid during the callback only. Later releases may add kinds: ignore unknown ones.
@@ -30,6 +33,10 @@ typedef struct plugin_event {
     const char *message;       // for people; never NULL
     const plugin_error *error; // for ERROR and FAULT
     size_t done, total;        // for PROGRESS
+    // For LOADED, UNLOADED and CHANGED: a watched file's path, "the program", "client pid 123" or
+    // "the state directory".
+    const char *origin;
+    int64_t time; // in microseconds since 1970
 } plugin_event;
 
 // Runs on any thread, the library's own too, but never twice at once for one runtime. It may look
@@ -53,6 +60,8 @@ typedef struct plugin_limits {
     size_t cache_bytes;    // the disk cache, which drops its oldest entries instead: 1 GiB
     size_t workers;        // compilers at once: as many as the process may use cores
     size_t prepared_ms;    // a change's wait for the program to end a prepared one: 10,000
+    size_t versions;       // of each plugin, past which the oldest are dropped instead: 10
+    size_t state_bytes;    // the journal in a state directory: 256 MiB
 } plugin_limits;
 
 typedef struct plugin_runtime_options {
@@ -81,6 +90,10 @@ typedef struct plugin_runtime_options {
 
     plugin_event_callback on_event;
     void *user; // passed to on_event; must outlive the runtime
+
+    // Each commit is recorded there before it goes live, and the runtime starts from what was. It
+    // is made if need be. Default: none. See history.h.
+    const char *state_directory;
 } plugin_runtime_options;
 
 // Stores a new runtime, or NULL on failure. The caller destroys it.

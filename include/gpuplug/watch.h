@@ -13,9 +13,13 @@ typedef struct plugin_watch_options {
 
 // Loads what a directory, a manifest or a single .cu file holds now, and follows it and its headers
 // for the runtime's life. A broken file in a directory is an event and not a failure; a broken
-// manifest or single file fails this call, and is not watched.
+// manifest or single file fails this call, and is not watched. With a state directory that knows
+// the path, only what has changed since is loaded, and any failure of that is an event.
 PLUGIN_API plugin_status plugin_watch(plugin_runtime *runtime, const char *path,
                                       const plugin_watch_options *options, plugin_error **error);
+
+// Has every watched path looked at again soon, for a change of which no notification came.
+PLUGIN_API void plugin_rescan(plugin_runtime *runtime);
 
 // A descriptor that polls readable while a prepared change waits, so never without `manual_commit`.
 // Owned by the runtime; do not read or close it.

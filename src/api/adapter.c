@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/sized.h"
 #include "device/gpu/module.h"
+#include "live/durable.h"
 #include "toolchain/program.h"
 #include "transaction/transaction.h"
 
@@ -158,6 +159,7 @@ void plugin_runtime_stop(plugin_runtime *runtime) {
     gp_watcher_join(runtime->watcher);
     gp_inliner_join(runtime->inliner);
     gp_specialiser_join(runtime->specialiser);
+    gp_record_at_end(runtime);
 }
 
 plugin_status plugin_fail(plugin_status status, const char *message, plugin_error **error) {
@@ -171,7 +173,9 @@ plugin_status plugin_fail(plugin_status status, const char *message, plugin_erro
 // a file, after its place.
 static const char *label_for(const plugin_event *event) {
     if (event->kind != PLUGIN_EVENT_ERROR)
-        return event->kind == PLUGIN_EVENT_FAULT ? "fault: " : "";
+        return event->kind == PLUGIN_EVENT_FAULT  ? "fault: "
+               : event->kind == PLUGIN_EVENT_HELD ? "warning: "
+                                                  : "";
     for (size_t i = 0; plugin_error_diagnostic(event->error, i); i++) {
         const plugin_diagnostic *diagnostic = plugin_error_diagnostic(event->error, i);
         if (diagnostic->file && diagnostic->severity == PLUGIN_SEVERITY_ERROR)

@@ -2,6 +2,7 @@
 #include "background/inliner.h"
 #include "background/specialiser.h"
 #include "background/watcher.h"
+#include "live/durable.h"
 #include "live/startup.h"
 #include "transaction/pipeline.h"
 
@@ -20,7 +21,9 @@ static gboolean start_threads(plugin_runtime *runtime, GError **error) {
     runtime->inliner = gp_inliner_new(runtime);
     runtime->specialiser = gp_specialiser_new(runtime);
     runtime->watcher = gp_watcher_new(runtime, error);
-    return runtime->watcher && watch_paths(runtime, error);
+    const char *state = runtime->options.state_directory;
+    return runtime->watcher && (!state || gp_restore_state(runtime, state, error)) &&
+           watch_paths(runtime, error);
 }
 
 plugin_status plugin_runtime_create(const plugin_runtime_options *options, plugin_runtime **runtime,

@@ -89,6 +89,20 @@ plugin_status gp_transaction_load_generated(plugin_transaction *transaction, con
     return gp_finish(failure, error);
 }
 
+void gp_transaction_set_origin(plugin_transaction *transaction, const char *origin) {
+    for (guint i = 0; i < transaction->changes->len; i++)
+        ((gp_change *)transaction->changes->pdata[i])->from = g_strdup(origin);
+}
+
+bool gp_follow_events(plugin_runtime *runtime, plugin_event_callback function, void *data,
+                      unsigned most) {
+    return gp_add_follower(runtime, (gp_follower){function, data}, most);
+}
+
+void gp_unfollow_events(plugin_runtime *runtime, const void *data) {
+    gp_remove_follower(runtime, data);
+}
+
 plugin_status plugin_transaction_unload(plugin_transaction *transaction, const char *name,
                                         plugin_error **error) {
     GP_REQUIRE(OPEN(transaction) && name != NULL, error);

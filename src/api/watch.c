@@ -11,6 +11,11 @@ plugin_status plugin_watch(plugin_runtime *runtime, const char *path,
     return gp_finish_call(runtime, failure, error);
 }
 
+void plugin_rescan(plugin_runtime *runtime) {
+    if (runtime && !gp_is_inherited(runtime))
+        gp_watcher_rescan(runtime->watcher);
+}
+
 int plugin_pending_fd(const plugin_runtime *runtime) {
     return gp_is_inherited(runtime) ? -1 : runtime->pending_fd;
 }

@@ -1,5 +1,5 @@
 // The watcher thread: it follows watched paths, prepares the deferred changes again, and trims the
-// worker pool and the cache.
+// worker pool, the cache and the state directory.
 #ifndef GP_BACKGROUND_WATCHER_H
 #define GP_BACKGROUND_WATCHER_H
 
@@ -18,5 +18,8 @@ void gp_watcher_free(gp_watcher *watcher);
 // As plugin_watch().
 gboolean gp_watcher_add(gp_watcher *watcher, const char *path, const plugin_watch_options *options,
                         GError **error);
+
+// As plugin_rescan().
+void gp_watcher_rescan(gp_watcher *watcher);
 
 #endif

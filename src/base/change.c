@@ -48,6 +48,8 @@ void gp_change_free(gp_change *change) {
     g_free(change->name);
     g_free(change->path);
     g_free(change->text);
+    g_free(change->slot_type);
+    g_free(change->from);
     g_clear_pointer(&change->program, gp_program_object_unref);
     gp_options_free(&gp_load_options, change->options);
     gp_options_free(&gp_interface_options, change->interface);

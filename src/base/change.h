@@ -13,7 +13,7 @@ typedef enum gp_change_kind {
     GP_CHANGE_DISPATCHER, // like LOAD
     GP_CHANGE_LOAD,       // `name` from `text`, or else from the file `path`, with `options`
     GP_CHANGE_UNLOAD,     // `name`; if `path` is set, only if that is where it came from
-    GP_CHANGE_ROLLBACK,   // `name`
+    GP_CHANGE_ROLLBACK,   // `name` to `version`, or to the previous one if that is 0
     GP_CHANGE_INSTANCE,   // `name` calls the function `text` with `parameters`; NULL removes it
     GP_CHANGE_BIND,       // the named slot `name` to the target `text`, or to nothing
     GP_CHANGE_INLINE,     // marks the named slot `name`, if `wanted`
@@ -36,6 +36,10 @@ typedef struct gp_change {
     plugin_interface_options *interface;
     plugin_pair *parameters;
     gboolean wanted;
+    unsigned version;
+    char *slot_type; // for a BIND to nothing: the interface of the slot to make, if there is none
+    char *from;      // as an event's origin; NULL for the program
+    gboolean restoring; // it comes from the state directory
     struct gp_inlined_form *form;
     GDestroyNotify free_form;
     const void *watch;     // the watch that it came from, or NULL; only to be compared
@@ -51,7 +55,20 @@ typedef struct gp_change {
     GError *error;  // why this change failed or was left out; NULL for one that was not to blame
     GArray *inputs; // of gp_input: the headers that a load read or looked for, if it was compiled
     gboolean compile_failed; // `error` comes from compiling this source alone
+    gboolean values_failed;  // `error` is from checks that ran with values which were set earlier
+    gboolean skipped;        // it succeeds with no effect
 } gp_change;
+
+#define GP_FROM_PROGRAM "the program"
+#define GP_FROM_STATE "the state directory"
+
+static inline const char *gp_change_from(const gp_change *change) {
+    return change->from ? change->from : GP_FROM_PROGRAM;
+}
+
+static inline gboolean gp_change_applies(const gp_change *change) {
+    return !change->error && !change->skipped;
+}
 
 // Copies `name` and `text`; the latter may be NULL.
 gp_change *gp_change_new(gp_change_kind kind, const char *name, const char *text);

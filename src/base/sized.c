@@ -53,6 +53,8 @@ gboolean gp_limits_read(plugin_limits *ours, const plugin_limits *theirs, GError
     by_default(&ours->trial_ms, 10000);
     by_default(&ours->park_ms, 1000);
     by_default(&ours->prepared_ms, 10000);
+    by_default(&ours->versions, 10);
+    by_default(&ours->state_bytes, 256 * mebibyte);
     by_default(&ours->cache_bytes, 1024 * mebibyte);
     by_default(&ours->workers, usable_cores());
     return TRUE;

@@ -27,6 +27,9 @@ GThread *gp_thread_new(const char *name, GThreadFunc function, void *data, GErro
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+    for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
+        sigdelset(&all, crashes[i]);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     thread_start *start = g_memdup2(&(thread_start){function, data}, sizeof *start);
     GThread *thread = g_thread_try_new(name, run_internal, start, NULL);

@@ -4,8 +4,9 @@
 
 #include <glib.h>
 
-// A thread that blocks every signal, so that the program's handlers run on the program's threads.
-// NULL at a limit on threads or memory; `error` may be NULL.
+// A thread that blocks signals, so that the program's handlers run on the program's threads. Those
+// of a crash are left open, since they would otherwise end the process without its handler. NULL at
+// a limit on threads or memory; `error` may be NULL.
 GThread *gp_thread_new(const char *name, GThreadFunc function, void *data, GError **error);
 
 // Whether the calling thread came from gp_thread_new(), and so is not one of the program's.

@@ -4,8 +4,10 @@
 #include "base/containers.h"
 #include "base/error.h"
 #include "base/sized.h"
+#include "base/trouble.h"
 #include "catalog/compare.h"
 #include "catalog/manifest.h"
+#include "catalog/memory.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,9 +19,11 @@ enum { MOST_DISCARDS = 3 };
 // A version of the manifest that is not in force.
 typedef struct edit {
     gp_digest version; // empty if there is none
-    gp_plan *plan;     // NULL if it does not parse
-    GError *problem;   // why it cannot be offered
-    GArray *blamed;    // of gp_input; if set, it waits for one of these to change, or for `retry`
+    char *text;
+    GError *failure; // of its latest offer
+    gp_plan *plan;   // NULL if it does not parse
+    GError *problem; // why it cannot be offered
+    GArray *blamed;  // of gp_input; if set, it waits for one of these to change, or for `retry`
     gp_retry retry;
     GHashTable *reported; // a key -> how that load failed in an earlier attempt; may be NULL
     GHashTable *names;    // of its sources, once it has been offered
@@ -36,12 +40,13 @@ struct gp_catalog {
 
     gp_plan *plan;     // in force
     gp_digest version; // of the manifest that gave it
+    char *text;        // likewise
     GHashTable *names; // of its sources, as of the last batch; NULL before the first
     edit edit;
     GHashTable *sources; // key -> gp_source
     GHashTable *told;    // the keys of the last scan's notices
     GPtrArray *missing;  // as of the last scan that counted; shared with batches, so never altered
-    gboolean started;
+    gboolean started, resumed;
     gp_retry_poll retries; // of the last scan
     unsigned discards;
 };
@@ -72,10 +77,27 @@ static void forget_attempts(edit *e) {
 static void clear_edit(edit *e) {
     forget_attempts(e);
     g_clear_pointer(&e->plan, gp_plan_free);
+    g_clear_pointer(&e->text, g_free);
+    g_clear_error(&e->failure);
     g_clear_error(&e->problem);
     replace_inputs(&e->blamed, NULL);
     g_clear_pointer(&e->names, g_hash_table_unref);
     e->version = (gp_digest){""};
+}
+
+static gp_plan *parse(const gp_catalog *catalog, const char *text, GError **error) {
+    g_autofree char *directory = g_path_get_dirname(catalog->path);
+    return gp_manifest_parse(text, catalog->path, directory, catalog->options, &catalog->limits,
+                             error);
+}
+
+// The plan in force at the start. With none yet, or a remembered one, the files are an edit of it.
+static gp_plan *first_plan(const gp_catalog *catalog) {
+    gp_plan *plan = catalog->text ? parse(catalog, catalog->text, NULL)
+                    : catalog->resumed && catalog->kind != GP_PATH_MANIFEST
+                        ? gp_plan_of_path(catalog->kind, catalog->path, catalog->options, NULL)
+                        : NULL;
+    return plan ? plan : gp_plan_new();
 }
 
 static gboolean set_up(gp_catalog *catalog, const plugin_watch_options *given, unsigned rescan_ms,
@@ -83,14 +105,15 @@ static gboolean set_up(gp_catalog *catalog, const plugin_watch_options *given, u
     plugin_watch_options options;
     if (!gp_sized_read(&options, sizeof options, given, "plugin_watch_options", error))
         return FALSE;
-    if (access(catalog->path, F_OK) != 0)
+    if (access(catalog->path, F_OK) == 0)
+        catalog->kind = gp_path_kind_of(catalog->path);
+    else if (!catalog->resumed)
         return gp_fail_errno_in(error, errno, catalog->path, "cannot watch it");
-    catalog->kind = gp_path_kind_of(catalog->path);
     catalog->keep_removed = options.keep_removed;
     catalog->options = gp_options_copy(&gp_load_options, options.load, NULL, error);
     if (!catalog->options)
         return FALSE;
-    catalog->plan = gp_plan_new();
+    catalog->plan = first_plan(catalog);
     if (catalog->kind != GP_PATH_MANIFEST) {
         catalog->edit.plan = gp_plan_of_path(catalog->kind, catalog->path, catalog->options, error);
         if (!catalog->edit.plan)
@@ -106,6 +129,12 @@ static gboolean set_up(gp_catalog *catalog, const plugin_watch_options *given, u
 
 gp_catalog *gp_catalog_new(const char *path, const plugin_watch_options *options,
                            const plugin_limits *limits, unsigned rescan_ms, GError **error) {
+    return gp_catalog_resume(path, options, limits, rescan_ms, NULL, error);
+}
+
+gp_catalog *gp_catalog_resume(const char *path, const plugin_watch_options *options,
+                              const plugin_limits *limits, unsigned rescan_ms, json_t *memory,
+                              GError **error) {
     if (!gp_check_path(path, error))
         return NULL;
     gp_catalog *catalog = g_new0(gp_catalog, 1);
@@ -114,6 +143,8 @@ gp_catalog *gp_catalog_new(const char *path, const plugin_watch_options *options
     catalog->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_source);
     catalog->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     catalog->missing = g_ptr_array_new();
+    catalog->resumed = gp_memory_read(memory, catalog->path, limits->source_bytes, catalog->sources,
+                                      &catalog->kind, &catalog->text);
     if (!set_up(catalog, options, rescan_ms, error))
         g_clear_pointer(&catalog, gp_catalog_free);
     return catalog;
@@ -131,8 +162,32 @@ void gp_catalog_free(gp_catalog *catalog) {
     g_clear_pointer(&catalog->files, gp_files_free);
     g_clear_pointer(&catalog->notifier, gp_notifier_free);
     gp_options_free(&gp_load_options, catalog->options);
+    g_free(catalog->text);
     g_free(catalog->path);
     g_free(catalog);
+}
+
+gboolean gp_catalog_is_resumed(const gp_catalog *catalog) {
+    return catalog->resumed;
+}
+
+char *gp_catalog_memory_key(const char *path) {
+    g_autofree char *absolute = gp_absolute_path(path, NULL);
+    return gp_memory_key(absolute);
+}
+
+json_t *gp_catalog_remember(const gp_catalog *catalog, const gp_batch *batch) {
+    const gp_comparison *c = batch->next;
+    return gp_memory_write(catalog->path, catalog->kind,
+                           c->previous ? catalog->edit.text : catalog->text, c);
+}
+
+const char *gp_catalog_path(const gp_catalog *catalog) {
+    return catalog->path;
+}
+
+void gp_catalog_wake(gp_catalog *catalog) {
+    gp_notifier_wake(catalog->notifier, 0);
 }
 
 int gp_catalog_fd(const gp_catalog *catalog) {
@@ -164,10 +219,9 @@ static void read_manifest(gp_catalog *catalog, const gp_file *file) {
         (!file->exists || g_str_equal(file->version.text, catalog->version.text)))
         return;
     e->version = file->version;
-    g_autofree char *directory = g_path_get_dirname(catalog->path);
+    e->text = g_strdup(file->text);
     if (file->text)
-        e->plan = gp_manifest_parse(file->text, catalog->path, directory, catalog->options,
-                                    &catalog->limits, &e->problem);
+        e->plan = parse(catalog, file->text, &e->problem);
     else if (file->error)
         e->problem = g_error_copy(file->error);
     else
@@ -265,8 +319,28 @@ static void report_new_notices(gp_catalog *catalog, const gp_comparison *c, gp_b
         if (notice->problem)
             g_ptr_array_add(batch->problems, g_steal_pointer(&notice->problem));
         else
-            g_ptr_array_add(batch->vanished, g_steal_pointer(&notice->vanished));
+            g_ptr_array_add(batch->vanished, g_steal_pointer(&notice->path));
     }
+}
+
+static void add_trouble(GPtrArray *troubles, const char *path, const GError *problem) {
+    const gp_trouble trouble = {
+        g_strdup(path),
+        problem ? g_strdup(problem->message)
+                : g_strdup_printf("%s is missing; what was loaded from it keeps serving", path),
+        !problem, 0};
+    g_ptr_array_add(troubles, g_memdup2(&trouble, sizeof trouble));
+}
+
+static GPtrArray *list_troubles(const gp_catalog *catalog, const gp_comparison *c) {
+    GPtrArray *troubles = g_ptr_array_new_with_free_func(gp_trouble_free);
+    for (guint i = 0; i < c->notices->len; i++) {
+        const gp_notice *notice = c->notices->pdata[i];
+        add_trouble(troubles, notice->path, notice->problem);
+    }
+    if (catalog->edit.failure)
+        add_trouble(troubles, catalog->path, catalog->edit.failure);
+    return troubles;
 }
 
 static plugin_status earlier_failure(const gp_catalog *catalog, const gp_comparison *c) {
@@ -280,7 +354,7 @@ gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error) {
     gp_files_begin(catalog->files);
     g_autoptr(gp_comparison) c = scan(catalog);
     const gboolean undisturbed = gp_files_end(catalog->files);
-    if (!catalog->started && catalog->edit.problem) {
+    if (!catalog->started && !catalog->resumed && catalog->edit.problem) {
         g_propagate_error(error, g_error_copy(catalog->edit.problem));
         return NULL;
     }
@@ -289,6 +363,7 @@ gp_batch *gp_catalog_rescan(gp_catalog *catalog, GError **error) {
     batch->vanished = gp_strings_new();
     if (undisturbed || !catalog->started || ++catalog->discards > MOST_DISCARDS) {
         catalog->discards = 0;
+        batch->troubles = list_troubles(catalog, c);
         report_new_notices(catalog, c, batch);
         g_ptr_array_unref(catalog->missing);
         catalog->missing = g_ptr_array_ref(c->missing);
@@ -395,6 +470,8 @@ static const gp_change *first_failed(const gp_comparison *c, gboolean optional) 
 static void record_failed_edit(edit *e, const gp_batch *batch) {
     const gp_comparison *c = batch->next;
     e->blamed = files_to_blame(c);
+    g_clear_error(&e->failure);
+    e->failure = batch->failure ? g_error_copy(batch->failure) : NULL;
     gp_retry_record(&e->retry, first_failed(c, FALSE), batch->failure, c->retries.runtime_changes);
     if (!e->reported)
         e->reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -423,6 +500,8 @@ static void adopt_edit(gp_catalog *catalog, const gp_comparison *c) {
     gp_plan_free(catalog->plan);
     catalog->plan = g_steal_pointer(&catalog->edit.plan);
     catalog->version = catalog->edit.version;
+    g_free(catalog->text);
+    catalog->text = g_steal_pointer(&catalog->edit.text);
     clear_edit(&catalog->edit);
 }
 
@@ -473,6 +552,7 @@ void gp_catalog_end_batch(gp_catalog *catalog, gp_batch *batch, gp_outcome outco
     g_ptr_array_unref(batch->problems);
     g_ptr_array_unref(batch->vanished);
     g_ptr_array_unref(batch->missing);
+    g_clear_pointer(&batch->troubles, g_ptr_array_unref);
     g_clear_error(&batch->failure);
     g_free(batch);
 }
@@ -480,4 +560,11 @@ void gp_catalog_end_batch(gp_catalog *catalog, gp_batch *batch, gp_outcome outco
 gboolean gp_catalog_wants(const gp_catalog *catalog, const char *name) {
     return (catalog->names && g_hash_table_contains(catalog->names, name)) ||
            (catalog->edit.names && g_hash_table_contains(catalog->edit.names, name));
+}
+
+gboolean gp_catalog_is_failing(const gp_catalog *catalog, const char *name) {
+    gboolean failing = catalog->edit.plan != NULL;
+    GP_EACH_VALUE(const gp_source, source, catalog->sources)
+        failing |= (source->failure || source->retry.status) && g_str_equal(source->name, name);
+    return failing;
 }

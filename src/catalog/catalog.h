@@ -6,6 +6,7 @@
 
 #include <gpuplug/runtime.h>
 #include <gpuplug/watch.h>
+#include <jansson.h>
 
 // Appends what plugin_transaction_load_path() adds. None of it is optional. On failure `changes` is
 // as it was.
@@ -29,6 +30,7 @@ typedef struct gp_batch {
     GPtrArray *problems; // of GError: a manifest or a file that cannot be read, each reported once
     GPtrArray *vanished; // of char *: paths that have newly gone while their plugins keep serving
     GPtrArray *missing;  // of char *: the names of all plugins that serve without their files
+    GPtrArray *troubles; // of gp_trouble, undated: all that is wrong now; NULL if that is not known
     plugin_status reported; // how all of it failed before, if it is a retry
     GError *failure;        // for the caller to set if all of it fails; freed with the batch
     void *next;             // the catalog's own
@@ -44,6 +46,24 @@ typedef enum gp_outcome {
 // Fails if `path` does not exist. `rescan_ms` is as in plugin_runtime_options.
 gp_catalog *gp_catalog_new(const char *path, const plugin_watch_options *options,
                            const plugin_limits *limits, unsigned rescan_ms, GError **error);
+
+// The same, but it goes on from `memory`, if that has gp_catalog_remember()'s entries for the path:
+// the first batch then holds only what has changed since, and the path need not exist.
+gp_catalog *gp_catalog_resume(const char *path, const plugin_watch_options *options,
+                              const plugin_limits *limits, unsigned rescan_ms, json_t *memory,
+                              GError **error);
+gboolean gp_catalog_is_resumed(const gp_catalog *catalog);
+
+// What all keys of those entries start with, for the caller to free.
+char *gp_catalog_memory_key(const char *path);
+
+// The entries that change if the batch is committed, or that go if they are null. Another thread
+// may call it while the batch is out.
+json_t *gp_catalog_remember(const gp_catalog *catalog, const gp_batch *batch);
+
+// Absolute.
+const char *gp_catalog_path(const gp_catalog *catalog);
+
 void gp_catalog_free(gp_catalog *catalog);
 
 // Polls readable when gp_catalog_due() has something to do.
@@ -52,6 +72,9 @@ int gp_catalog_fd(const gp_catalog *catalog);
 // Takes in notifications and timers without blocking. TRUE once it is time for a rescan: something
 // may have changed, and the writers have gone quiet.
 gboolean gp_catalog_due(gp_catalog *catalog);
+
+// Makes a rescan due.
+void gp_catalog_wake(gp_catalog *catalog);
 
 // Says that the runtime's plugins or bindings have changed, so that what did not fit with them is
 // offered again.
@@ -72,5 +95,8 @@ void gp_catalog_end_batch(gp_catalog *catalog, gp_batch *batch, gp_outcome outco
 // Whether the files still ask for a source of this name, loaded or not, as of the last batch that
 // ended. A source in an edit that has failed counts.
 gboolean gp_catalog_wants(const gp_catalog *catalog, const char *name);
+
+// Whether the latest offer of that source has failed, or an edit of the manifest is not in force.
+gboolean gp_catalog_is_failing(const gp_catalog *catalog, const char *name);
 
 #endif

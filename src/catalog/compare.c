@@ -27,7 +27,7 @@ static void free_offer(void *data) {
 static void free_notice(void *data) {
     gp_notice *notice = data;
     g_free(notice->key);
-    g_free(notice->vanished);
+    g_free(notice->path);
     g_clear_error(&notice->problem);
     g_free(notice);
 }
@@ -36,7 +36,7 @@ void gp_comparison_add_notice(gp_comparison *c, const char *path, const gp_diges
                               const GError *problem) {
     gp_notice *notice = g_new0(gp_notice, 1);
     notice->key = g_strconcat(problem ? version->text : "", path, NULL);
-    notice->vanished = problem ? NULL : g_strdup(path);
+    notice->path = g_strdup(path);
     notice->problem = problem ? g_error_copy(problem) : NULL;
     g_ptr_array_add(c->notices, notice);
 }
@@ -311,7 +311,7 @@ static void compare_entry(gp_comparison *c, const candidate *w, gboolean asked) 
 
 static void compare_source(gp_comparison *c, candidate w) {
     g_autofree char *name = w.entry ? g_strdup(w.entry->name) : gp_stem(w.path);
-    g_autofree char *key = g_strconcat(is_dispatcher(&w) ? "d" : "p", name, w.path, NULL);
+    g_autofree char *key = gp_source_key(is_dispatcher(&w), name, w.path);
     if (g_hash_table_contains(c->wanted, key))
         return;
     g_hash_table_insert(c->wanted, g_strdup(key), (void *)w.options);

@@ -30,6 +30,11 @@ typedef struct gp_source {
     gp_retry removal_retry;
 } gp_source;
 
+// What a catalog knows a source by. `path` may be NULL.
+static inline char *gp_source_key(gboolean dispatcher, const char *name, const char *path) {
+    return g_strconcat(dispatcher ? "d" : "p", name, path, NULL);
+}
+
 // A load, or an unload, in a comparison's changes.
 typedef struct gp_offer {
     gp_change *change;
@@ -43,8 +48,8 @@ typedef struct gp_offer {
 // Something to tell once, for as long as it stays true.
 typedef struct gp_notice {
     char *key;
-    char *vanished;  // a path, or else
-    GError *problem; // an error
+    char *path;
+    GError *problem; // NULL if the path has gone
 } gp_notice;
 
 typedef struct gp_comparison {

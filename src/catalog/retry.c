@@ -38,7 +38,9 @@ void gp_retry_record(gp_retry *retry, const gp_change *change, const GError *bat
                      guint64 runtime_changes) {
     const gboolean blamed = change && change->error;
     const plugin_status status = gp_error_status(blamed ? change->error : batch_failure);
-    const gp_retry_trigger trigger = trigger_for(status, blamed && change->compile_failed);
+    const gp_retry_trigger trigger = blamed && status == PLUGIN_ERROR_CHECK && change->values_failed
+                                         ? GP_RETRY_ON_RUNTIME_CHANGE
+                                         : trigger_for(status, blamed && change->compile_failed);
     const unsigned failures = trigger == retry->trigger ? retry->failures + 1 : 1;
     // A retry after a change in the runtime has a pause too, or a program that rebinds in a loop
     // would link all the time.

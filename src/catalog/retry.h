@@ -8,7 +8,7 @@
 
 typedef enum gp_retry_trigger {
     GP_RETRY_NEVER,             // nothing has failed, or only an edit of the files can mend it
-    GP_RETRY_ON_RUNTIME_CHANGE, // it did not fit with the runtime's plugins or bindings
+    GP_RETRY_ON_RUNTIME_CHANGE, // it did not fit with the runtime's plugins, bindings or values
     GP_RETRY_ON_TIMER,          // a process, the driver or the system failed
 } gp_retry_trigger;
 

@@ -36,6 +36,8 @@ const cli_option cli_options[] = {
     OPTION(CHECK, FLAG, strict, 0, "strict", NULL, "fail on any warning"),
     OPTION(CHECK, TEXT, emit, 0, "emit", "DIR", "write each plugin's PTX and cubin"),
     OPTION(CHECK, TEXT, commands, 0, "compile-commands", "DIR", "write clangd's flags"),
+    OPTION(WATCH, TEXT, state, 0, "state", "DIR", "keep every change there, for the next start"),
+    OPTION(WATCH, COUNT, versions, 0, "versions", "N", "keep this many of a plugin (default: 10)"),
     OPTION(WATCH, FLAG, keep_removed, 0, "keep-removed", NULL, "keep a plugin whose file goes"),
     OPTION(WATCH, COUNT, rescan_ms, 0, "rescan-ms", "N", "also look for changes this often"),
     OPTION(CLEAR, FLAG, clear, 0, "clear", NULL, "undo a bind, set, inline or instantiate"),

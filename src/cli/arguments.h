@@ -30,8 +30,8 @@ typedef struct cli_arguments {
 
     GPtrArray *functions, *defines, *include_paths, *flags, *sources, *inputs, *outputs;
     const char *interface, *standard, *architecture, *device, *values, *socket;
-    const char *compiler, *emit, *commands;
-    unsigned max_registers, stack, rescan_ms;
+    const char *compiler, *emit, *commands, *state;
+    unsigned max_registers, stack, rescan_ms, versions;
     gboolean fast_math, debug, strict, keep_removed, clear, json, help;
 } cli_arguments;
 

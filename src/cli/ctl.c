@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/loading.h"
+#include "cli/log.h"
 #include "cli/program.h"
 #include "cli/show.h"
 #include "control/evaluate.h"
@@ -25,7 +26,7 @@ typedef struct verb {
     size_t least, most; // words; with --clear there is always one
     unsigned groups;    // of cli_group
     cli_exit (*fill)(draft *self);
-    cli_view view;
+    cli_view view; // NULL if events follow the reply
 } verb;
 
 // A name or a path that JSON cannot carry is refused, since replacing its bad bytes would make it
@@ -119,6 +120,22 @@ static cli_exit fill_list(draft *self) {
     return self->count ? put_word(self, "interface", 0) : CLI_SUCCESS;
 }
 
+static cli_exit fill_release(draft *self) {
+    return self->count ? put_word(self, "name", 0) : CLI_SUCCESS;
+}
+
+// NAME [VERSION [FILE]]
+static cli_exit fill_version(draft *self) {
+    guint64 version = 0;
+    if (self->count < 2)
+        return CLI_SUCCESS;
+    if (!g_ascii_string_to_unsigned(self->words[1], 10, 1, G_MAXUINT, &version, NULL))
+        return cli_usage_error("ctl", "a version is a number that 'history' lists, not '%s'",
+                               self->words[1]);
+    json_object_set_new(self->request, "version", json_integer((json_int_t)version));
+    return self->count > 2 ? put_word(self, "file", 2) : CLI_SUCCESS;
+}
+
 static cli_exit fill_bind(draft *self) {
     return put_word(self, "target", 1);
 }
@@ -168,6 +185,25 @@ static void show_value(const json_t *reply) {
     puts(value ? value : "");
 }
 
+static void show_text(const json_t *reply) {
+    const char *text = gp_json_string_at(reply, "text");
+    printf("%s", text ? text : "");
+}
+
+static gboolean show_event(const json_t *event) {
+    if (event)
+        cli_show_event(event);
+    else
+        cli_log("following events");
+    return fflush(stdout) == 0;
+}
+
+static gboolean show_event_as_json(const json_t *event) {
+    g_autofree char *line = event ? gp_reply_line(event) : NULL;
+    printf("%s", line ? line : "{\"ok\":true}\n");
+    return fflush(stdout) == 0;
+}
+
 static void show_run(const json_t *reply) {
     const json_t *values = json_object_get(reply, "values");
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(double));
@@ -189,7 +225,14 @@ static const verb verbs[] = {
     {"status", "", 0, 0, 0, NULL, cli_show_runtime},
     {"load", "PATH...", 1, SIZE_MAX, CLI_LOAD, fill_load, show_change},
     {"unload", "PLUGIN", 1, 1, 0, NULL, show_change},
-    {"rollback", "PLUGIN", 1, 1, 0, NULL, show_change},
+    {"rollback", "PLUGIN [VERSION]", 1, 2, 0, fill_version, show_change},
+    {"history", "PLUGIN", 1, 1, 0, NULL, cli_show_history},
+    {"source", "PLUGIN [VERSION [FILE]]", 1, 3, 0, fill_version, show_text},
+    {"release", "[NAME]", 0, 1, 0, fill_release, show_change},
+    {"export", "", 0, 0, 0, NULL, show_text},
+    {"health", "", 0, 0, 0, NULL, cli_show_health},
+    {"metrics", "", 0, 0, 0, NULL, show_text},
+    {"events", "", 0, 0, 0, NULL, NULL},
     {"bind", "SLOT TARGET|--clear", 2, 2, CLI_CLEAR, fill_bind, show_change},
     {"inline", "SLOT [--clear]", 1, 1, CLI_CLEAR, fill_inline, show_change},
     {"instantiate", "NAME FUNCTION [PARAMETER=VALUE...]|--clear", 2, SIZE_MAX, CLI_CLEAR,
@@ -242,8 +285,13 @@ static cli_exit ctl(const cli_arguments *arguments) {
         json_decref(self.failure);
         return CLI_USAGE;
     }
-    return cli_finish(arguments, self.failure ? self.failure : cli_ask(&address, request),
-                      chosen->view);
+    const cli_event_handler on_event = arguments->json ? show_event_as_json : show_event;
+    g_autoptr(json_t) reply =
+        self.failure ? self.failure : cli_ask(&address, request, chosen->view ? NULL : on_event);
+    if (!chosen->view && gp_reply_is_ok(reply))
+        return CLI_SUCCESS;
+    const cli_exit status = cli_finish(arguments, json_incref(reply), chosen->view);
+    return json_is_false(json_object_get(reply, "healthy")) ? CLI_FAILURE : status;
 }
 
 const cli_command cli_ctl = {
@@ -257,14 +305,23 @@ const cli_command cli_ctl = {
                "  status              the device, plugins, bindings, timings and last error\n"
                "  load PATH...        load or reload files, directories or manifests\n"
                "  unload PLUGIN       remove a plugin\n"
-               "  rollback PLUGIN     return to its previous version\n"
+               "  history PLUGIN      the versions that are kept, with times and origins\n"
+               "  rollback PLUGIN [VERSION]\n"
+               "                      return to one of them, by default the previous one\n"
+               "  source PLUGIN [VERSION [FILE]]\n"
+               "                      print its source, or one of its headers\n"
+               "  release [NAME]      make live what was held back after a fault\n"
                "  bind SLOT TARGET    point a named slot at a function or an instance\n"
                "  inline SLOT         have a named slot inlined into the kernels\n"
                "  instantiate NAME FUNCTION [PARAMETER=VALUE...]\n"
                "                      give a function its own parameter values\n"
                "  set NAME VALUE      write a variable or a parameter\n"
                "  get NAME            read one\n"
-               "  run NAME            apply a function to numbers\n\n"
+               "  run NAME            apply a function to numbers\n"
+               "  export              print what is live as a manifest\n"
+               "  health              fail if anything is failed, missing or held back\n"
+               "  metrics             counters and timings, for Prometheus\n"
+               "  events              print each event as it comes\n\n"
                "A change prints 'live', or 'pending' if the program commits at its own pace.\n",
     .examples = "  gpuplug ctl --socket gpuplug.sock status\n"
                 "  gpuplug ctl --socket gpuplug.sock load mine.cu -DWINDOW=20\n"

@@ -107,7 +107,9 @@ static plugin_error *load(const loader *self) {
 
 static plugin_error *follow(const loader *self) {
     plugin_error *error = NULL;
-    if (add_paths(self, NULL, TRUE, &(gboolean){FALSE}, &error) == PLUGIN_OK)
+    // A function may have been unloaded or held back, which a restart must not trip over.
+    if (add_paths(self, NULL, TRUE, &(gboolean){FALSE}, &error) == PLUGIN_OK &&
+        !self->arguments->state)
         find_functions(self, &error);
     return error;
 }
@@ -229,6 +231,8 @@ cli_exit cli_start(const cli_arguments *arguments, plugin_runtime_options option
     if (arguments->architecture)
         options.architecture = arguments->architecture;
     options.rescan_ms = arguments->rescan_ms;
+    options.state_directory = arguments->state;
+    options.limits = PLUGIN_OPTIONS(plugin_limits, .versions = arguments->versions);
     plugin_error *error = NULL;
     if (plugin_runtime_create(&options, runtime, &error) == PLUGIN_ERROR_ARGUMENT)
         return refuse_options(arguments, error);

@@ -3,41 +3,64 @@
 #include "cli/log.h"
 #include "cli/program.h"
 #include "cli/show.h"
+#include "cli/supervisor.h"
 #include "control/address.h"
 
 #include <gpuplug/control.h>
+#include <gpuplug/history.h>
+#include <gpuplug/watch.h>
 
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
-static sem_t stop;
-static atomic_bool loaded;
-static atomic_bool faulted;
+static sem_t wake;
+static atomic_bool loaded, stopping, faulted;
+static _Atomic(plugin_runtime *) serving;
 
 static void on_signal(G_GNUC_UNUSED int number) {
     // The first load may be long, and until its end there is nothing to finish or remove.
     if (!loaded)
         _exit(CLI_SUCCESS);
-    sem_post(&stop);
+    stopping = true;
+    sem_post(&wake);
+}
+
+static void on_hangup(G_GNUC_UNUSED int number) {
+    sem_post(&wake);
+}
+
+static void on_crash(int number) {
+    plugin_note_fault(serving);
+    (void)raise(number);
+}
+
+// On the CPU twin, a plugin's fault is a crash of this process.
+static void note_crashes(plugin_runtime *runtime) {
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+    serving = runtime;
+    for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
+        sigaction(crashes[i],
+                  &(struct sigaction){.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND}, NULL);
 }
 
 static void on_event(const plugin_event *event, G_GNUC_UNUSED void *user) {
     cli_log_event(event);
     if (event->kind == PLUGIN_EVENT_FAULT) {
-        faulted = true;
-        sem_post(&stop);
+        faulted = stopping = true;
+        sem_post(&wake);
     }
 }
 
 static void handle_signals(void) {
-    sem_init(&stop, 0, 0);
+    sem_init(&wake, 0, 0);
     // The same signal again ends a stop that a running kernel holds up.
     const struct sigaction action = {.sa_handler = on_signal,
                                      .sa_flags = SA_RESTART | (int)SA_RESETHAND};
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_hangup, .sa_flags = SA_RESTART}, NULL);
     // Losing the log's reader is no reason to stop serving.
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
@@ -49,7 +72,11 @@ static gboolean answer_until_stopped(plugin_runtime *runtime, const char *path, 
     if (plugin_control_open(runtime, path, &control, &error) != PLUGIN_OK)
         return gp_relay(error, failure);
     cli_log("serving on %s, at %s", plugin_runtime_device_name(runtime), path);
-    TEMP_FAILURE_RETRY(sem_wait(&stop));
+    cli_notify_supervisor("READY=1");
+    while (TEMP_FAILURE_RETRY(sem_wait(&wake)) == 0 && !stopping) {
+        cli_log("rescanning, on SIGHUP");
+        plugin_rescan(runtime);
+    }
     cli_log("stopping");
     plugin_control_close(control);
     return !faulted ||
@@ -70,8 +97,12 @@ static cli_exit serve(const cli_arguments *arguments) {
     g_autoptr(plugin_runtime) runtime = NULL;
     const cli_exit status = cli_start(arguments, (plugin_runtime_options){.on_event = on_event},
                                       TRUE, &runtime, &failure);
+    if (status == CLI_SUCCESS && arguments->state &&
+        plugin_runtime_device(runtime) == PLUGIN_DEVICE_CPU)
+        note_crashes(runtime);
     if (status == CLI_SUCCESS)
         answer_until_stopped(runtime, arguments->socket, &failure);
+    serving = NULL;
     return failure ? cli_finish(arguments, failure, NULL) : status;
 }
 
@@ -83,7 +114,8 @@ const cli_command cli_serve = {
     .summary = "Keep plugins loaded, follow their files, and answer 'gpuplug ctl'",
     .details = CLI_PATH_HELP
     "The socket appears once they are loaded. Events go to standard error. It stops\n"
-    "with status 0 on SIGTERM or SIGINT, and with 1 if the device faults.\n",
+    "with status 0 on SIGTERM or SIGINT, and with 1 if the device faults. SIGHUP\n"
+    "makes it look at its files again.\n",
     .examples = "  gpuplug serve plugins --socket gpuplug.sock\n"
-                "  gpuplug serve plugins/plugins.yaml --socket gpuplug.sock --device 0\n",
+                "  gpuplug serve plugins/plugins.yaml --socket gpuplug.sock --state state\n",
 };

@@ -163,9 +163,11 @@ static char *compile_cell(const json_t *plugin) {
 }
 
 static char *state_cell(const json_t *plugin) {
+    const gboolean held = json_integer_value(json_object_get(plugin, "held_version")) != 0;
     if (!json_integer_value(json_object_get(plugin, "version")))
-        return g_strdup("failed");
-    return g_strconcat("live", is_set(plugin, "missing") ? ", file missing" : "",
+        return g_strdup(held ? "held back" : "failed");
+    return g_strconcat("live", held ? ", another held back" : "",
+                       is_set(plugin, "missing") ? ", file missing" : "",
                        gp_json_string_at(plugin, "error") ? ", last change failed" : "", NULL);
 }
 
@@ -175,6 +177,61 @@ static void show_timings(json_t *timings) {
         g_string_append_printf(text, "%s%s %.1f", text->len ? ", " : "", json_object_iter_key(i),
                                json_number_value(json_object_iter_value(i)));
     cli_show_field("last commit", "%s ms", text->str);
+}
+
+static char *version_cell(const json_t *version) {
+    return g_strdup(is_set(version, "live") ? "live" : is_set(version, "faulted") ? "faulted" : "");
+}
+
+static char *hash_cell(const json_t *version) {
+    enum { SHOWN = 12 };
+    g_autofree char *hash = member_text(version, "hash");
+    return g_strndup(hash, SHOWN);
+}
+
+void cli_show_history(const json_t *reply) {
+    static const column columns[] = {
+        {"VERSION", "version", NULL}, {"STATE", NULL, version_cell}, {"LOADED", "time", NULL},
+        {"HASH", NULL, hash_cell},    {"FROM", "origin", NULL},      {0},
+    };
+    show_table(json_object_get(reply, "versions"), columns);
+}
+
+// `only` is a kind, or NULL for all.
+static void show_problems(const json_t *problems, const char *only) {
+    for (size_t i = 0; i < json_array_size(problems); i++) {
+        const json_t *problem = json_array_get(problems, i);
+        g_autofree char *kind = member_text(problem, "kind");
+        g_autofree char *subject = member_text(problem, "subject");
+        g_autofree char *time = member_text(problem, "time");
+        g_autofree char *message = member_text(problem, "message");
+        if (!only || g_str_equal(kind, only))
+            cli_show_field(kind, "%s, since %s\n%s", subject, time, message);
+    }
+}
+
+void cli_show_health(const json_t *reply) {
+    if (is_set(reply, "healthy"))
+        puts("healthy");
+    show_problems(json_object_get(reply, "problems"), NULL);
+}
+
+void cli_show_event(const json_t *event) {
+    g_autofree char *time = member_text(event, "time");
+    g_autofree char *kind = member_text(event, "event");
+    g_autofree char *message = member_text(event, "message");
+    g_autofree char *line = g_strdup_printf("%s %-9s %s", time, kind, message);
+    g_autofree char *safe = gp_escape(line, "\n    ");
+    puts(safe);
+}
+
+static void show_last_error(const json_t *reply) {
+    const char *time = gp_json_string_at(reply, "last_error_time");
+    const char *mended = gp_json_string_at(reply, "last_error_mended");
+    g_autofree char *text = member_text(reply, "last_error");
+    cli_show_field("last error", "%s", text);
+    if (time)
+        cli_show_field("", "at %s%s%s", time, mended ? ", mended at " : "", mended ? mended : "");
 }
 
 void cli_show_runtime(const json_t *reply) {
@@ -190,12 +247,13 @@ void cli_show_runtime(const json_t *reply) {
     static const column fields[] = {
         {"device", "device_name", NULL},    {"architecture", "architecture", NULL},
         {"generation", "generation", NULL}, {"hash", "hash", NULL},
-        {"last error", "last_error", NULL}, {"fault", "fault", NULL},
+        {"state", "state_directory", NULL}, {"fault", "fault", NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         g_autofree char *text = member_text(reply, fields[i].key);
         cli_show_field(fields[i].heading, "%s", text);
     }
+    show_last_error(reply);
     show_timings(json_object_get(reply, "timings_ms"));
     if (is_set(reply, "pending"))
         cli_show_field("pending", "a change waits for the program to commit it");
@@ -205,6 +263,7 @@ void cli_show_runtime(const json_t *reply) {
     show_table(plugins, columns);
     cli_show_compilers(plugins);
     show_notes(plugins, "error", "error");
+    show_problems(json_object_get(reply, "problems"), "held");
     const json_t *bindings = json_object_get(reply, "bindings");
     if (json_array_size(bindings)) {
         putchar('\n');

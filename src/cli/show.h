@@ -20,6 +20,11 @@ void cli_show_slots(const json_t *reply);
 // Of gp_describe_runtime().
 void cli_show_runtime(const json_t *reply);
 
+// Of gp_describe_history() and gp_describe_health(), and one line of the socket's events.
+void cli_show_history(const json_t *reply);
+void cli_show_health(const json_t *reply);
+void cli_show_event(const json_t *event);
+
 // A line of "label  text", where the text is in a column of its own.
 void cli_show_field(const char *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -23,8 +23,7 @@ static gboolean await(const gp_connection *connection, short events, gint64 dead
     return left_ms > 0 && poll(fds, G_N_ELEMENTS(fds), (int)left_ms) != 0 && !fds[1].revents;
 }
 
-static gboolean send_reply(const gp_connection *connection, const json_t *reply) {
-    g_autofree char *line = gp_reply_line(reply);
+static gboolean send_text(const gp_connection *connection, const char *line) {
     const size_t size = strlen(line);
     const gint64 deadline = deadline_of(connection);
     for (size_t done = 0; done < size;) {
@@ -36,6 +35,11 @@ static gboolean send_reply(const gp_connection *connection, const json_t *reply)
             return FALSE;
     }
     return TRUE;
+}
+
+static gboolean send_reply(const gp_connection *connection, const json_t *reply) {
+    g_autofree char *line = gp_reply_line(reply);
+    return send_text(connection, line);
 }
 
 void gp_connection_refuse(int fd, plugin_status status, const char *reason) {
@@ -73,13 +77,38 @@ static size_t receive_line(const gp_connection *connection, GString *input) {
     }
 }
 
+// Until the client leaves or falls behind. The events from before the socket closes are still sent.
+static void send_events(const gp_connection *connection, gp_event_queue *events) {
+    struct pollfd fds[] = {{.fd = connection->fd},
+                           {.fd = connection->stop_fd, .events = POLLIN},
+                           {.fd = gp_event_queue_fd(events), .events = POLLIN}};
+    gboolean overflowed = FALSE;
+    while (!overflowed && !fds[0].revents && !fds[1].revents) {
+        poll(fds, G_N_ELEMENTS(fds), -1);
+        g_autofree char *lines = gp_event_queue_take(events, &overflowed);
+        if (!send_text(connection, lines))
+            return;
+    }
+    g_autoptr(json_t) failure = NULL;
+    if (overflowed && !gp_refuse(&failure, PLUGIN_ERROR_LIMIT,
+                                 "this client fell more than 1 MiB behind, and has missed events"))
+        send_reply(connection, failure);
+}
+
 void gp_connection_serve(const gp_connection *connection) {
+    struct ucred peer = {0};
+    getsockopt(connection->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    g_auto(gp_client) client = {.runtime = connection->runtime, .pid = peer.pid};
     g_autoptr(GString) input = g_string_new(NULL);
     for (size_t size = 0; (size = receive_line(connection, input)) != 0;) {
         if (strspn(input->str, " \t\r\n") < size) {
-            g_autoptr(json_t) reply = gp_request_answer(connection->runtime, input->str, size);
+            g_autoptr(json_t) reply = gp_request_answer(&client, input->str, size);
             if (!send_reply(connection, reply) || is_stopping(connection))
                 return;
+        }
+        if (client.events) {
+            send_events(connection, client.events);
+            return;
         }
         g_string_erase(input, 0, (gssize)size);
     }

@@ -86,14 +86,65 @@ static json_t *describe_plugin(const plugin_info *info) {
     put_text(plugin, "compiler_reason", info->compiler_reason);
     put_flag(plugin, "missing", info->missing);
     put_text(plugin, "error", info->error);
+    json_object_set_new(plugin, "error_time", gp_json_time(info->error_time));
+    put_count(plugin, "held_version", info->held_version);
     put_pairs(plugin, "variables", info->variables);
     return plugin;
 }
 
 static json_t *describe_timings(const plugin_report *report) {
-    return json_pack("{sf sf sf sf sf sf}", "compile", report->compile_ms, "link", report->link_ms,
-                     "trial", report->trial_ms, "load", report->load_ms, "commit",
-                     report->commit_ms, "pause", report->pause_ms);
+    return json_pack("{sf sf sf sf sf sf sf}", "compile", report->compile_ms, "link",
+                     report->link_ms, "trial", report->trial_ms, "load", report->load_ms, "record",
+                     report->record_ms, "commit", report->commit_ms, "pause", report->pause_ms);
+}
+
+const char *gp_problem_name(plugin_problem_kind kind) {
+    static const char *const names[] = {[PLUGIN_PROBLEM_FAILED] = "failed",
+                                        [PLUGIN_PROBLEM_MISSING] = "missing",
+                                        [PLUGIN_PROBLEM_HELD] = "held",
+                                        [PLUGIN_PROBLEM_FAULT] = "fault"};
+    return names[kind];
+}
+
+static json_t *describe_problems(const plugin_report *report) {
+    json_t *problems = json_array();
+    for (size_t i = 0; i < report->problem_count; i++) {
+        const plugin_problem *problem = report->problems[i];
+        json_array_append_new(
+            problems, json_pack("{ss so so so}", "kind", gp_problem_name(problem->kind), "subject",
+                                gp_json_text(problem->subject), "time", gp_json_time(problem->time),
+                                "message", gp_json_text(problem->message)));
+    }
+    return problems;
+}
+
+json_t *gp_describe_health(plugin_runtime *runtime) {
+    g_autoptr(plugin_report) report = plugin_inspect(runtime);
+    return gp_reply(json_pack("{sb so}", "healthy", !report->problem_count, "problems",
+                              describe_problems(report)));
+}
+
+json_t *gp_describe_history(plugin_runtime *runtime, const char *name, json_t **failure) {
+    plugin_error *error = NULL;
+    g_autoptr(plugin_version_list) list = NULL;
+    if (plugin_history(runtime, name, &list, &error) != PLUGIN_OK) {
+        gp_relay(error, failure);
+        return NULL;
+    }
+    json_t *versions = json_array();
+    for (size_t i = 0; i < list->count; i++) {
+        const plugin_version_info *info = list->versions[i];
+        json_t *version = json_object();
+        put_count(version, "version", info->version);
+        json_object_set_new(version, "time", gp_json_time(info->time));
+        put_text(version, "origin", info->origin);
+        put_text(version, "path", info->path);
+        put_text(version, "hash", info->hash);
+        put_flag(version, "live", info->live);
+        put_flag(version, "faulted", info->faulted);
+        json_array_append_new(versions, version);
+    }
+    return gp_reply(json_pack("{so}", "versions", versions));
 }
 
 json_t *gp_describe_runtime(plugin_runtime *runtime) {
@@ -110,7 +161,11 @@ json_t *gp_describe_runtime(plugin_runtime *runtime) {
     put_count(state, "generations_loaded", report->generations_loaded);
     put_flag(state, "pending", report->pending);
     put_text(state, "last_error", report->last_error);
+    json_object_set_new(state, "last_error_time", gp_json_time(report->last_error_time));
+    json_object_set_new(state, "last_error_mended", gp_json_time(report->last_error_mended));
     put_text(state, "fault", report->fault);
+    put_text(state, "state_directory", report->state_directory);
+    json_object_set_new(state, "problems", describe_problems(report));
     json_object_set_new(state, "timings_ms", describe_timings(report));
 
     json_t *plugins = json_array();

@@ -4,12 +4,22 @@
 
 #include <float.h>
 #include <math.h>
+#include <time.h>
 
 json_t *gp_json_text(const char *text) {
     if (!text)
         return json_null();
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
+}
+
+json_t *gp_json_time(gint64 time) {
+    struct tm parts;
+    char seconds[32];
+    if (time <= 0 || !gmtime_r(&(time_t){time / G_USEC_PER_SEC}, &parts) ||
+        !strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &parts))
+        return json_null();
+    return json_sprintf("%s.%03dZ", seconds, (int)(time % G_USEC_PER_SEC / 1000));
 }
 
 json_t *gp_json_number(double number) {

@@ -24,6 +24,9 @@ char *gp_reply_line(const json_t *reply);
 // A string with U+FFFD for each byte that is not UTF-8, or null for NULL.
 json_t *gp_json_text(const char *text);
 
+// Microseconds since 1970 as "2026-01-31T12:00:00.123Z", or null for 0.
+json_t *gp_json_time(gint64 time);
+
 // A number; or the string "inf", "-inf" or "nan", for which JSON has none.
 json_t *gp_json_number(double number);
 

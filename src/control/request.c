@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "control/describe.h"
 #include "control/evaluate.h"
+#include "control/metrics.h"
 
 #include <gpuplug/slot.h>
 #include <gpuplug/value.h>
@@ -23,6 +24,7 @@ typedef struct shape {
 static const shape text_shape = {TYPE(STRING), 0, "a string"};
 static const shape text_or_null = {TYPE(STRING) | TYPE(NULL), 0, "a string or null"};
 static const shape flag = {TYPE(TRUE) | TYPE(FALSE), 0, "true or false"};
+static const shape whole = {TYPE(INTEGER), 0, "a whole number above 0"};
 static const shape texts = {TYPE(ARRAY), TYPE(STRING), "an array of strings"};
 static const shape entries = {TYPE(ARRAY), TYPE(OBJECT), "an array of objects"};
 static const shape numbers = {TYPE(ARRAY), TYPE(STRING) | TYPE(INTEGER) | TYPE(REAL),
@@ -43,7 +45,7 @@ enum { MOST_MEMBERS = 3 };
 // A command either answers, or adds a change to a transaction.
 typedef struct command {
     const char *name;
-    json_t *(*answer)(plugin_runtime *runtime, const json_t *request, json_t **failure);
+    json_t *(*answer)(gp_client *client, const json_t *request, json_t **failure);
     plugin_status (*add)(plugin_transaction *transaction, const json_t *request,
                          plugin_error **error);
     member members[MOST_MEMBERS + 1]; // ends at a NULL key
@@ -76,35 +78,85 @@ static char *setting_text(const json_t *value) {
     return g_string_free(text, FALSE);
 }
 
-static json_t *answer_list(plugin_runtime *runtime, const json_t *request, json_t **failure) {
-    return gp_describe_slots(runtime, gp_json_string_at(request, "interface"), failure);
+static json_t *answer_list(gp_client *client, const json_t *request, json_t **failure) {
+    return gp_describe_slots(client->runtime, gp_json_string_at(request, "interface"), failure);
 }
 
-static json_t *answer_status(plugin_runtime *runtime, G_GNUC_UNUSED const json_t *request,
+static json_t *answer_status(gp_client *client, G_GNUC_UNUSED const json_t *request,
                              G_GNUC_UNUSED json_t **failure) {
-    return gp_describe_runtime(runtime);
+    return gp_describe_runtime(client->runtime);
 }
 
-static json_t *answer_get(plugin_runtime *runtime, const json_t *request, json_t **failure) {
+static json_t *answer_health(gp_client *client, G_GNUC_UNUSED const json_t *request,
+                             G_GNUC_UNUSED json_t **failure) {
+    return gp_describe_health(client->runtime);
+}
+
+static json_t *answer_history(gp_client *client, const json_t *request, json_t **failure) {
+    return gp_describe_history(client->runtime, name_of(request), failure);
+}
+
+// Takes `text` and `error`, of which one is NULL.
+static json_t *reply_with_text(const char *key, char *text, plugin_error *error, json_t **failure) {
+    g_autofree char *owned = text; // g_free() is free()
+    return gp_relay(error, failure) ? gp_reply(json_pack("{so}", key, gp_json_text(owned))) : NULL;
+}
+
+static json_t *answer_get(gp_client *client, const json_t *request, json_t **failure) {
     plugin_error *error = NULL;
     char *text = NULL;
-    plugin_get(runtime, name_of(request), &text, GP_OWN_STREAM, &error);
-    if (!gp_relay(error, failure))
-        return NULL;
-    json_t *reply = gp_reply(json_pack("{so}", "value", gp_json_text(text)));
-    free(text);
-    return reply;
+    plugin_get(client->runtime, name_of(request), &text, GP_OWN_STREAM, &error);
+    return reply_with_text("value", text, error, failure);
 }
 
-static json_t *answer_run(plugin_runtime *runtime, const json_t *request, json_t **failure) {
+// 0 if the request names none.
+static unsigned version_of(const json_t *request) {
+    return (unsigned)json_integer_value(json_object_get(request, "version"));
+}
+
+static json_t *answer_source(gp_client *client, const json_t *request, json_t **failure) {
+    plugin_error *error = NULL;
+    char *text = NULL;
+    plugin_version_source(client->runtime, name_of(request), version_of(request),
+                          gp_json_string_at(request, "file"), &text, &error);
+    return reply_with_text("text", text, error, failure);
+}
+
+static json_t *answer_export(gp_client *client, G_GNUC_UNUSED const json_t *request,
+                             json_t **failure) {
+    plugin_error *error = NULL;
+    char *text = NULL;
+    plugin_export_manifest(client->runtime, &text, &error);
+    return reply_with_text("text", text, error, failure);
+}
+
+static json_t *answer_metrics(gp_client *client, G_GNUC_UNUSED const json_t *request,
+                              json_t **failure) {
+    g_autoptr(plugin_report) report = plugin_inspect(client->runtime);
+    return reply_with_text("text", gp_format_metrics(report), NULL, failure);
+}
+
+static json_t *answer_events(gp_client *client, G_GNUC_UNUSED const json_t *request,
+                             json_t **failure) {
+    client->events = gp_event_queue_new(client->runtime, failure);
+    return client->events ? gp_reply(json_object()) : NULL;
+}
+
+static json_t *answer_run(gp_client *client, const json_t *request, json_t **failure) {
+    plugin_runtime *runtime = client->runtime;
+    g_autoptr(gp_number_list) inputs =
+        client->values ? g_steal_pointer(&client->values) : gp_number_list_new(GP_NUMBERS_REQUEST);
     gp_function function = {0};
     if (!gp_function_find(runtime, name_of(request), &function, failure))
         return NULL;
     const json_t *given = json_object_get(request, "values");
-    g_autoptr(gp_number_list) inputs = gp_number_list_new(GP_NUMBERS_REQUEST);
     for (size_t i = 0; i < json_array_size(given); i++) {
         g_autofree char *text = scalar_text(json_array_get(given, i));
-        gp_number_list_add(inputs, text, i + 1);
+        gp_number_list_add(inputs, text, inputs->words->len + 1);
+    }
+    if (json_is_true(json_object_get(request, "more"))) {
+        client->values = g_steal_pointer(&inputs);
+        return gp_reply(json_object());
     }
     g_autoptr(GArray) results = gp_evaluate(runtime, function, inputs, failure);
     if (!results)
@@ -149,7 +201,13 @@ static plugin_status add_unload(plugin_transaction *transaction, const json_t *r
 
 static plugin_status add_rollback(plugin_transaction *transaction, const json_t *request,
                                   plugin_error **error) {
-    return plugin_transaction_rollback(transaction, name_of(request), error);
+    return plugin_transaction_rollback_to(transaction, name_of(request), version_of(request),
+                                          error);
+}
+
+static plugin_status add_release(plugin_transaction *transaction, const json_t *request,
+                                 plugin_error **error) {
+    return plugin_transaction_release(transaction, name_of(request), error);
 }
 
 static plugin_status add_bind(plugin_transaction *transaction, const json_t *request,
@@ -196,13 +254,23 @@ static const command commands[] = {
     {"list", answer_list, NULL, {OPTIONAL("interface", text_shape)}},
     {"status", answer_status, NULL, {{0}}},
     {"get", answer_get, NULL, {NAME}},
-    {"run", answer_run, NULL, {NAME, REQUIRED("values", numbers)}},
+    {"run", answer_run, NULL, {NAME, REQUIRED("values", numbers), OPTIONAL("more", flag)}},
+    {"health", answer_health, NULL, {{0}}},
+    {"metrics", answer_metrics, NULL, {{0}}},
+    {"events", answer_events, NULL, {{0}}},
+    {"history", answer_history, NULL, {NAME}},
+    {"source",
+     answer_source,
+     NULL,
+     {NAME, OPTIONAL("version", whole), OPTIONAL("file", text_shape)}},
+    {"export", answer_export, NULL, {{0}}},
     {"load",
      NULL,
      add_load,
      {OPTIONAL("paths", texts), OPTIONAL("plugins", entries), OPTIONAL("directories", entries)}},
     {"unload", NULL, add_unload, {NAME}},
-    {"rollback", NULL, add_rollback, {NAME}},
+    {"rollback", NULL, add_rollback, {NAME, OPTIONAL("version", whole)}},
+    {"release", NULL, add_release, {OPTIONAL("name", text_shape)}},
     {"bind", NULL, add_bind, {NAME, REQUIRED("target", text_or_null)}},
     {"set", NULL, add_set, {NAME, REQUIRED("value", setting)}},
     {"inline", NULL, add_inline, {NAME, OPTIONAL("wanted", flag)}},
@@ -218,6 +286,8 @@ static gboolean has_type(const json_t *value, unsigned types) {
 
 static gboolean has_shape(json_t *value, const shape *wanted) {
     gboolean fits = has_type(value, wanted->types);
+    if (wanted == &whole)
+        return fits && json_integer_value(value) > 0 && json_integer_value(value) <= G_MAXUINT;
     for (size_t i = 0; i < json_array_size(value); i++)
         fits &= has_type(json_array_get(value, i), wanted->element_types);
     for (void *i = json_object_iter(value); i; i = json_object_iter_next(value, i))
@@ -261,19 +331,27 @@ static const command *find_command(const json_t *request, json_t **failure) {
     return NULL;
 }
 
-static json_t *change(plugin_runtime *runtime, const command *chosen, const json_t *request,
+static json_t *change(const gp_client *client, const command *chosen, const json_t *request,
                       json_t **failure) {
     plugin_error *error = NULL;
     bool pending = false;
-    g_autoptr(plugin_transaction) transaction = plugin_transaction_new(runtime);
-    if (chosen->add(transaction, request, &error) == PLUGIN_OK)
+    g_autoptr(plugin_transaction) transaction = plugin_transaction_new(client->runtime);
+    g_autofree char *origin = g_strdup_printf("client pid %d", client->pid);
+    if (chosen->add(transaction, request, &error) == PLUGIN_OK) {
+        gp_transaction_set_origin(transaction, origin);
         plugin_transaction_submit(g_steal_pointer(&transaction), &pending, &error);
+    }
     if (!gp_relay(error, failure))
         return NULL;
     return gp_reply(json_pack("{sb}", "pending", pending));
 }
 
-json_t *gp_request_answer(plugin_runtime *runtime, const char *text, size_t size) {
+void gp_client_clear(gp_client *client) {
+    g_clear_pointer(&client->values, gp_number_list_free);
+    g_clear_pointer(&client->events, gp_event_queue_free);
+}
+
+json_t *gp_request_answer(gp_client *client, const char *text, size_t size) {
     json_t *failure = NULL;
     json_error_t problem;
     g_autoptr(json_t) request = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
@@ -286,7 +364,7 @@ json_t *gp_request_answer(plugin_runtime *runtime, const char *text, size_t size
     const command *chosen = find_command(request, &failure);
     if (!chosen || !check_members(chosen, request, &failure))
         return failure;
-    json_t *reply = chosen->answer ? chosen->answer(runtime, request, &failure)
-                                   : change(runtime, chosen, request, &failure);
+    json_t *reply = chosen->answer ? chosen->answer(client, request, &failure)
+                                   : change(client, chosen, request, &failure);
     return reply ? reply : failure;
 }

@@ -43,6 +43,16 @@ gp_cudart_device *gp_cudart_running_device(void) {
     return device && device->runtime ? device : NULL;
 }
 
+plugin_runtime *gp_cudart_runtime_of_context(void) {
+    CUcontext context = NULL;
+    if (devices)
+        gp_cudart_cu()->CtxGetCurrent(&context);
+    const gp_cudart_device *device = devices;
+    while (device && (device->ended || device->context != context))
+        device = device->next;
+    return device ? device->runtime : NULL;
+}
+
 gp_cudart_device *gp_cudart_device_of(CUmodule module) {
     gp_cudart_device *device = devices;
     while (device && (device->ended || !device->runtime ||
@@ -145,9 +155,9 @@ static plugin_runtime_options read_options(const plugin_runtime_options *given) 
     return options;
 }
 
-// Plugins may use the program's code, so what there is to watch is left for afterwards.
+// Plugins may use the program's code, so what there is to restore or watch is left for afterwards.
 static plugin_status create(gp_cudart_device *device, const plugin_runtime_options *given,
-                            plugin_error **error) {
+                            int ordinal, plugin_error **error) {
     plugin_runtime_options options = read_options(given);
     device->on_event = options.on_event;
     device->user = options.user;
@@ -156,6 +166,8 @@ static plugin_status create(gp_cudart_device *device, const plugin_runtime_optio
     options.context = device->context;
     options.manifest = NULL;
     options.directories = NULL;
+    const char *state = options.state_directory;
+    options.state_directory = NULL;
     options.on_event = pass_on_event;
     options.user = device;
     plugin_status status = plugin_runtime_create(&options, &device->runtime, error);
@@ -163,6 +175,8 @@ static plugin_status create(gp_cudart_device *device, const plugin_runtime_optio
         status = plugin_auto_inline(device->runtime, gp_cudart_wants_inlining(), error);
     if (status == PLUGIN_OK)
         status = load_program(device, error);
+    if (status == PLUGIN_OK)
+        status = gp_cudart_restore_state(device->runtime, state, ordinal, error);
     if (status != PLUGIN_OK) {
         plugin_runtime_destroy(device->runtime);
         device->runtime = NULL;
@@ -188,7 +202,7 @@ static gp_cudart_device *start(unsigned long long id, const plugin_runtime_optio
     cudaThreadExchangeStreamCaptureMode(&mode);
     starting = true;
     forget_earlier(device->context);
-    if (create(device, options, &device->failure) == PLUGIN_OK)
+    if (create(device, options, ordinal, &device->failure) == PLUGIN_OK)
         device->control = gp_cudart_follow_environment(device->runtime, ordinal);
     else
         gp_cudart_log_error(plugin_error_message(device->failure));

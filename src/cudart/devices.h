@@ -35,6 +35,9 @@ typedef struct gp_cudart_device {
 // The calling thread's device, if its runtime is running.
 gp_cudart_device *gp_cudart_running_device(void);
 
+// Its runtime, or NULL. This also works once the context has faulted.
+plugin_runtime *gp_cudart_runtime_of_context(void);
+
 // The same, but the runtime is started if need be. That must come before the program's first use
 // of its device code, since it turns the function pointers in its variables into numbers.
 gp_cudart_device *gp_cudart_start_device(void);

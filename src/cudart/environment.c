@@ -1,6 +1,7 @@
 #include "cudart/environment.h"
 
 #include <gpuplug/adapter.h>
+#include <gpuplug/history.h>
 #include <gpuplug/watch.h>
 #include <limits.h>
 #include <stdio.h>
@@ -18,8 +19,9 @@ bool gp_cudart_wants_inlining(void) {
 }
 
 void gp_cudart_log_event(const plugin_event *event) {
-    char *lines =
-        setting("GPUPLUG_WATCH") || setting("GPUPLUG_SOCKET") ? plugin_event_format(event) : NULL;
+    char *lines = setting("GPUPLUG_WATCH") || setting("GPUPLUG_SOCKET") || setting("GPUPLUG_STATE")
+                      ? plugin_event_format(event)
+                      : NULL;
     if (lines)
         (void)fprintf(stderr, "%s\n", lines);
     free(lines);
@@ -33,6 +35,19 @@ static void log_and_free(plugin_error *error) {
     gp_cudart_log_event(&(plugin_event){
         .kind = PLUGIN_EVENT_ERROR, .message = plugin_error_message(error), .error = error});
     plugin_error_free(error);
+}
+
+plugin_status gp_cudart_restore_state(plugin_runtime *runtime, const char *directory, int ordinal,
+                                      plugin_error **error) {
+    const char *named = setting("GPUPLUG_STATE");
+    if (directory || !named)
+        return directory ? plugin_restore_state(runtime, directory, error) : PLUGIN_OK;
+    size_t length = strlen(named);
+    while (length > 1 && named[length - 1] == '/')
+        length--;
+    char numbered[2 * PATH_MAX]; // a path that is cut short here is still too long to be opened
+    (void)snprintf(numbered, sizeof numbered, "%.*s.%d", (int)length, named, ordinal);
+    return plugin_restore_state(runtime, ordinal ? numbered : named, error);
 }
 
 plugin_control *gp_cudart_follow_environment(plugin_runtime *runtime, int ordinal) {

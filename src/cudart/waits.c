@@ -3,12 +3,24 @@
 #include "cudart/devices.h"
 #include "cudart/errors.h"
 
+#include <gpuplug/history.h>
+
 GP_WRAPPED(cudaDeviceSynchronize);
 GP_WRAPPED(cudaEventSynchronize);
 GP_WRAPPED_TWICE(cudaStreamSynchronize, _ptsz);
 GP_WRAPPED_TWICE(cudaMemcpy, _ptds);
 
+static bool is_fault(cudaError_t code) {
+    return code == cudaErrorIllegalAddress || code == cudaErrorAssert ||
+           code == cudaErrorLaunchFailure || code == cudaErrorLaunchTimeout ||
+           code == cudaErrorIllegalInstruction || code == cudaErrorMisalignedAddress ||
+           code == cudaErrorInvalidAddressSpace || code == cudaErrorInvalidPc ||
+           code == cudaErrorHardwareStackError;
+}
+
 cudaError_t gp_cudart_after_wait(cudaError_t code) {
+    if (is_fault(code)) // most programs exit now, with no call that would tell the runtime
+        plugin_note_fault(gp_cudart_runtime_of_context());
     const gp_cudart_device *device = code ? NULL : gp_cudart_running_device();
     plugin_error *error = NULL;
     return device && plugin_check_work(device->runtime, &error) ? gp_cudart_fail_with(error) : code;

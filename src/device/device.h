@@ -154,6 +154,10 @@ struct gp_device {
 
     // The error that every call gives after a fault, which is set once; and what its notes tell.
     _Atomic(GError *) fault;
+    _Atomic(gint64) fault_time;
+    // Called before anyone is told that code has faulted, under any lock. May be NULL.
+    void (*on_fault)(void *data);
+    void *fault_data;
     _Atomic(const char *) launches[GP_RECENT];
     atomic_uint launch_count;
     gp_mutex changes_lock; // for the texts

@@ -50,12 +50,16 @@ static void append_changes(gp_device *device, GString *message) {
 // Takes `fault`, and keeps it unless the device has one already.
 static gboolean record_fault(gp_device *device, GError *fault, GError **error) {
     GError *none = NULL;
+    if (!device->fault)
+        device->fault_time = g_get_real_time();
     if (!atomic_compare_exchange_strong(&device->fault, &none, fault))
         g_error_free(fault);
     return gp_device_check_fault(device, error);
 }
 
 gboolean gp_device_fault(gp_device *device, const char *cause, GError **error) {
+    if (device->on_fault && !device->fault)
+        device->on_fault(device->fault_data);
     GError *fault = NULL;
     gp_fail(&fault, PLUGIN_ERROR_FAULT, "the device faulted, and the process must restart: %s",
             cause);

@@ -25,8 +25,12 @@ typedef struct operation_launch {
 static gboolean enqueue(const void *data, GError **error) {
     const operation_launch *work = data;
     gp_device *device = work->runtime->device;
-    return check_slot(work->runtime, work->op, error) &&
-           device->ops->operate(device, work->op, work->stream, error);
+    if (!check_slot(work->runtime, work->op, error))
+        return FALSE;
+    if (G_UNLIKELY(work->runtime->state))
+        work->runtime->operating =
+            work->op->kind == GP_MAP_EACH ? "" : work->runtime->slot_names->pdata[work->op->slot];
+    return device->ops->operate(device, work->op, work->stream, error);
 }
 
 gboolean gp_run_operation(plugin_runtime *runtime, const gp_operation *op, plugin_stream stream,

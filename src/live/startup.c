@@ -3,6 +3,7 @@
 #include "base/descriptor.h"
 #include "base/sized.h"
 #include "device/gpu/gpu.h"
+#include "live/durable.h"
 #include "live/host.h"
 #include "transaction/pipeline.h"
 
@@ -70,6 +71,8 @@ static gboolean open_toolchain(plugin_runtime *runtime, const plugin_limits *lim
 }
 
 static gboolean load_builtin(plugin_runtime *runtime, GError **error) {
+    runtime->device->on_fault = gp_note_fault;
+    runtime->device->fault_data = runtime;
     runtime->builtin =
         gp_unit_compile_ours(runtime->toolchain, "gpuplug", "#include <builtin.cu>", error);
     if (!runtime->builtin)

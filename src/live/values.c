@@ -94,8 +94,8 @@ gboolean gp_set_value(plugin_runtime *runtime, const char *name, gp_value *value
     return begin_access(&a, runtime, name, error) && set_value(&a, name, value, stream, error);
 }
 
-gboolean gp_set_text(plugin_runtime *runtime, const char *name, const char *text,
-                     plugin_stream stream, GError **error) {
+static gboolean set_text(plugin_runtime *runtime, const char *name, const char *text,
+                         plugin_stream stream, GError **error) {
     g_auto(held_setting) a = {0};
     if (!begin_access(&a, runtime, name, error))
         return FALSE;
@@ -104,6 +104,15 @@ gboolean gp_set_text(plugin_runtime *runtime, const char *name, const char *text
         text ? gp_setting_parse(runtime->model, &a.setting, name, text, error) : NULL;
     gp_mutex_unlock(&runtime->lock);
     return (value || !text) && set_value(&a, name, value, stream, error);
+}
+
+gboolean gp_set_text(plugin_runtime *runtime, const char *name, const char *text,
+                     plugin_stream stream, GError **error) {
+    if (!set_text(runtime, name, text, stream, error))
+        return FALSE;
+    if (!text) // the value may have made an edit fail its checks
+        gp_notify(runtime, GP_NOTICE_MODEL);
+    return TRUE;
 }
 
 // What is remembered of a setting once `copy`, which may be NULL, is written at `offset`. Needs the

@@ -164,7 +164,12 @@ gp_value *gp_value_from_text(const char *text, GError **error) {
                 add_number(value, number);
         }
     }
+    value->text = g_strdup(text);
     return g_steal_pointer(&value);
+}
+
+char *gp_value_text(const gp_value *value) {
+    return value->text || !value->numbers ? g_strdup(value->text) : gp_value_format(value, NULL);
 }
 
 gp_value *gp_value_from_numbers(const double *numbers, size_t count) {
@@ -176,7 +181,7 @@ gp_value *gp_value_from_numbers(const double *numbers, size_t count) {
 
 gp_value *gp_value_from_spans(GArray *spans, const gp_shape *shape) {
     gp_value *value = g_atomic_rc_box_new(gp_value);
-    *value = (gp_value){NULL, spans, shape->size, g_strdup(shape->element)};
+    *value = (gp_value){NULL, spans, shape->size, g_strdup(shape->element), NULL};
     return value;
 }
 
@@ -189,6 +194,7 @@ static void clear_value(void *data) {
     g_clear_pointer(&value->numbers, g_array_unref);
     g_clear_pointer(&value->spans, g_array_unref);
     g_free(value->raw_element);
+    g_free(value->text);
 }
 
 void gp_value_unref(gp_value *value) {

@@ -15,6 +15,7 @@ typedef struct gp_value {
     GArray *spans;
     size_t raw_size;
     char *raw_element; // the type that they were written to, if it was known
+    char *text;        // what it was read from, or the full names of the slots that it points at
 } gp_value;
 
 gp_value *gp_value_from_text(const char *text, GError **error);
@@ -29,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_value, gp_value_unref)
 static inline gboolean gp_value_is_on_device(const gp_value *value) {
     return value && !value->numbers && !value->spans;
 }
+
+// A text that gives the same value, for the caller to free; NULL for raw bytes.
+char *gp_value_text(const gp_value *value);
 
 gp_digest gp_value_hash(const gp_value *value);
 

@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "base/error.h"
+#include "model/history.h"
 #include "model/layouts.h"
 #include "toolchain/names.h"
 
@@ -73,6 +74,7 @@ gp_model *gp_model_new(void) {
     model->interfaces = new_table(g_free, (GDestroyNotify)gp_interface_unref);
     model->units = new_table(g_free, (GDestroyNotify)gp_unit_unref);
     model->previous = new_table(g_free, (GDestroyNotify)gp_unit_unref);
+    model->histories = new_table(g_free, (GDestroyNotify)gp_history_unref);
     model->slots = new_table(NULL, free_slot);
     model->functions = g_hash_table_new(hash_but_for_spaces, equal_but_for_spaces);
     model->values = new_table(g_free, (GDestroyNotify)gp_value_unref);
@@ -92,6 +94,7 @@ gp_model *gp_model_copy(const gp_model *model) {
     g_hash_table_foreach(model->interfaces, share_entry, copy->interfaces);
     g_hash_table_foreach(model->units, share_entry, copy->units);
     g_hash_table_foreach(model->previous, share_entry, copy->previous);
+    g_hash_table_foreach(model->histories, share_entry, copy->histories);
     g_hash_table_foreach(model->values, share_entry, copy->values);
     g_hash_table_foreach(model->layouts, share_entry, copy->layouts);
     copy->dispatcher_called = model->dispatcher_called;
@@ -115,6 +118,7 @@ void gp_model_free(gp_model *model) {
     g_hash_table_unref(model->slots);
     g_hash_table_unref(model->units);
     g_hash_table_unref(model->previous);
+    g_hash_table_unref(model->histories);
     g_hash_table_unref(model->values);
     g_hash_table_unref(model->layouts);
     g_ptr_array_unref(model->order);
@@ -174,6 +178,17 @@ gp_slot *gp_model_slot(const gp_model *model, plugin_slot number) {
 
 guint gp_model_part(const gp_model *model, const gp_unit *unit) {
     return GPOINTER_TO_UINT(g_hash_table_lookup(model->parts, unit));
+}
+
+gboolean gp_no_such_plugin(const gp_model *model, const char *name, GError **error) {
+    const gp_unit *unit = g_hash_table_lookup(model->units, name);
+    if (unit && unit->source->program)
+        return gp_fail(error, PLUGIN_ERROR_NOT_FOUND,
+                       "'%s' is the program's own code, which has no versions", name);
+    g_autofree const char **names =
+        (const char **)g_hash_table_get_keys_as_array(model->histories, NULL);
+    g_autofree char *suggestion = gp_suggest(name, names);
+    return gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no plugin is called '%s'%s", name, suggestion);
 }
 
 static void explain_absence(const gp_model *model, const char *name, GError **error) {

@@ -30,7 +30,8 @@ typedef struct gp_slot {
 typedef struct gp_model {
     GHashTable *interfaces; // gp_interfaces by name
     GHashTable *units;      // gp_units by name
-    GHashTable *previous;   // the same, for rollbacks
+    GHashTable *previous;   // the same, for rollbacks that need no compile
+    GHashTable *histories;  // gp_histories by name
     GHashTable *slots;      // gp_slots by name
     GHashTable *functions;  // the functions among those by short and full name; NULL if ambiguous
     GHashTable *values;     // gp_values that the host has set, by the keys of settings.h
@@ -72,6 +73,9 @@ gp_slot *gp_model_slot(const gp_model *model, plugin_slot number);
 
 // As plugin_lookup().
 gp_slot *gp_model_find(const gp_model *model, const char *name, GError **error);
+
+// Fails for a name that no unit has.
+gboolean gp_no_such_plugin(const gp_model *model, const char *name, GError **error);
 
 guint gp_model_part(const gp_model *model, const gp_unit *unit);
 

@@ -107,6 +107,7 @@ static gp_value *parse_slots(const gp_model *model, const gp_setting *setting, c
         return NULL;
     }
     g_autofree guint64 *pointers = g_new(guint64, count);
+    g_autoptr(GString) full_names = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
         const gp_slot *slot = gp_model_find(model, g_strstrip(names[i]), error);
         if (!slot)
@@ -114,9 +115,12 @@ static gp_value *parse_slots(const gp_model *model, const gp_setting *setting, c
         if (!slot || !check_type(model, setting, slot, error))
             return NULL;
         pointers[i] = GP_POINTER(GP_SLOT_TAG, slot->number);
+        g_string_append_printf(full_names, "%s%s", i ? ", " : "", slot->name);
     }
     g_autoptr(GBytes) bytes = g_bytes_new_take(g_steal_pointer(&pointers), setting->shape->size);
-    return gp_value_from_spans(gp_spans_overlay(NULL, 0, bytes), setting->shape);
+    gp_value *value = gp_value_from_spans(gp_spans_overlay(NULL, 0, bytes), setting->shape);
+    value->text = g_strdup(full_names->str);
+    return value;
 }
 
 gp_value *gp_setting_parse(const gp_model *model, const gp_setting *setting, const char *name,

@@ -163,6 +163,10 @@ gp_unit *gp_unit_copy(const gp_unit *unit) {
     gp_unit *copy = g_atomic_rc_box_dup(sizeof *unit, (gp_unit *)unit);
     gp_source_ref(copy->source);
     gp_object_ref(copy->object);
+    if (copy->archive)
+        gp_archive_ref(copy->archive);
+    if (copy->copies)
+        g_atomic_rc_box_acquire(copy->copies);
     if (copy->types)
         gp_types_ref(copy->types);
     if (copy->twin_code)
@@ -230,8 +234,15 @@ gp_unit *gp_unit_ref(gp_unit *unit) {
     return g_atomic_rc_box_acquire(unit);
 }
 
+static void remove_copies(void *directory) {
+    gp_remove_tree(directory);
+}
+
 static void clear_unit(void *data) {
     gp_unit *unit = data;
+    g_clear_pointer(&unit->archive, gp_archive_unref);
+    if (unit->copies)
+        g_atomic_rc_box_release_full(unit->copies, remove_copies);
     g_clear_pointer(&unit->twin, gp_twin_unref);
     g_bytes_unref(unit->twin_code);
     g_clear_pointer(&unit->types, gp_types_unref);

@@ -3,6 +3,7 @@
 #ifndef GP_MODEL_UNIT_H
 #define GP_MODEL_UNIT_H
 
+#include "model/archive.h"
 #include "toolchain/toolchain.h"
 #include "toolchain/twin/twin.h"
 #include "toolchain/types/types.h"
@@ -17,6 +18,10 @@ typedef struct gp_unit {
     unsigned version;
     double compile_ms;
     gboolean cached;
+    // Both are g_atomic_rc_boxes. The first is NULL for the library's own code and a program's. The
+    // second is a directory that is removed with its last unit, or NULL.
+    gp_archive *archive;
+    char *copies;
 
     // Under the runtime's lock. NULL until host code needs them.
     GBytes *twin_code;
@@ -58,5 +63,10 @@ gboolean gp_unit_open_twin(gp_unit *copy, const gp_toolchain *toolchain, const g
 gp_unit *gp_unit_ref(gp_unit *unit);
 void gp_unit_unref(gp_unit *unit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_unit, gp_unit_unref)
+
+// Where it was loaded from, which is not its source's path if that is among its `copies`.
+static inline const char *gp_unit_path(const gp_unit *unit) {
+    return unit->archive ? unit->archive->path : unit->source->path;
+}
 
 #endif

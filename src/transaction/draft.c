@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-void gp_draft_assign(plugin_transaction *transaction, char *key, gp_value *value,
-                     gboolean by_prefix) {
-    gp_assignment assignment = {.value = value ? gp_value_ref(value) : NULL,
-                                .by_prefix = by_prefix};
+void gp_draft_assign(plugin_transaction *transaction, const gp_change *author, char *key,
+                     gp_value *value, gboolean by_prefix) {
+    gp_assignment assignment = {
+        .value = value ? gp_value_ref(value) : NULL, .by_prefix = by_prefix, .author = author};
     assignment.key = key;
     g_array_append_val(transaction->assignments, assignment);
 }

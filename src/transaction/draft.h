@@ -5,8 +5,8 @@
 #include "transaction/transaction.h"
 
 // Adds an assignment. Takes `key`.
-void gp_draft_assign(plugin_transaction *transaction, char *key, gp_value *value,
-                     gboolean by_prefix);
+void gp_draft_assign(plugin_transaction *transaction, const gp_change *author, char *key,
+                     gp_value *value, gboolean by_prefix);
 
 // The set of prefixes, "plugin/" or "instance\n", of the keys whose values the transaction forgets.
 GHashTable *gp_draft_forgotten(const plugin_transaction *transaction);

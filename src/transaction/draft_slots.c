@@ -37,7 +37,7 @@ static gboolean apply_instance(plugin_transaction *transaction, const gp_change 
         return gp_is_undoing(change) ||
                gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no instance is called '%s'", change->name);
     g_hash_table_remove(draft->slots, change->name); // it may be named like its function
-    gp_draft_assign(transaction, g_strconcat(change->name, "\n", NULL), NULL, TRUE);
+    gp_draft_assign(transaction, change, g_strconcat(change->name, "\n", NULL), NULL, TRUE);
     transaction->differs = TRUE;
     if (!change->text)
         return TRUE;
@@ -139,6 +139,10 @@ static gboolean apply_bind(plugin_transaction *transaction, const gp_change *cha
     gp_slot *slot = NULL;
     if (!claim(draft, change->name, PLUGIN_SLOT_NAMED, &slot, error))
         return FALSE;
+    if (!slot && !change->text && change->slot_type) {
+        slot = gp_model_add_slot(draft, PLUGIN_SLOT_NAMED, change->name, change->slot_type);
+        transaction->differs = TRUE;
+    }
     if (!slot && !change->text)
         return no_such_slot(transaction, change, error);
     // The slot is taken out during the search, since its target may be a function of the same name.

@@ -2,19 +2,37 @@
 #include "base/error.h"
 #include "transaction/runtime.h"
 
+gboolean gp_add_follower(plugin_runtime *runtime, gp_follower follower, guint most) {
+    GP_LOCK_SCOPE(&runtime->event_lock);
+    if (runtime->followers->len >= most)
+        return FALSE;
+    g_array_append_val(runtime->followers, follower);
+    return TRUE;
+}
+
+void gp_remove_follower(plugin_runtime *runtime, const void *data) {
+    GP_LOCK_SCOPE(&runtime->event_lock);
+    for (guint i = runtime->followers->len; i > 0; i--) {
+        if (g_array_index(runtime->followers, gp_follower, i - 1).data == data)
+            g_array_remove_index(runtime->followers, i - 1);
+    }
+}
+
 void gp_emit_event(plugin_runtime *runtime, const plugin_event *event) {
+    plugin_event dated = *event;
+    GP_LOCK_SCOPE(&runtime->event_lock);
+    dated.time = g_get_real_time();
+    GP_EACH(const gp_follower, follower, runtime->followers)
+        follower->function(&dated, follower->data);
     if (!runtime->options.on_event)
         return;
-    GP_LOCK_SCOPE(&runtime->event_lock);
     const unsigned ranks = gp_ranks_suspend();
-    runtime->options.on_event(event, runtime->options.user);
+    runtime->options.on_event(&dated, runtime->options.user);
     gp_ranks_restore(ranks);
 }
 
 void gp_emit(plugin_runtime *runtime, plugin_event_kind kind, const char *subject,
              const char *format, ...) {
-    if (!runtime->options.on_event)
-        return;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *raw = g_strdup_vprintf(format, arguments);

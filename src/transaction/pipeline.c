@@ -1,10 +1,11 @@
 // The one path from changes to a live generation:
 //
-//     |------------------- prepare -------------------|   |--------- commit ---------|
-//     compile -> apply -> link -> twins -> trial -> load -> check -> publish -> announce
+//     |------------------- prepare -------------------|   |-------------- commit --------------|
+//     compile -> apply -> link -> twins -> trial -> load -> record -> check -> publish -> announce
 //
-// A draft with no new code goes from apply straight to the check. For any other, persistent kernels
-// are parked around the load and the publish, and no event is sent meanwhile.
+// A draft with no new code goes from apply straight to the record. For any other, persistent
+// kernels are parked around the load and the publish, and no event is sent meanwhile. If the two
+// follow each other at once, the record comes before both, so that no pause waits for a disk.
 #include "transaction/pipeline.h"
 
 #include "base/thread.h"
@@ -12,6 +13,7 @@
 #include "model/plan.h"
 #include "transaction/failures.h"
 #include "transaction/inlined_form.h"
+#include "transaction/restore.h"
 #include "transaction/stages.h"
 
 static gboolean timed(gboolean (*stage)(plugin_transaction *, GError **), double *milliseconds,
@@ -63,9 +65,10 @@ static gboolean make_draft(plugin_transaction *transaction, GError **error) {
 // All of prepare that comes before the load.
 static gboolean build(plugin_transaction *transaction, GError **error) {
     GP_TRACE_SCOPE("prepare", NULL);
+    gp_add_waiting_changes(transaction);
     const gboolean built =
         timed(gp_stage_compile, &transaction->timings.compile, transaction, error) &&
-        make_draft(transaction, error);
+        gp_skip_overruled_changes(transaction, error) && make_draft(transaction, error);
     gp_record_failed_changes(transaction);
     return built;
 }
@@ -123,16 +126,25 @@ static gboolean load(plugin_transaction *transaction, GError **error) {
 }
 
 // A transaction that was not prepared on its own is loaded here, so that kernels park only once.
-static gp_fit publish(plugin_transaction *transaction, GError **error) {
-    if (!gp_device_check_fault(transaction->runtime->device, error) ||
-        !park_and_load(transaction, error))
+static gp_fit load_and_commit(plugin_transaction *transaction, GPtrArray *warnings,
+                              GError **error) {
+    if (!park_and_load(transaction, error))
         return GP_FIT_FAILED;
     const GPtrArray *changes = transaction->changes;
     GP_TRACE_SCOPE("commit",
                    changes->len == 1 ? ((const gp_change *)changes->pdata[0])->name : NULL);
-    g_autoptr(GPtrArray) warnings = gp_strings_new();
     const gp_fit fit = gp_stage_commit(transaction, warnings, error);
     resume(transaction);
+    return fit;
+}
+
+static gp_fit publish(plugin_transaction *transaction, GError **error) {
+    if (!gp_device_check_fault(transaction->runtime->device, error) ||
+        !timed(gp_stage_record, &transaction->timings.record, transaction, error))
+        return GP_FIT_FAILED;
+    g_autoptr(GPtrArray) warnings = gp_strings_new();
+    const gp_fit fit = load_and_commit(transaction, warnings, error);
+    gp_stage_settle(transaction, fit == GP_FIT_OK, warnings);
     if (fit == GP_FIT_OK)
         gp_stage_announce(transaction, warnings);
     return fit;

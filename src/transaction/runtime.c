@@ -3,6 +3,7 @@
 #include "array/variant.h"
 #include "base/change.h"
 #include "base/descriptor.h"
+#include "state/state.h"
 
 #include <sys/eventfd.h>
 
@@ -37,6 +38,8 @@ plugin_runtime *gp_runtime_new(void) {
     runtime->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     runtime->failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_failure);
     runtime->missing = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    runtime->troubles = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    runtime->followers = g_array_new(FALSE, FALSE, sizeof(gp_follower));
     runtime->array_signatures = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
                                                       (GDestroyNotify)gp_array_signature_free);
     runtime->array_functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -62,7 +65,12 @@ void gp_runtime_free(plugin_runtime *runtime) {
     g_hash_table_unref(runtime->array_functions);
     g_hash_table_unref(runtime->array_signatures);
     g_ptr_array_unref(runtime->deferred);
-    g_free(runtime->last_error);
+    g_hash_table_unref(runtime->troubles);
+    g_array_unref(runtime->followers);
+    gp_state_free(runtime->state);
+    g_slist_free_full(runtime->abandoned_states, (GDestroyNotify)gp_state_free);
+    g_free(runtime->last_error.subject);
+    g_free(runtime->last_error.message);
     g_free(runtime->cache_directory);
     gp_close(runtime->pending_fd);
     g_cond_clear(&runtime->changed);
@@ -89,11 +97,6 @@ void gp_subscribe(plugin_runtime *runtime, gp_subscriber function, void *data) {
 void gp_notify(const plugin_runtime *runtime, gp_notice notice) {
     GP_EACH(const subscription, each, runtime->subscriptions)
         each->function(each->data, notice);
-}
-
-void gp_set_last_error(plugin_runtime *runtime, const char *message) {
-    g_free(runtime->last_error);
-    runtime->last_error = g_strdup(message);
 }
 
 struct gp_gpu *gp_require_gpu(plugin_runtime *runtime, const char *what, GError **error) {

@@ -5,13 +5,14 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/lock.h"
+#include "base/trouble.h"
 #include "device/device.h"
 #include "model/model.h"
 
 #include <gpuplug/plugin.h>
 
 typedef struct gp_timings {
-    double compile, link, trial, load, commit, pause;
+    double compile, link, trial, load, record, commit, pause;
 } gp_timings;
 
 // The latest failure of a change to one plugin.
@@ -19,7 +20,19 @@ typedef struct gp_failure {
     char *path;
     char *message;
     const void *watch; // whose change it was, or NULL; only to be compared
+    gint64 time;
 } gp_failure;
+
+typedef struct gp_last_error {
+    char *subject, *message;
+    gint64 time, mended;
+} gp_last_error;
+
+// One more receiver of events, beside the program's callback.
+typedef struct gp_follower {
+    plugin_event_callback function;
+    void *data;
+} gp_follower;
 
 struct plugin_runtime {
     unsigned fork_depth;            // of the process that created it
@@ -33,8 +46,12 @@ struct plugin_runtime {
     struct gp_inliner *inliner;
     struct gp_specialiser *specialiser;
     GArray *subscriptions;
+    _Atomic(struct gp_state *) state; // NULL without a state directory
+    GSList *abandoned_states;         // from which nothing could be restored
+    _Atomic(const char *) operating;  // the slot of the latest built-in operation, or NULL
 
     gp_mutex event_lock; // keeps the callback from running twice at once
+    GArray *followers;   // under that
     atomic_bool fault_sent;
     gp_mutex rebind_lock; // keeps the model and the device's table in the same order of rebinds
     gp_mutex kernel_lock; // for the next two alone
@@ -52,8 +69,10 @@ struct plugin_runtime {
     GHashTable *missing;          // for each watch, the names of the plugins whose files are gone
     GHashTable *array_signatures; // gp_array_signatures by type, for the runtime's life
     GHashTable *array_functions;  // gp_array_functions by slot, likewise
-    char *last_error;
-    gp_timings timings;
+    GHashTable *troubles;         // for each watch, an array of gp_trouble
+    gp_last_error last_error;
+    guint64 failed_changes;
+    gp_timings timings, total_timings;
     gboolean stopping;
 
     plugin_transaction *current; // the one that has the right to prepare, or NULL
@@ -85,9 +104,6 @@ typedef void (*gp_subscriber)(void *data, gp_notice notice);
 void gp_subscribe(plugin_runtime *runtime, gp_subscriber function, void *data);
 void gp_notify(const plugin_runtime *runtime, gp_notice notice);
 
-// Needs the lock.
-void gp_set_last_error(plugin_runtime *runtime, const char *message);
-
 // Whether a parent process created the runtime. Its threads, helpers and device are then out of
 // reach, and its locks may be held for ever, so every public function asks before it does anything
 // else.
@@ -106,6 +122,11 @@ static inline gboolean gp_is_inherited(const plugin_runtime *runtime) {
 void gp_emit(plugin_runtime *runtime, plugin_event_kind kind, const char *subject,
              const char *format, ...) G_GNUC_PRINTF(4, 5);
 void gp_emit_event(plugin_runtime *runtime, const plugin_event *event);
+
+// A follower is called as the program's callback is, and must be quick. The first is FALSE if there
+// are `most` already. Once the second has returned, there are no more calls.
+gboolean gp_add_follower(plugin_runtime *runtime, gp_follower follower, guint most);
+void gp_remove_follower(plugin_runtime *runtime, const void *data);
 
 // Sends the error of a change that has no caller.
 void gp_emit_error(plugin_runtime *runtime, const char *subject, const GError *error);

@@ -1,5 +1,6 @@
 // Applies a transaction's changes to a copy of the model.
 #include "base/error.h"
+#include "model/history.h"
 #include "model/imports.h"
 #include "model/layouts.h"
 #include "model/pointer_value.h"
@@ -44,16 +45,38 @@ static void keep_for_rollback(plugin_transaction *transaction, const char *name)
     g_hash_table_insert(transaction->draft->previous, g_strdup(name), kept);
 }
 
+// Gives the draft's history of `unit` that as its live version. After a load it is a new one, or
+// has new settings.
+static void note_version(plugin_transaction *transaction, const gp_change *change,
+                         const gp_unit *unit) {
+    if (!unit->archive || change->restoring)
+        return;
+    const gp_unit *live = g_hash_table_lookup(transaction->runtime->model->units, change->name);
+    GHashTable *histories = transaction->draft->histories;
+    gp_history *history = gp_history_copy(g_hash_table_lookup(histories, change->name));
+    if (change->options)
+        gp_history_put(history,
+                       &(gp_version){unit->version, transaction->time,
+                                     (char *)gp_change_from(change), unit->archive, FALSE});
+    const unsigned replaced = live ? live->version : history->live;
+    if (replaced != unit->version || history->live != unit->version)
+        gp_history_go_live(history, unit->version,
+                           gp_history_find(history, replaced) ? replaced : 0);
+    history->by_program = !change->from;
+    gp_history_trim(history, transaction->runtime->toolchain->limits.versions);
+    g_hash_table_insert(histories, g_strdup(change->name), history);
+}
+
 static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
                            const gp_unit *compiled, GError **error) {
     const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
-    if (before && (g_strcmp0(before->source->path, change->path) != 0 || before->source->ours ||
+    if (before && (g_strcmp0(gp_unit_path(before), change->path) != 0 || before->source->ours ||
                    before->source->dispatcher != compiled->source->dispatcher))
         return gp_fail_at(error, PLUGIN_ERROR_CONFLICT,
                           GP_IN_FILE(gp_source_label(compiled->source)),
                           "the name '%s' is taken by %s%s; %sgive this another name", change->name,
                           before->source->dispatcher ? "the dispatcher's " : "",
-                          before->source->path ? before->source->path : "source in memory",
+                          gp_unit_path(before) ? gp_unit_path(before) : "source in memory",
                           before->source->program ? "" : "unload that, or ");
     const gboolean same_code = before && g_str_equal(before->hash.text, compiled->hash.text);
     if (same_code && g_str_equal(before->settings.text, compiled->settings.text))
@@ -62,11 +85,14 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
     if (same_code) {
         gp_unit_set_code(unit, compiled->source, unit->object);
         unit->settings = compiled->settings;
+        g_clear_pointer(&unit->archive, gp_archive_unref);
+        unit->archive = compiled->archive ? gp_archive_ref(compiled->archive) : NULL;
     } else {
         unit->version =
             GPOINTER_TO_UINT(g_hash_table_lookup(transaction->runtime->versions, change->name)) + 1;
         keep_for_rollback(transaction, change->name);
     }
+    note_version(transaction, change, unit);
     put_unit(transaction, change, unit);
     for (const char *const *kept = unit->source->options->keep; kept && *kept; kept++) {
         if (!gp_object_variable(unit->object, *kept))
@@ -85,38 +111,73 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
     return TRUE;
 }
 
-static gboolean no_such_plugin(const gp_model *model, const char *name, GError **error) {
-    g_autofree const char **names =
-        (const char **)g_hash_table_get_keys_as_array(model->units, NULL);
-    g_autofree char *suggestion = gp_suggest(name, names);
-    return gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "no plugin is called '%s'%s", name, suggestion);
-}
-
+// It also takes a plugin that is only in the history, being held back or not restored.
 static gboolean apply_unload(plugin_transaction *transaction, gp_change *change, GError **error) {
-    const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
-    if (!before || before->source->ours ||
-        (change->path && g_strcmp0(before->source->path, change->path) != 0))
-        return gp_is_undoing(change) || no_such_plugin(transaction->draft, change->name, error);
-    if (before->source->program)
+    const gp_model *draft = transaction->draft;
+    const gp_unit *before = g_hash_table_lookup(draft->units, change->name);
+    const gp_history *history = g_hash_table_lookup(draft->histories, change->name);
+    if (before && before->source->program && !change->path)
         return gp_fail(error, PLUGIN_ERROR_CONFLICT,
                        "'%s' is the program's own code, which cannot be unloaded", change->name);
-    g_hash_table_remove(transaction->draft->previous, change->name);
-    gp_draft_assign(transaction, g_strconcat(change->name, "/", NULL), NULL, TRUE);
+    const gp_version *version =
+        history ? gp_history_find(history, history->live ? history->live : history->held) : NULL;
+    if (!version || (change->path && g_strcmp0(version->archive->path, change->path) != 0))
+        return gp_is_undoing(change) || gp_no_such_plugin(draft, change->name, error);
+    g_hash_table_remove(draft->previous, change->name);
+    g_hash_table_remove(draft->histories, change->name);
+    gp_draft_assign(transaction, change, g_strconcat(change->name, "/", NULL), NULL, TRUE);
     put_unit(transaction, change, NULL);
     return TRUE;
 }
 
-static gboolean apply_rollback(plugin_transaction *transaction, gp_change *change, GError **error) {
-    if (!g_hash_table_contains(transaction->draft->units, change->name))
-        return no_such_plugin(transaction->draft, change->name, error);
-    const gp_unit *previous = g_hash_table_lookup(transaction->draft->previous, change->name);
-    if (!previous)
+// A unit that has this version's code. An earlier change of the transaction may have made it.
+static const gp_unit *find_version(const plugin_transaction *transaction, const char *name,
+                                   const gp_unit *compiled, unsigned number) {
+    const gp_model *live = transaction->runtime->model;
+    const gp_unit *const candidates[] = {compiled, g_hash_table_lookup(live->previous, name),
+                                         g_hash_table_lookup(live->units, name)};
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        if (candidates[i] && candidates[i]->version == number)
+            return candidates[i];
+    }
+    return NULL;
+}
+
+// To ask for the version that serves in place of a held one is to accept it.
+static void end_hold(plugin_transaction *transaction, const char *name, const gp_history *held) {
+    gp_history *history = gp_history_copy(held);
+    history->held = 0;
+    history->held_since = 0;
+    g_hash_table_insert(transaction->draft->histories, g_strdup(name), history);
+    transaction->differs = TRUE;
+}
+
+static gboolean apply_rollback(plugin_transaction *transaction, gp_change *change,
+                               const gp_unit *compiled, GError **error) {
+    const gp_history *history = g_hash_table_lookup(transaction->draft->histories, change->name);
+    if (!history)
+        return gp_no_such_plugin(transaction->draft, change->name, error);
+    const unsigned number = change->version ? change->version : history->previous;
+    if (!number)
         return gp_fail(error, PLUGIN_ERROR_NOT_FOUND,
                        "'%s' has no previous version to roll back to", change->name);
-    g_autoptr(gp_unit) unit = gp_unit_copy(previous);
+    if (!gp_history_require(history, change->name, number, error))
+        return FALSE;
+    const gp_unit *now = g_hash_table_lookup(transaction->draft->units, change->name);
+    if (now && change->version && now->version == number) {
+        if (history->held)
+            end_hold(transaction, change->name, history);
+        return TRUE;
+    }
+    const gp_unit *found = find_version(transaction, change->name, compiled, number);
+    if (!found)
+        return gp_fail(error, PLUGIN_ERROR_CONFLICT,
+                       "commit the other change of '%s' before this rollback", change->name);
+    gp_unit *unit = gp_copy_unit(transaction->runtime, found);
     gp_unit_reset_state(unit);
     keep_for_rollback(transaction, change->name);
-    put_unit(transaction, change, g_steal_pointer(&unit));
+    note_version(transaction, change, unit);
+    put_unit(transaction, change, unit);
     return TRUE;
 }
 
@@ -146,14 +207,15 @@ static void apply_template_instance(plugin_transaction *transaction, const gp_un
 static gboolean apply_units(plugin_transaction *transaction, GError **error) {
     for (guint i = 0; i < transaction->changes->len; i++) {
         gp_change *change = transaction->changes->pdata[i];
-        if (change->error)
+        if (!gp_change_applies(change))
             continue;
         const gp_unit *compiled = transaction->units->pdata[i];
         if (change->kind == GP_CHANGE_TEMPLATE_INSTANCE && compiled)
             apply_template_instance(transaction, compiled);
         if ((change->options && compiled && !apply_load(transaction, change, compiled, error)) ||
             (change->kind == GP_CHANGE_UNLOAD && !apply_unload(transaction, change, error)) ||
-            (change->kind == GP_CHANGE_ROLLBACK && !apply_rollback(transaction, change, error)))
+            (change->kind == GP_CHANGE_ROLLBACK &&
+             !apply_rollback(transaction, change, compiled, error)))
             return gp_blame(change, error);
     }
     for (guint i = 0; i < transaction->replacements->len; i++)
@@ -170,8 +232,23 @@ static void apply_inlined_form(plugin_transaction *transaction) {
     transaction->differs = TRUE;
 }
 
+// A restart is how a layout is changed. So until something has run, restored code that is being
+// replaced binds nobody.
+static void forget_restored_layouts(const plugin_transaction *transaction) {
+    const plugin_runtime *runtime = transaction->runtime;
+    const gp_model *draft = transaction->draft;
+    if (!transaction->starts || runtime->operating || runtime->device->launch_count)
+        return;
+    g_hash_table_remove_all(draft->layouts);
+    for (guint i = 1; i < draft->order->len; i++) {
+        if (!gp_is_new_unit(transaction, draft->order->pdata[i]))
+            gp_layouts_admit(draft->layouts, draft->order->pdata[i], NULL);
+    }
+}
+
 static gboolean admit_layouts(plugin_transaction *transaction, GError **error) {
     const GPtrArray *order = transaction->draft->order;
+    forget_restored_layouts(transaction);
     for (guint i = 1; i < order->len; i++) {
         const gp_unit *unit = order->pdata[i];
         if (gp_is_new_unit(transaction, unit) &&
@@ -190,8 +267,8 @@ static gboolean admit_layouts(plugin_transaction *transaction, GError **error) {
     return TRUE;
 }
 
-static gboolean assign(plugin_transaction *transaction, const char *name, const char *text,
-                       GError **error) {
+static gboolean assign(plugin_transaction *transaction, const gp_change *author, const char *name,
+                       const char *text, GError **error) {
     g_auto(gp_setting) setting = {0};
     if (!gp_setting_find(transaction->draft, name, &setting, error))
         return FALSE;
@@ -202,16 +279,16 @@ static gboolean assign(plugin_transaction *transaction, const char *name, const 
     g_autoptr(GArray) spans = value ? gp_setting_encode(&setting, name, value, error) : NULL;
     if (value && !spans)
         return FALSE;
-    gp_draft_assign(transaction, g_steal_pointer(&setting.key), value, FALSE);
+    gp_draft_assign(transaction, author, g_steal_pointer(&setting.key), value, FALSE);
     transaction->differs = TRUE;
     return TRUE;
 }
 
-static gboolean assign_each(plugin_transaction *transaction, const char *owner,
+static gboolean assign_each(plugin_transaction *transaction, const gp_change *owner,
                             const char *separator, const plugin_pair *pairs, GError **error) {
     for (; pairs && pairs->name; pairs++) {
-        g_autofree char *name = g_strconcat(owner, separator, pairs->name, NULL);
-        if (!assign(transaction, name, pairs->value, error))
+        g_autofree char *name = g_strconcat(owner->name, separator, pairs->name, NULL);
+        if (!assign(transaction, owner, name, pairs->value, error))
             return FALSE;
     }
     return TRUE;
@@ -244,11 +321,11 @@ static gboolean apply_values(plugin_transaction *transaction, GError **error) {
     g_autoptr(GHashTable) forgotten = gp_draft_forgotten(transaction);
     for (guint i = 0; i < transaction->changes->len; i++) {
         gp_change *change = transaction->changes->pdata[i];
-        if (!change->error && change->kind != GP_CHANGE_SET &&
+        if (gp_change_applies(change) && change->kind != GP_CHANGE_SET &&
             is_due(transaction, forgotten, change) &&
-            !(assign_each(transaction, change->name, "/",
+            !(assign_each(transaction, change, "/",
                           change->options ? change->options->variables : NULL, error) &&
-              assign_each(transaction, change->name, ".", change->text ? change->parameters : NULL,
+              assign_each(transaction, change, ".", change->text ? change->parameters : NULL,
                           error)))
             return gp_blame(change, error);
     }
@@ -256,8 +333,8 @@ static gboolean apply_values(plugin_transaction *transaction, GError **error) {
         if (!is_due(transaction, forgotten, change))
             continue;
         if (gp_is_undoing(change))
-            assign(transaction, change->name, NULL, NULL);
-        else if (!assign(transaction, change->name, change->text, error))
+            assign(transaction, change, change->name, NULL, NULL);
+        else if (!assign(transaction, change, change->name, change->text, error))
             return gp_blame(change, error);
     }
     return TRUE;
@@ -270,6 +347,7 @@ gboolean gp_stage_apply(plugin_transaction *transaction, GError **error) {
     g_hash_table_remove_all(transaction->bound);
     g_array_set_size(transaction->assignments, 0);
     g_ptr_array_set_size(transaction->fresh_slots, 0);
+    transaction->time = g_get_real_time();
     transaction->differs = !runtime->device->live;
     gp_mutex_lock(&runtime->lock);
     transaction->draft = gp_model_copy(runtime->model);

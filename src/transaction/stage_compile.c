@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "base/thread.h"
 #include "base/trace.h"
+#include "model/unpack.h"
+#include "state/state.h"
 #include "transaction/stages.h"
 #include "transaction/template_instance.h"
 
@@ -34,22 +36,76 @@ static void explain_failure(const gp_change *change, const gp_source *source, GE
     }
 }
 
+// A state directory needs every header as it was read, so one that is saved meanwhile means another
+// compile.
+static gp_unit *compile_and_archive(plugin_runtime *runtime, gp_change *change, gp_source *source,
+                                    const gp_unit *before, GError **error) {
+    enum { MOST_ATTEMPTS = 3 };
+    for (int attempt = 1;; attempt++) {
+        g_clear_pointer(&change->inputs, g_array_unref);
+        g_autoptr(gp_unit) unit =
+            gp_unit_compile(runtime->toolchain, source, &change->inputs, error);
+        if (!unit || source->program)
+            return g_steal_pointer(&unit);
+        unit->archive =
+            gp_archive_of(source, unit->object->inputs, unit->hash, before ? before->archive : NULL,
+                          runtime->toolchain->limits.source_bytes);
+        const char *gap = runtime->state ? gp_archive_gap(unit->archive) : NULL;
+        if (!gap)
+            return g_steal_pointer(&unit);
+        if (attempt == MOST_ATTEMPTS) {
+            gp_fail_at(error, PLUGIN_ERROR_BUSY, GP_IN_FILE(gap),
+                       "this keeps changing, so it cannot be recorded");
+            return NULL;
+        }
+    }
+}
+
+static gp_unit *compile_load(const job *j, gp_change *change, const gp_unit *before,
+                             GError **error) {
+    plugin_runtime *runtime = j->transaction->runtime;
+    g_autoptr(gp_source) source =
+        gp_source_new(change, j->interfaces, &runtime->toolchain->limits, error);
+    g_clear_pointer(&change->inputs, g_array_unref);
+    gp_unit *unit = source ? compile_and_archive(runtime, change, source, before, error) : NULL;
+    if (!unit)
+        explain_failure(change, source, error);
+    return unit;
+}
+
+// The version that a rollback returns to, if the runtime does not have it compiled; otherwise NULL.
+static const gp_version *version_to_compile(const gp_model *model, const gp_change *change) {
+    if (change->kind != GP_CHANGE_ROLLBACK)
+        return NULL;
+    const gp_history *history = g_hash_table_lookup(model->histories, change->name);
+    const gp_unit *live = g_hash_table_lookup(model->units, change->name);
+    const gp_unit *previous = g_hash_table_lookup(model->previous, change->name);
+    const unsigned number = change->version || !history ? change->version : history->previous;
+    return (live && live->version == number) || (previous && previous->version == number)
+               ? NULL
+               : gp_history_find(history, number);
+}
+
+static gp_unit *compile_version(plugin_runtime *runtime, const gp_version *version,
+                                GError **error) {
+    const gp_state *state = runtime->state;
+    gp_unit *unit = gp_archive_compile(version->archive, runtime->toolchain,
+                                       state ? gp_state_scratch(state) : g_get_tmp_dir(), error);
+    if (unit)
+        unit->version = version->number;
+    return unit;
+}
+
 static gp_unit *compile(const job *j, gp_change *change, GError **error) {
     GP_TRACE_SCOPE("compile", change->name);
     plugin_runtime *runtime = j->transaction->runtime;
-    const gp_toolchain *toolchain = runtime->toolchain;
-    g_autoptr(gp_source) source = gp_source_new(change, j->interfaces, &toolchain->limits, error);
-    g_clear_pointer(&change->inputs, g_array_unref);
-    g_autoptr(gp_unit) unit =
-        source ? gp_unit_compile(toolchain, source, &change->inputs, error) : NULL;
-    if (!unit) {
-        explain_failure(change, source, error);
-        return NULL;
-    }
     g_autoptr(gp_unit) before = gp_copy_live_unit(runtime, change->name);
-    if (before && source->dispatcher)
-        gp_keep_template_instances(unit, before, toolchain);
-    return g_steal_pointer(&unit);
+    const gp_version *version = version_to_compile(runtime->model, change);
+    gp_unit *unit =
+        version ? compile_version(runtime, version, error) : compile_load(j, change, before, error);
+    if (unit && before && unit->source->dispatcher)
+        gp_keep_template_instances(unit, before, runtime->toolchain);
+    return unit;
 }
 
 static void compile_one(guint position, void *data) {
@@ -150,7 +206,8 @@ gboolean gp_stage_compile(plugin_transaction *transaction, GError **error) {
     g_autoptr(GArray) loads = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < changes->len; i++) {
         const gp_change *change = changes->pdata[i];
-        if (change->options && !change->error)
+        if (!change->error &&
+            (change->options || version_to_compile(transaction->runtime->model, change)))
             g_array_append_val(loads, i);
     }
     g_ptr_array_set_size(transaction->units, (int)changes->len);

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/trace.h"
 #include "device/gpu/gpu.h"
+#include "model/settings.h"
 #include "process/process.h"
 #include "transaction/stages.h"
 #include "transaction/trial_manifest.h"
@@ -272,6 +273,34 @@ static gboolean try_unit(const plugin_transaction *transaction, const gp_unit *u
     return FALSE;
 }
 
+static gboolean is_assigned(const plugin_transaction *transaction, const char *key) {
+    GP_EACH(const gp_assignment, assignment, transaction->assignments) {
+        if (g_str_equal(assignment->key, key))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+// Names the values from earlier changes with which a unit's checks ran. FALSE if there are none.
+static gboolean note_set_values(const plugin_transaction *transaction, const gp_unit *unit,
+                                GError **error) {
+    g_autoptr(GPtrArray) keys = gp_trial_values(transaction->draft, unit);
+    gboolean any = FALSE;
+    for (guint i = 0; i < keys->len; i++) {
+        if (is_assigned(transaction, keys->pdata[i]))
+            continue;
+        g_autofree char *name = gp_setting_name(keys->pdata[i]);
+        g_autofree char *text =
+            gp_value_text(g_hash_table_lookup(transaction->draft->values, keys->pdata[i]));
+        gp_error_note(error, NULL,
+                      "the checks ran with '%s' set to %.200s; a watched edit is tried again once "
+                      "that is changed or cleared",
+                      name, text);
+        any = TRUE;
+    }
+    return any;
+}
+
 gboolean gp_stage_trial(plugin_transaction *transaction, GError **error) {
     const GPtrArray *order = transaction->draft->order;
     for (guint i = 1; i < order->len; i++) {
@@ -285,6 +314,8 @@ gboolean gp_stage_trial(plugin_transaction *transaction, GError **error) {
         if ((*error && author->optional) || try_unit(transaction, unit, &failure))
             continue;
         gp_error_locate(&failure, GP_IN_FILE(gp_source_label(unit->source)));
+        author->values_failed = gp_error_status(failure) == PLUGIN_ERROR_CHECK &&
+                                note_set_values(transaction, unit, &failure);
         gp_blame(author, &failure);
         if (*error)
             gp_error_join(error, failure);

@@ -8,8 +8,8 @@
 #include "transaction/fit.h"
 #include "transaction/transaction.h"
 
-// Compiles the loads and the template instances into `units`. An optional change that fails only
-// gets its error.
+// Compiles the loads, the older versions that are rolled back to, and the template instances into
+// `units`. An optional change that fails only gets its error.
 gboolean gp_stage_compile(plugin_transaction *transaction, GError **error);
 // Makes `draft` from the live model and the changes that have no error, and sets `differs` and
 // `new_code`.
@@ -20,6 +20,12 @@ gboolean gp_stage_link(plugin_transaction *transaction, GError **error);
 gboolean gp_stage_twins(plugin_transaction *transaction, GError **error);
 // Runs the checks of the plugins that are new in `draft`.
 gboolean gp_stage_trial(plugin_transaction *transaction, GError **error);
+
+// Puts `draft` in the state directory, if there is one. After a success gp_stage_settle() has to
+// follow, which takes that back unless the draft `went_live`. Neither runs while kernels are
+// parked.
+gboolean gp_stage_record(plugin_transaction *transaction, GError **error);
+void gp_stage_settle(plugin_transaction *transaction, gboolean went_live, GPtrArray *warnings);
 
 // Checks that `draft` still fits and, if it does and differs, carries the state over and makes it
 // live with `generation`. Persistent kernels may be parked, so it sends no event, and adds lines to

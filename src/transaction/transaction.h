@@ -22,6 +22,7 @@ typedef struct gp_assignment {
     char *key;
     gp_value *value;    // NULL forgets it
     gboolean by_prefix; // forgets all whose keys start so
+    const gp_change *author;
 } gp_assignment;
 
 // `failure` is NULL unless the outcome is GP_OUTCOME_FAILED.
@@ -39,11 +40,17 @@ struct plugin_transaction {
     // changes again when the transaction is superseded; otherwise the queue keeps them.
     gp_end_callback on_end;
     void *data;
+    // Gives further entries for the state directory, to be recorded with it. May be NULL.
+    json_t *(*notes)(void *data);
+    gboolean restores; // it brings a new runtime to the recorded state
+    gboolean starts;   // it is the first word of the program or a watch on a restored unit
 
     // From prepare to the end.
     GPtrArray *units;        // by change: what the compile stage made of it, or NULL
     GPtrArray *replacements; // of gp_unit: units that the link stage has compiled again to fit
     gp_model *draft;
+    gint64 time;         // when the draft was begun, in microseconds since 1970
+    gboolean recorded;   // and not yet settled
     gboolean differs;    // the draft, from the live model; if not, there is nothing to commit
     gboolean new_code;   // it differs so that it needs a generation of its own: see update.h
     GHashTable *authors; // by name: the change that last loaded or removed that unit
@@ -82,12 +89,12 @@ gboolean gp_blame(gp_change *change, GError **error);
 // gp_unit_copy(), for a caller that does not hold the runtime's lock.
 gp_unit *gp_copy_unit(plugin_runtime *runtime, const gp_unit *unit);
 
-// Loops over the changes of one kind that have not been left out.
+// Loops over the changes of one kind that have been neither left out nor skipped.
 // NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declared
 #define GP_EACH_CHANGE(change, transaction, wanted)                                                \
     for (guint change##_index = 0; change##_index < (transaction)->changes->len; change##_index++) \
         for (gp_change *change = (transaction)->changes->pdata[change##_index];                    \
-             change && change->kind == (wanted) && !change->error; change = NULL)
+             change && change->kind == (wanted) && gp_change_applies(change); change = NULL)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #endif

@@ -1,39 +1,14 @@
 #include "transaction/trial_manifest.h"
 
+#include "base/json.h"
 #include "model/settings.h"
 #include "toolchain/source/generate.h"
-
-#include <jansson.h>
 #include <string.h>
-
-static json_t *option_as_json(const gp_option *option, const char *field) {
-    if (option->type == GP_OPTION_FLAG)
-        return json_boolean(*(const bool *)field);
-    if (option->type == GP_OPTION_NUMBER)
-        return *(const unsigned *)field ? json_integer(*(const unsigned *)field) : NULL;
-    const void *pointer = *(const void *const *)field;
-    if (!pointer || option->type == GP_OPTION_TEXT || option->type == GP_OPTION_PATH)
-        return json_string(pointer);
-    json_t *all = option->type == GP_OPTION_PAIRS ? json_object() : json_array();
-    if (option->type == GP_OPTION_PAIRS) {
-        for (const plugin_pair *pair = pointer; pair->name; pair++)
-            json_object_set_new(all, pair->name,
-                                pair->value ? json_string(pair->value) : json_null());
-    } else {
-        for (const char *const *text = pointer; *text; text++)
-            json_array_append_new(all, json_string(*text));
-    }
-    return all;
-}
 
 // Checks are left out, or the trial would try itself.
 static json_t *options_as_json(const gp_option_table *table, const void *options) {
-    json_t *object = json_object();
-    for (const gp_option *option = table->options; option->key; option++) {
-        if (option->type != GP_OPTION_CHECKS)
-            json_object_set_new(object, option->key,
-                                option_as_json(option, (const char *)options + option->offset));
-    }
+    json_t *object = gp_options_to_json(table, options, GP_OPTION_ANY, json_string);
+    json_object_del(object, "checks");
     return object;
 }
 
@@ -53,7 +28,8 @@ static void add_interface(const json_t *manifest, const gp_interface *interface)
                         options_as_json(&gp_interface_options, interface->options));
 }
 
-static void add_values(const json_t *manifest, const gp_model *model, const char *plugin) {
+// Adds the keys of the values that are numbers, and fit what the plugin has.
+static void list_values(const gp_model *model, const char *plugin, GPtrArray *found) {
     g_autofree char *prefix = g_strconcat(plugin, "/", NULL);
     g_autoptr(GList) keys = g_hash_table_get_keys(model->values);
     for (const GList *key = keys; key; key = key->next) {
@@ -61,13 +37,23 @@ static void add_values(const json_t *manifest, const gp_model *model, const char
         if (!value->numbers || !g_str_has_prefix(key->data, prefix))
             continue;
         g_autofree char *name = gp_setting_name(key->data);
-        g_autofree char *text = gp_value_format(value, NULL);
         g_auto(gp_setting) setting = {0};
         g_autoptr(GArray) fits = gp_setting_find(model, name, &setting, NULL)
                                      ? gp_setting_encode(&setting, name, value, NULL)
                                      : NULL;
         if (fits)
-            json_object_set_new(json_object_get(manifest, "variables"), name, json_string(text));
+            g_ptr_array_add(found, key->data);
+    }
+}
+
+static void add_values(const json_t *manifest, const gp_model *model, const char *plugin) {
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    list_values(model, plugin, keys);
+    for (guint i = 0; i < keys->len; i++) {
+        g_autofree char *name = gp_setting_name(keys->pdata[i]);
+        g_autofree char *text =
+            gp_value_format(g_hash_table_lookup(model->values, keys->pdata[i]), NULL);
+        json_object_set_new(json_object_get(manifest, "variables"), name, json_string(text));
     }
 }
 
@@ -102,9 +88,8 @@ static gboolean needs_dispatcher(const gp_model *model, const gp_unit *unit) {
     return FALSE;
 }
 
-char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_tests,
-                       GPtrArray *programs) {
-    json_t *manifest = new_manifest();
+// The units that a trial of `unit` loads, in the model's order. `slots` gets their bindings.
+static GPtrArray *units_for(const gp_model *model, const gp_unit *unit, json_t *slots) {
     g_autoptr(GPtrArray) units = g_ptr_array_new();
     g_ptr_array_add(units, (gp_unit *)unit);
     gboolean dispatcher = FALSE;
@@ -116,17 +101,37 @@ char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_
             const gp_slot *target = gp_model_slot(model, slot->target);
             if (!target || target->kind != PLUGIN_SLOT_FUNCTION)
                 continue;
-            json_object_set_new(json_object_get(manifest, "slots"), slot->name,
-                                json_string(target->name));
+            json_object_set_new(slots, slot->name, json_string(target->name));
             if (!g_ptr_array_find(units, target->unit, NULL))
                 g_ptr_array_add(units, target->unit);
         }
     }
+    GPtrArray *loaded = g_ptr_array_new();
     for (guint i = 1; i < model->order->len; i++) {
-        const gp_unit *each = model->order->pdata[i];
-        if (each->source->ours ||
-            !(each->source->dispatcher ? dispatcher : g_ptr_array_find(units, each, NULL)))
-            continue;
+        gp_unit *each = model->order->pdata[i];
+        if (!each->source->ours &&
+            (each->source->dispatcher ? dispatcher : g_ptr_array_find(units, each, NULL)))
+            g_ptr_array_add(loaded, each);
+    }
+    return loaded;
+}
+
+GPtrArray *gp_trial_values(const gp_model *model, const gp_unit *unit) {
+    json_auto_t *slots = json_object();
+    g_autoptr(GPtrArray) units = units_for(model, unit, slots);
+    GPtrArray *keys = g_ptr_array_new();
+    for (guint i = 0; i < units->len; i++)
+        list_values(model, ((const gp_unit *)units->pdata[i])->source->name, keys);
+    gp_strings_sort(keys);
+    return keys;
+}
+
+char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_tests,
+                       GPtrArray *programs) {
+    json_t *manifest = new_manifest();
+    g_autoptr(GPtrArray) units = units_for(model, unit, json_object_get(manifest, "slots"));
+    for (guint i = 0; i < units->len; i++) {
+        const gp_unit *each = units->pdata[i];
         if (each->source->program) {
             if (!g_strv_contains(gp_strings_vector(programs), each->source->path))
                 gp_strings_add(programs, "%s", each->source->path);

@@ -14,6 +14,9 @@
 char *gp_trial_subject(const gp_model *model, const gp_unit *unit, gboolean own_tests,
                        GPtrArray *programs);
 
+// The keys of those values, which belong to the model.
+GPtrArray *gp_trial_values(const gp_model *model, const gp_unit *unit);
+
 // Loads GP_CHECKER, which returns the expression `call`. `interface` is the one whose header that
 // needs, or NULL.
 char *gp_trial_checker(const char *call, const gp_interface *interface);

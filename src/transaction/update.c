@@ -33,7 +33,8 @@ gboolean gp_draft_has_new_code(const plugin_transaction *transaction) {
 // No kernel that has been launched can know a slot that has only now got its number.
 static gboolean is_invisible_to_kernels(const plugin_transaction *transaction,
                                         const gp_change *change) {
-    if (change->error || change->kind == GP_CHANGE_INTERFACE || change->kind == GP_CHANGE_INLINE)
+    if (!gp_change_applies(change) || change->kind == GP_CHANGE_INTERFACE ||
+        change->kind == GP_CHANGE_INLINE)
         return TRUE;
     if (change->kind != GP_CHANGE_INSTANCE && change->kind != GP_CHANGE_BIND)
         return FALSE;

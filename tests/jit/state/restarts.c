@@ -1,0 +1,165 @@
+// A program with a state directory, which makes the same calls at each start.
+#include "support.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define GAIN "__device__ float gain = 1;\n__device__ float scale(float x) { return gain * x; }\n"
+
+static plugin_runtime *restart_within(void **state, size_t bytes) {
+    test_fixture *fixture = *state;
+    g_clear_pointer(&fixture->runtime, plugin_runtime_destroy);
+    test_start(fixture, PLUGIN_OPTIONS(
+                            plugin_runtime_options, .state_directory = test_path(fixture, "state"),
+                            .limits = PLUGIN_OPTIONS(plugin_limits, .state_bytes = bytes)));
+    return fixture->runtime;
+}
+
+static plugin_runtime *restart(void **state) {
+    return restart_within(state, 0);
+}
+
+static size_t journal_size(void **state) {
+    struct stat status;
+    assert_int_equal(stat(test_path(*state, "state/journal"), &status), 0);
+    return (size_t)status.st_size;
+}
+
+static plugin_status commit_value(plugin_runtime *runtime, const char *name, const char *text) {
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_set(transaction, name, text, ERROR));
+    return plugin_transaction_commit(transaction, ERROR);
+}
+
+static void rebinds_and_values_wait_for_no_disk_and_are_kept_later(void **state) {
+    plugin_runtime *runtime = restart(state);
+    ASSERT_OK(
+        plugin_load_source(runtime, "scale", GAIN "__device__ float raw = 2;\n", NULL, ERROR));
+    test_load_adder(runtime, "add", 1);
+    plugin_slot rule = 0;
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "add", &rule, ERROR));
+    const size_t size = journal_size(state);
+    ASSERT_OK(plugin_bind(runtime, rule, test_slot(runtime, "scale"), NULL, ERROR));
+    ASSERT_OK(plugin_set(runtime, "gain", "0.1", NULL, ERROR));
+    ASSERT_OK(plugin_write(runtime, "raw", &(float){9}, sizeof(float), NULL, ERROR));
+    assert_int_equal(journal_size(state), size);
+
+    runtime = restart(state);
+    ASSERT_EQUAL(test_apply(runtime, "rule", 1), 0.1F);
+    ASSERT_EQUAL(test_number(runtime, "raw"), 2);
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "add", &rule, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "rule", 1), 2);
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+                 plugin_restore_state(runtime, test_path(*state, "b"), ERROR),
+                 "one state directory");
+}
+
+static void start_program(plugin_runtime *runtime, int amount) {
+    test_load_adder(runtime, "add", amount);
+    ASSERT_OK(plugin_load_source(runtime, "scale", GAIN, NULL, ERROR));
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "scale", &(plugin_slot){0}, ERROR));
+}
+
+static void the_same_start_does_not_undo_what_came_from_outside(void **state) {
+    plugin_runtime *runtime = restart(state);
+    start_program(runtime, 1);
+    g_autofree char *manifest =
+        g_strdup_printf("version: 1\nplugins: [{name: add, code: '%s'}]\nslots: {rule: add}\n",
+                        test_adder("add", 2));
+    ASSERT_OK(plugin_watch(runtime, test_write(*state, "outside.yaml", manifest), NULL, ERROR));
+
+    start_program(runtime = restart(state), 1);
+    ASSERT_EQUAL(test_apply(runtime, "rule", 10), 12);
+    test_load_adder(runtime, "add", 1);
+    ASSERT_EQUAL(test_apply(runtime, "rule", 10), 11);
+    start_program(runtime = restart(state), 3);
+    ASSERT_EQUAL(test_apply(runtime, "rule", 10), 13);
+}
+
+static void a_program_cannot_load_what_is_held_back(void **state) {
+    plugin_runtime *runtime = restart(state);
+    test_load_adder(runtime, "add", 1);
+    test_load_adder(runtime, "add", 2);
+    plugin_note_fault(runtime);
+    test_load_adder(runtime = restart(state), "add", 2);
+    ASSERT_EQUAL(test_apply(runtime, "add", 0), 1);
+    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_HELD, "add version 2"), 1);
+
+    plugin_note_fault(runtime);
+    runtime = restart(state);
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+                 plugin_load_source(runtime, "add", test_adder("add", 1), NULL, ERROR),
+                 "held back");
+    plugin_note_fault(runtime);
+    runtime = restart(state);
+    ASSERT_OK(plugin_rollback_to(runtime, "add", 1, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "add", 0), 1);
+    g_autoptr(plugin_report) report = plugin_inspect(runtime);
+    assert_int_equal(report->problem_count, 0);
+}
+
+static void what_cannot_be_restored_is_named_and_kept(void **state) {
+    const char *header = test_write(*state, "amount.h", "#define AMOUNT 2\n");
+    g_autofree char *source =
+        g_strdup_printf("#include \"%s\"\n__device__ float gain = 1;\n"
+                        "__device__ float f(float x) { return AMOUNT * gain; }\n",
+                        header);
+    plugin_runtime *runtime = restart(state);
+    ASSERT_OK(plugin_load_source(runtime, "f", source, NULL, ERROR));
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "f", &(plugin_slot){0}, ERROR));
+    ASSERT_OK(commit_value(runtime, "gain", "5"));
+
+    test_write(*state, "amount.h", "#define AMOUNT 3\n");
+    test_load_adder(runtime = restart(state), "add", 1);
+    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_ERROR, "of 'f' is not restored"), 1);
+    assert_int_equal(plugin_find(runtime, "f"), 0);
+    runtime = restart(state);
+    test_write(*state, "amount.h", "#define AMOUNT 2\n");
+    ASSERT_OK(plugin_release(runtime, "f", ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "rule", 0), 10);
+}
+
+static void a_restart_lets_a_layout_change(void **state) {
+    const char *path =
+        test_write(*state, "live/f.cu",
+                   "#include \"cell.h\"\n__device__ float f(cell c) { return c.a; }\n"
+                   "PLUGIN_EXPORT(float(cell), f);\n");
+    test_write(*state, "live/cell.h", "struct cell { float a; };\n");
+    ASSERT_OK(plugin_watch(restart(state), path, NULL, ERROR));
+    restart(state);
+    test_write(*state, "live/cell.h", "struct cell { float b, a; };\n");
+    ASSERT_OK(plugin_watch(test_runtime(state), path, NULL, ERROR));
+    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_LOADED, "loaded f version 2"), 1);
+}
+
+static void the_size_is_bounded(void **state) {
+    enum { LIMIT = 8192 };
+    plugin_runtime *runtime = restart_within(state, LIMIT);
+    ASSERT_OK(plugin_load_source(runtime, "scale", GAIN, NULL, ERROR));
+    for (int i = 0; i <= 200; i++) {
+        g_autofree char *text = g_strdup_printf("%d", i);
+        ASSERT_OK(commit_value(runtime, "gain", text));
+        assert_true(journal_size(state) <= LIMIT);
+    }
+    g_autofree char *large = g_strnfill(LIMIT, '0');
+    ASSERT_FAILS(PLUGIN_ERROR_LIMIT, commit_value(runtime, "gain", large), "the limit is 8192");
+    ASSERT_EQUAL(test_number(runtime, "gain"), 200);
+
+    runtime = restart_within(state, 1);
+    ASSERT_EQUAL(test_number(runtime, "gain"), 200);
+    ASSERT_OK(plugin_unload(runtime, "scale", ERROR));
+    test_load_adder(restart_within(state, journal_size(state)), "add", 1);
+    assert_null(strstr(test_read(*state, test_path(*state, "state/journal")), "gain"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_WITHOUT_RUNTIME(rebinds_and_values_wait_for_no_disk_and_are_kept_later),
+        TEST_WITHOUT_RUNTIME(the_same_start_does_not_undo_what_came_from_outside),
+        TEST_WITHOUT_RUNTIME(a_program_cannot_load_what_is_held_back),
+        TEST_WITHOUT_RUNTIME(what_cannot_be_restored_is_named_and_kept),
+        TEST_WITHOUT_RUNTIME(a_restart_lets_a_layout_change),
+        TEST_WITHOUT_RUNTIME(the_size_is_bounded),
+    };
+    return RUN_TESTS(tests);
+}
