@@ -71,15 +71,19 @@ static gboolean is_chosen(const source_case *item) {
            (on_gpu() || g_strv_contains(few, item->name));
 }
 
-static void every_file_is_right_in_whichever_form_runs(void **state) {
-    test_fixture *fixture = *state;
+static plugin_runtime *load_chosen(test_fixture *fixture) {
     plugin_transaction *transaction = begin_with_dispatcher(fixture);
     for (const source_case *item = source_cases(); item->name; item++) {
         if (is_chosen(item))
             source_case_add(item, transaction);
     }
     ASSERT_OK(plugin_transaction_commit(transaction, ERROR));
+    return fixture->runtime;
+}
 
+static void every_file_is_right_in_whichever_form_runs(void **state) {
+    test_fixture *fixture = *state;
+    load_chosen(fixture);
     const char *const *plain = PLUGIN_STRINGS(
         "enc_bom", "inc_nested", "name_namespace", "std_cmath", "packed_trailing",
         "unmarked_and_packed", "overload_builtin", "global_qualifier", "name_extern_c");
@@ -94,6 +98,32 @@ static void every_file_is_right_in_whichever_form_runs(void **state) {
     }
     assert_int_equal(wrong, 0);
     assert_int_equal(missed, 0);
+}
+
+static bool count_as_launched(plugin_work *work, void *kernel) {
+    plugin_work_launch_function(work, kernel);
+    return false;
+}
+
+// Some files count their calls, so the kernel runs only once for each.
+static void every_file_is_right_in_a_specialised_kernel(void **state) {
+    if (!on_gpu())
+        skip();
+    plugin_runtime *runtime = load_chosen(*state);
+    ASSERT_OK(plugin_auto_inline(runtime, true, ERROR));
+    ASSERT_OK(
+        plugin_submit(runtime, NULL, count_as_launched, test_kernel(runtime, "call_f"), ERROR));
+    unsigned wrong = 0, specialised = 0;
+    for (const source_case *item = source_cases(); item->name; item++) {
+        if (!is_chosen(item))
+            continue;
+        ASSERT_OK(plugin_declare_slot(runtime, "f", item->slot, NULL, ERROR));
+        ASSERT_OK(plugin_wait_inlined(runtime, ERROR));
+        specialised += is_inlined(runtime, "f");
+        wrong += !source_case_agrees(item, launch(runtime, "call_f"));
+    }
+    assert_int_equal(wrong, 0);
+    assert_int_not_equal(specialised, 0);
 }
 
 static void inlined_plugins_keep_their_own_helpers(void **state) {
@@ -121,6 +151,7 @@ int main(int argc, char **argv) {
         return 2;
     const struct CMUnitTest shared[] = {
         TEST_WITHOUT_RUNTIME(every_file_is_right_in_whichever_form_runs),
+        TEST_WITHOUT_RUNTIME(every_file_is_right_in_a_specialised_kernel),
     };
     const struct CMUnitTest once[] = {
         TEST_WITHOUT_RUNTIME(inlined_plugins_keep_their_own_helpers),
