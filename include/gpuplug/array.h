@@ -10,11 +10,11 @@
 // T is a number, bool, __half, __nv_bfloat16, a complex number, an enum, a pointer, or a plain
 // struct. An array must have exactly that type: none is converted.
 //
-// The first call for an interface compiles its kernels, or takes them from the cache, and waits as
-// plugin_load() does. Later calls only launch. They are ordered in `stream`, and may be captured
-// into a graph. The descriptions are not kept; the memory must be valid until the stream has run
-// the operation. An output may be an input with the same layout, but must not overlap one
-// otherwise.
+// The first call for an interface and a kind of layout compiles a kernel, or takes it from the
+// cache, and waits as plugin_load() does. Later calls only launch. They are ordered in `stream`,
+// and may be captured into a graph. The descriptions are not kept; the memory must be valid until
+// the stream has run the operation. An output may be an input with the same layout, but must not
+// overlap one otherwise.
 #ifndef GPUPLUG_ARRAY_H
 #define GPUPLUG_ARRAY_H
 
