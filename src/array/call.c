@@ -67,13 +67,16 @@ static gboolean broadcasts_to(const plugin_array *array, const gp_array_shape *s
     return added >= 0;
 }
 
-static gboolean refuse_shape(const gp_array_call *call, guint operand, const char *relation,
-                             const gp_array_shape *shape, GError **error) {
-    const plugin_array *array = call->operands[operand].array;
+static gboolean refuse_shape(const gp_array_call *call, guint operand, const plugin_array *array,
+                             const char *relation, const gp_array_shape *shape, GError **error) {
     g_autofree char *own = gp_array_shape_describe(array->ndim, array->shape);
     g_autofree char *wanted = gp_array_shape_describe(shape->ndim, shape->extents);
     gp_fail(error, PLUGIN_ERROR_ARGUMENT, "has the shape %s, %s %s", own, relation, wanted);
     return blame(call, operand, error);
+}
+
+static gboolean has_axis(guint64 axes, int32_t axis) {
+    return (gboolean)(axes >> (guint32)axis % PLUGIN_MAX_AXES & 1);
 }
 
 // Shares the axes between `kept` and `reduced`, which has those whose bits are set.
@@ -84,7 +87,7 @@ static void lay_out(gp_array_call *call, const gp_array_shape *shape, guint64 re
     gint64 index_strides[PLUGIN_MAX_AXES];
     gint64 counted = 1;
     for (int32_t i = shape->ndim - 1; i >= 0; i--) {
-        const gboolean folded = (gboolean)(reduced >> i & 1);
+        const gboolean folded = has_axis(reduced, i);
         axes[i] = gp_axes_add(folded ? &call->reduced : &call->kept, shape->extents[i]);
         index_strides[i] = folded || !call->reduces ? counted : 0;
         counted *= index_strides[i] ? shape->extents[i] : 1;
@@ -145,9 +148,10 @@ gboolean gp_array_call_map(gp_array_call *call, const plugin_array *inputs, size
     for (guint i = 0; i < call->count; i++) {
         const gp_operand *operand = &call->operands[i];
         if (operand->role == GP_ROLE_INPUT && !broadcasts_to(operand->array, &shape))
-            return refuse_shape(call, i, "which does not broadcast to the output's", &shape, error);
+            return refuse_shape(call, i, operand->array, "which does not broadcast to the output's",
+                                &shape, error);
         if (operand->role == GP_ROLE_OUTPUT && !has_shape(operand->array, &shape))
-            return refuse_shape(call, i, "but output 1 has", &shape, error);
+            return refuse_shape(call, i, operand->array, "but output 1 has", &shape, error);
         call->leader = operand->role == GP_ROLE_OUTPUT ? i : call->leader;
     }
     lay_out(call, &shape, 0);
@@ -214,26 +218,27 @@ typedef struct padded_output {
     int64_t strides[PLUGIN_MAX_AXES];
 } padded_output;
 
-static gboolean pad_output(const gp_array_call *call, const gp_array_shape *shape, guint64 reduced,
-                           padded_output *padded, GError **error) {
-    const plugin_array *output = call->operands[call->count - 1].array;
+static gboolean pad_output(const gp_array_call *call, const plugin_array *output,
+                           const gp_array_shape *shape, guint64 reduced, padded_output *padded,
+                           GError **error) {
     gp_array_shape without = {0};
     padded->shape.ndim = shape->ndim;
     for (int32_t i = 0; i < shape->ndim; i++) {
-        padded->shape.extents[i] = reduced >> i & 1 ? 1 : shape->extents[i];
-        if (!(reduced >> i & 1))
+        padded->shape.extents[i] = has_axis(reduced, i) ? 1 : shape->extents[i];
+        if (!has_axis(reduced, i))
             without.extents[without.ndim++] = shape->extents[i];
     }
     padded->array = *output;
     if (has_shape(output, &padded->shape))
         return TRUE;
     if (!has_shape(output, &without))
-        return refuse_shape(call, call->count - 1, "but the reduction gives", &without, error);
+        return refuse_shape(call, call->count - 1, output, "but the reduction gives", &without,
+                            error);
     padded->array.ndim = shape->ndim;
     padded->array.shape = padded->shape.extents;
     padded->array.strides = output->strides ? padded->strides : NULL;
     for (int32_t i = 0, own = 0; output->strides && i < shape->ndim; i++)
-        padded->strides[i] = reduced >> i & 1 ? 0 : output->strides[own++];
+        padded->strides[i] = has_axis(reduced, i) ? 0 : output->strides[own++];
     return TRUE;
 }
 
@@ -284,7 +289,7 @@ gboolean gp_array_call_reduce(gp_array_call *call, const plugin_array *inputs, s
     guint64 reduced = 0;
     padded_output padded;
     if (!read_axes(options, shape.ndim, &reduced, error) ||
-        !pad_output(call, &shape, reduced, &padded, error))
+        !pad_output(call, output, &shape, reduced, &padded, error))
         return FALSE;
     call->operands[call->count - 1].array = &padded.array;
     lay_out(call, &shape, reduced);
