@@ -116,7 +116,7 @@ static void a_first_call_may_be_captured(void **state) {
         ASSERT_OK(plugin_wait(runtime, stream, ERROR));
         fold_on_host(in, 2, out);
         view_check(out, n);
-        test_move_code(runtime);
+        test_load_adder(runtime, "unrelated", (int)n); // the graph has to follow
     }
     plugin_graph_destroy(graph);
 }
