@@ -17,12 +17,14 @@ void gp_py_operands_init(gp_py_operands *operands) {
     operands->count = 0;
     operands->leader = operands->library = NULL;
     operands->device = host;
+    operands->lead = NULL;
     operands->rank = GP_PY_NUMBER;
 }
 
 void gp_py_operands_clear(gp_py_operands *operands) {
     for (size_t i = 0; i < operands->count; i++) {
         Py_XDECREF(operands->storage[i].owner);
+        g_free(operands->storage[i].layout);
         g_free(operands->storage[i].strides);
     }
     Py_XDECREF(operands->leader);
@@ -107,7 +109,38 @@ static bool read_capsule(PyObject *capsule, bool is_output, plugin_array *array)
            gp_py_refuse("'out' is read-only");
 }
 
-// Stores what the library's export() gives: a capsule, or one with the code of its true type.
+// The form of export()'s result that has no capsule.
+enum { FIELD_ADDRESS, FIELD_ORDINAL, FIELD_TYPE, FIELD_SHAPE, FIELD_STRIDES, FIELD_COUNT };
+
+static bool read_fields(PyObject *fields, plugin_array *array, gp_py_storage *storage) {
+    PyObject *shape = PyTuple_GET_ITEM(fields, FIELD_SHAPE);
+    PyObject *strides = PyTuple_GET_ITEM(fields, FIELD_STRIDES);
+    const long type = PyLong_AsLong(PyTuple_GET_ITEM(fields, FIELD_TYPE));
+    const Py_ssize_t ndim = PyTuple_Size(shape);
+    if (ndim < 0 || PyTuple_Size(strides) != ndim || (uint8_t)type < 8)
+        return gp_py_refuse("an array's description is damaged");
+    storage->layout = g_new(int64_t, 2 * ndim + 1);
+    *array =
+        (plugin_array){.data = PyLong_AsVoidPtr(PyTuple_GET_ITEM(fields, FIELD_ADDRESS)),
+                       .device = {PLUGIN_MEMORY_GPU,
+                                  (int32_t)PyLong_AsLong(PyTuple_GET_ITEM(fields, FIELD_ORDINAL))},
+                       .ndim = (int32_t)ndim,
+                       .type = {(uint8_t)(type >> 8), (uint8_t)type, 1},
+                       .shape = storage->layout,
+                       .strides = storage->layout + ndim};
+    const int64_t size = array->type.bits / 8;
+    bool whole = true;
+    for (Py_ssize_t axis = 0; axis < ndim; axis++) {
+        const int64_t stride = PyLong_AsLongLong(PyTuple_GET_ITEM(strides, axis));
+        storage->layout[axis] = PyLong_AsLongLong(PyTuple_GET_ITEM(shape, axis));
+        storage->layout[ndim + axis] = stride / size;
+        whole &= stride % size == 0 || storage->layout[axis] < 2;
+    }
+    return !PyErr_Occurred() &&
+           (whole || gp_py_refuse("an array's strides are no whole elements; make it contiguous"));
+}
+
+// Stores what the library's export() gives, in any of its forms.
 static bool export_array(PyObject *library, PyObject *object, bool is_output, plugin_array *array,
                          gp_py_storage *storage) {
     PyObject *const arguments[] = {library, object, is_output ? Py_True : Py_False};
@@ -116,6 +149,8 @@ static bool export_array(PyObject *library, PyObject *object, bool is_output, pl
         return false;
     if (!PyTuple_CheckExact(storage->owner))
         return read_capsule(storage->owner, is_output, array);
+    if (PyTuple_GET_SIZE(storage->owner) == FIELD_COUNT)
+        return read_fields(storage->owner, array, storage);
     PyObject *capsule = NULL;
     uint8_t code = 0;
     if (!PyArg_ParseTuple(storage->owner, "Ob", &capsule, &code) ||
@@ -171,7 +206,7 @@ static gp_py_rank rank_of(const plugin_array *array) {
 }
 
 static bool choose_leader(gp_py_operands *operands, PyObject *library, PyObject *object,
-                          const plugin_array *array) {
+                          const plugin_array *array, bool is_plain) {
     const gp_py_rank rank = rank_of(array);
     if (rank != GP_PY_GPU_ARRAY && array->device.memory != PLUGIN_MEMORY_HOST &&
         array->device.memory != PLUGIN_MEMORY_PINNED)
@@ -181,12 +216,19 @@ static bool choose_leader(gp_py_operands *operands, PyObject *library, PyObject 
         Py_XSETREF(operands->leader, Py_NewRef(object));
         Py_XSETREF(operands->library, Py_NewRef(library));
         operands->device = array->device;
+        operands->lead = is_plain ? array : NULL;
         operands->rank = rank;
     }
     return rank != GP_PY_GPU_ARRAY || library == operands->library ||
            gp_py_refuse("a %s and a %s are in one call, but each library has its own streams; "
                         "convert one with the other's from_dlpack()",
                         Py_TYPE(operands->leader)->tp_name, Py_TYPE(object)->tp_name);
+}
+
+static PyObject *library_of(PyObject *array) {
+    PyObject *type = (PyObject *)Py_TYPE(array);
+    PyObject *known = PyDict_GetItem(gp_py.libraries, type);
+    return known ? Py_NewRef(known) : PyObject_GetItem(gp_py.libraries, type);
 }
 
 bool gp_py_operands_add(gp_py_operands *operands, PyObject *object, gp_py_element element,
@@ -207,12 +249,12 @@ bool gp_py_operands_add(gp_py_operands *operands, PyObject *object, gp_py_elemen
         accept_addresses(element.native, array);
         return read;
     }
-    g_autoptr(PyObject) library = PyObject_GetItem(gp_py.libraries, (PyObject *)Py_TYPE(object));
+    g_autoptr(PyObject) library = library_of(object);
     if (!library || !export_array(library, object, is_output, array, storage) ||
         (unwrapped && !fold_last_axis(element.native, array, storage)))
         return false;
     accept_addresses(element.native, array);
-    return choose_leader(operands, library, object, array);
+    return choose_leader(operands, library, object, array, !unwrapped);
 }
 
 static PyObject *tuple_of(int32_t ndim, const int64_t *shape) {
@@ -226,11 +268,28 @@ static PyObject *tuple_of(int32_t ndim, const int64_t *shape) {
     return g_steal_pointer(&tuple);
 }
 
+// Whether `array` is what a new one of this type and shape would be.
+static bool is_alike(const plugin_array *array, plugin_array_type type, int32_t ndim,
+                     const int64_t *shape) {
+    bool alike = array && array->ndim == ndim && type.code != PLUGIN_TYPE_OPAQUE &&
+                 array->type.code == type.code && array->type.bits == type.bits &&
+                 array->type.lanes == type.lanes;
+    int64_t stride = 1;
+    for (int32_t axis = ndim - 1; alike && axis >= 0; axis--) {
+        alike = array->shape[axis] == shape[axis] &&
+                (!array->strides || array->strides[axis] == stride);
+        stride *= shape[axis];
+    }
+    return alike;
+}
+
 PyObject *gp_py_operands_add_new(gp_py_operands *operands, gp_py_element element, int32_t ndim,
                                  const int64_t *shape) {
     if (!operands->library)
         operands->library = Py_NewRef(gp_py.numpy);
-    g_autoptr(PyObject) lengths = tuple_of(ndim, shape);
+    g_autoptr(PyObject) lengths = is_alike(operands->lead, element.native->type, ndim, shape)
+                                      ? Py_NewRef(Py_None)
+                                      : tuple_of(ndim, shape);
     if (!lengths || !grow(operands))
         return NULL;
     PyObject *leader = operands->leader ? operands->leader : Py_None;
@@ -238,16 +297,16 @@ PyObject *gp_py_operands_add_new(gp_py_operands *operands, gp_py_element element
     PyObject *const structs[] = {element.object, operands->library, leader, lengths};
     g_autoptr(PyObject) made = PyObject_VectorcallMethod(
         gp_py.empty, is_struct(element.native) ? structs : plain, 4, NULL);
-    PyObject *result = NULL;
-    unsigned long long address = 0;
-    if (!made || !PyArg_ParseTuple(made, "OK", &result, &address))
+    PyObject *address = made ? PyTuple_GetItem(made, 1) : NULL;
+    void *data = address ? PyLong_AsVoidPtr(address) : NULL;
+    if (!data && PyErr_Occurred())
         return NULL;
-    operands->arrays[operands->count - 1] = (plugin_array){.data = (void *)(uintptr_t)address,
+    operands->arrays[operands->count - 1] = (plugin_array){.data = data,
                                                            .device = operands->device,
                                                            .ndim = ndim,
                                                            .type = element.native->type,
                                                            .shape = shape};
-    return Py_NewRef(result);
+    return Py_XNewRef(PyTuple_GetItem(made, 0));
 }
 
 bool gp_py_operands_stream(const gp_py_operands *operands, plugin_stream *stream, bool *must_wait) {

@@ -13,7 +13,8 @@ typedef struct gp_py_element {
 // What a description points into.
 typedef struct gp_py_storage {
     PyObject *owner;
-    int64_t *strides;
+    int64_t *layout;  // a shape and its strides, for an array that came with no capsule
+    int64_t *strides; // of an array whose last axis has become its elements
     union {
         bool truth;
         int64_t integer;
@@ -41,6 +42,7 @@ typedef struct gp_py_operands {
     PyObject *leader;
     PyObject *library;
     plugin_array_device device;
+    const plugin_array *lead; // the leader's description, unless it holds structs
 
     plugin_array arrays[GP_PY_MAX_OPERANDS];
     gp_py_storage storage[GP_PY_MAX_OPERANDS];

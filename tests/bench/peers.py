@@ -191,36 +191,47 @@ def time_first_results(peer: Peer, count: int) -> list[float]:
     return [time_first_result(peer, peer.random(SMALL)) for _ in range(7 if count == COUNT else 1)]
 
 
-def time_calls(kernel: Kernel, x: Array, count: int) -> list[float]:
-    """Microseconds for a call that allocates its result, with one wait after a thousand."""
+def time_calls(call: Callable[[], object], wait: Callable[[], object], count: int) -> list[float]:
+    """Microseconds for one call, with one wait after a thousand."""
     calls, samples = 1000, []
-    check(kernel(x), gelu, x)
     for _ in range(21 if count == COUNT else 3):
         start = time.perf_counter()
-        for _ in range(calls - 1):
-            kernel(x)
-        float(kernel(x)[0])
+        for _ in range(calls):
+            call()
+        wait()
         samples.append((time.perf_counter() - start) * 1e6 / calls)
     return samples
 
 
 def measures_of_calls() -> Measures:
+    """A call allocates its result. The figures with a suffix show where its time goes."""
     cupy = CuPy()
     ours = importlib.import_module("gpuplug").load_source(
         "mapped", f"__device__ float mapped(float x) {{ return {GELU}; }}"
     )
-    x = cupy.random(SMALL)
-    ours(x)
-    ours.runtime.wait_inlined()
-    measures: Measures = {
-        "elementwise": partial(time_calls, cupy.elementwise("mapped", "x", GELU), x),
-        "cupy": partial(time_calls, ours, x),
-    }
+    libraries = importlib.import_module("gpuplug._libraries").libraries
+    theirs, x = cupy.elementwise("mapped", "x", GELU), cupy.random(SMALL)
+    check(theirs(x), gelu, x)
+    calls = {"elementwise": partial(theirs, x), "elementwise_out": partial(theirs, x, x.copy())}
+    inputs = {"cupy": x}
     if is_installed("torch"):
-        measures["torch"] = partial(time_calls, ours, PyTorch().random(SMALL))
+        inputs["torch"] = tensor = PyTorch().random(SMALL)
+        calls["torch_relu"] = tensor.relu
     else:
         send(skip="peers.python.torch", reason="torch is not installed")
-    return measures
+    for name, array in inputs.items():
+        out, library = ours(array), libraries[type(array)]
+        check(out, gelu, array)
+        calls |= {
+            name: partial(ours, array),
+            f"{name}_out": partial(ours, array, out=out),
+            f"{name}_allocate": partial(library.empty, array, None, None),
+            f"{name}_describe": partial(library.export, array, False),
+            f"{name}_stream": partial(library.stream, 0),
+        }
+    ours.runtime.wait_inlined()
+    wait = cupy.library.cuda.runtime.deviceSynchronize
+    return {name: partial(time_calls, call, wait) for name, call in calls.items()}
 
 
 def measures_of(name: str) -> Measures:

@@ -89,10 +89,11 @@ class RuntimeTest(unittest.TestCase):
         self.addCleanup(self.runtime.close)
 
     def write(self, name: str, text: str) -> Path:
-        path = self.directory / name
+        """A watcher never sees the file half written."""
+        path, draft = self.directory / name, self.directory / "draft"
         path.parent.mkdir(exist_ok=True)
-        path.write_bytes(text.encode())
-        return path
+        draft.write_bytes(text.encode())
+        return draft.replace(path)
 
     def wait_until(self, condition: Callable[[], object]) -> None:
         deadline = time.monotonic() + 120

@@ -55,6 +55,7 @@ class AnyLibrary(_Base):
     def test_strides_and_broadcasting(self) -> None:
         x, row = floats(6, 5), floats(3)
         self.check(function("add")(self.put(x).T[:, 1::2], self.put(row)), x.T[:, 1::2] + row)
+        self.check(function("twice")(self.put(x).T), 2 * x.T)
 
     def test_no_axes_and_no_elements(self) -> None:
         for value in (3, 4):

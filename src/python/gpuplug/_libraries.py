@@ -18,6 +18,7 @@ Shape = tuple[int, ...]
 
 DLPACK_VERSION = (1, 0)
 DLPACK_BFLOAT = 4
+DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}  # by NumPy's kind
 
 
 class Number(Protocol):
@@ -51,14 +52,21 @@ class Library:
         return self.dtypes[name]
 
     def export(self, array: Array, is_output: bool) -> object:
-        """A DLPack capsule whose data are ready in stream(); or that and a code for its type."""
+        """A description of an array whose data are ready in stream(), in one of three forms.
+
+        They are a DLPack capsule; that and the code of its true type; and for GPU memory, its
+        address, ordinal, code << 8 | bits, shape, and strides in bytes.
+        """
         try:
             return array.__dlpack__(max_version=DLPACK_VERSION)
         except TypeError:  # as the protocol has it, for a producer from before version 1
             return array.__dlpack__()
 
-    def empty(self, like: Array, shape: Shape, number: Number) -> tuple[Array, int]:
-        """A new row-major array on the device of `like`, and its address."""
+    def empty(self, like: Array, shape: Shape | None, number: Number) -> tuple[Array, int]:
+        """A new row-major array on the device of `like`, and its address.
+
+        There is no `shape` if `like` has that shape and type, and is row-major too.
+        """
         raise ArgumentError(f"cannot make a new {type(like).__name__}; give one in 'out'")
 
     def stream(self, ordinal: int) -> int | None:
@@ -81,8 +89,8 @@ class NumPy(Library):
                 raise ArgumentError(f"cannot take this array of {array.dtype}: {problem}") from None
         return array.view(np.uint16).__dlpack__(max_version=DLPACK_VERSION), DLPACK_BFLOAT
 
-    def empty(self, like: Array, shape: Shape, number: Number) -> tuple[Array, int]:
-        array = np.empty(shape, self.dtype(number.dtype_name))
+    def empty(self, like: Array, shape: Shape | None, number: Number) -> tuple[Array, int]:
+        array = np.empty(like.shape if shape is None else shape, self.dtype(number.dtype_name))
         return array, array.ctypes.data
 
 
@@ -90,6 +98,7 @@ class PyTorch(Library):
     def __init__(self, torch: Any) -> None:
         super().__init__()
         self.torch = torch
+        self.empty_like = torch.empty_like
         # Tensor.__dlpack__() and current_stream() would each take longer than a launch.
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
 
@@ -110,9 +119,11 @@ class PyTorch(Library):
             self.torch.autograd.graph.increment_version(array)
         return self.to_dlpack(array)
 
-    def empty(self, like: Array, shape: Shape, number: Number) -> tuple[Array, int]:
-        # PyTorch reads separate lengths faster than a tuple.
-        array = like.new_empty(*(shape or [()]), dtype=self.dtype(number.dtype_name))
+    def empty(self, like: Array, shape: Shape | None, number: Number) -> tuple[Array, int]:
+        if shape is None:
+            array = self.empty_like(like)
+        else:  # PyTorch reads separate lengths faster than a tuple
+            array = like.new_empty(*(shape or [()]), dtype=self.dtype(number.dtype_name))
         return array, array.data_ptr()
 
     def stream(self, ordinal: int) -> int | None:
@@ -124,18 +135,35 @@ class CuPy(Library):
     def __init__(self, cupy: Any) -> None:
         super().__init__()
         self.ndarray = cupy.ndarray
-        self.current_device = cupy.cuda.runtime.getDevice
+        self.new = cupy.ndarray.__base__.__new__
         self.current_stream = cupy.cuda.get_current_stream
+        self.types = {
+            np.dtype(character): DLPACK_CODES[np.dtype(character).kind] << 8
+            | np.dtype(character).itemsize * 8
+            for character in "?bhilqBHILQefdFD"
+        }
 
     def export(self, array: Array, is_output: bool) -> object:
-        return array.__dlpack__(stream=-1)
+        # Its __dlpack__() asks the driver about the memory, so that serves only the rarer types.
+        kind = self.types.get(array.dtype)
+        if kind is None:
+            return array.__dlpack__(stream=-1)
+        data = array.data
+        return data.ptr, data.device_id, kind, array.shape, array.strides
 
-    def empty(self, like: Array, shape: Shape, number: Number) -> tuple[Array, int]:
-        if like.data.device_id != self.current_device():
+    def empty(self, like: Array, shape: Shape | None, number: Number) -> tuple[Array, int]:
+        # This is ndarray(shape, dtype), which would take half as long again.
+        array = self.new(self.ndarray)
+        if shape is None:
+            array._init(like.shape, like.dtype)
+        else:
+            array._init(shape, self.dtype(number.dtype_name))
+        data = array.data
+        if data.device_id != like.data.device_id:
             with like.device:
-                return self.empty(like, shape, number)
-        array = self.ndarray(shape, self.dtype(number.dtype_name))
-        return array, array.data.ptr
+                array = self.ndarray(array.shape, array.dtype)
+            data = array.data
+        return array, data.ptr
 
     def stream(self, ordinal: int) -> int | None:
         handle: int = self.current_stream(ordinal).ptr
@@ -162,7 +190,8 @@ class Jax(Library):
             raise ArgumentError("a JAX array cannot be changed, so it cannot be 'out'")
         return array.block_until_ready().__dlpack__()
 
-    def empty(self, like: Array, shape: Shape, number: Number) -> tuple[Array, int]:
+    def empty(self, like: Array, shape: Shape | None, number: Number) -> tuple[Array, int]:
+        shape = like.shape if shape is None else shape
         array = self.jax.numpy.zeros(shape, self.dtype(number.dtype_name), device=like.device)
         return array, array.block_until_ready().unsafe_buffer_pointer()
 
