@@ -188,5 +188,7 @@ char *plugin_event_format(const plugin_event *event) {
     if (event->kind == PLUGIN_EVENT_PROGRESS)
         return NULL;
     g_autofree char *safe = gp_escape(event->message, "\n    ");
-    return g_strconcat("gpuplug: ", label_for(event), safe, NULL); // g_malloc() is malloc()
+    g_autofree char *origin = event->origin ? gp_escape(event->origin, "\n    ") : NULL;
+    return g_strconcat("gpuplug: ", label_for(event), safe, origin ? "\n    from " : NULL, origin,
+                       NULL); // g_malloc() is malloc()
 }

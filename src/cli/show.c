@@ -220,7 +220,9 @@ void cli_show_event(const json_t *event) {
     g_autofree char *time = member_text(event, "time");
     g_autofree char *kind = member_text(event, "event");
     g_autofree char *message = member_text(event, "message");
-    g_autofree char *line = g_strdup_printf("%s %-9s %s", time, kind, message);
+    const char *origin = gp_json_string_at(event, "origin");
+    g_autofree char *line = g_strdup_printf("%s %-9s %s%s%s", time, kind, message,
+                                            origin ? ", from " : "", origin ? origin : "");
     g_autofree char *safe = gp_escape(line, "\n    ");
     puts(safe);
 }

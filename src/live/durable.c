@@ -9,7 +9,9 @@ void gp_note_fault(void *runtime) {
     const plugin_runtime *faulted = runtime;
     const gp_state *state = faulted->state;
     if (state)
-        gp_state_note_fault(state, faulted->operating);
+        gp_state_note_fault(state, faulted->operating_launch == faulted->device->launch_count
+                                       ? faulted->operating
+                                       : NULL);
 }
 
 static gboolean check_unused(plugin_runtime *runtime, GError **error) {

@@ -27,10 +27,14 @@ static gboolean enqueue(const void *data, GError **error) {
     gp_device *device = work->runtime->device;
     if (!check_slot(work->runtime, work->op, error))
         return FALSE;
-    if (G_UNLIKELY(work->runtime->state))
-        work->runtime->operating =
-            work->op->kind == GP_MAP_EACH ? "" : work->runtime->slot_names->pdata[work->op->slot];
-    return device->ops->operate(device, work->op, work->stream, error);
+    if (G_LIKELY(!work->runtime->state))
+        return device->ops->operate(device, work->op, work->stream, error);
+    // A twin faults during the call, and a GPU after it.
+    work->runtime->operating =
+        work->op->kind == GP_MAP_EACH ? "" : work->runtime->slot_names->pdata[work->op->slot];
+    const gboolean queued = device->ops->operate(device, work->op, work->stream, error);
+    work->runtime->operating_launch = device->launch_count;
+    return queued;
 }
 
 gboolean gp_run_operation(plugin_runtime *runtime, const gp_operation *op, plugin_stream stream,

@@ -65,6 +65,36 @@ static GBytes *read_input(const gp_input *input, size_t size_limit) {
                                                                            : NULL;
 }
 
+static void add_files(gp_archive *archive, const GArray *inputs, const gp_archive *before,
+                      size_t size_limit) {
+    GP_EACH(const gp_input, input, inputs) {
+        if (!gp_is_archived(input) || gp_archive_file(archive, input->path))
+            continue;
+        const gp_archived_file *old = before ? gp_archive_file(before, input->path) : NULL;
+        const gboolean same =
+            old && old->contents && g_str_equal(old->digest.text, input->digest.text);
+        const gp_archived_file file = {g_strdup(input->path), input->digest,
+                                       same ? g_bytes_ref(old->contents)
+                                            : read_input(input, size_limit)};
+        g_array_append_val(archive->files, file);
+    }
+}
+
+static gboolean mentions_target(GBytes *contents) {
+    static const char macro[] = "__CUDA_ARCH__";
+    return contents && g_bytes_get_size(contents) &&
+           memmem(g_bytes_get_data(contents, NULL), g_bytes_get_size(contents), macro,
+                  sizeof macro - 1);
+}
+
+// Whether the twin, or another GPU's code, may need headers that this compile did not read.
+static gboolean depends_on_target(const gp_archive *archive) {
+    gboolean depends = mentions_target(archive->contents);
+    GP_EACH(const gp_archived_file, file, archive->files)
+        depends = depends || mentions_target(file->contents);
+    return depends;
+}
+
 gp_archive *gp_archive_of(const gp_source *source, const GArray *inputs, gp_digest hash,
                           const gp_archive *before, size_t size_limit) {
     gp_archive *archive = gp_archive_new();
@@ -79,16 +109,10 @@ gp_archive *gp_archive_of(const gp_source *source, const GArray *inputs, gp_dige
     archive->options = gp_options_copy(&gp_load_options, source->options, NULL, NULL);
     for (guint i = 0; i < source->interfaces->len; i++)
         g_ptr_array_add(archive->interfaces, g_atomic_rc_box_acquire(source->interfaces->pdata[i]));
-    GP_EACH(const gp_input, input, inputs) {
-        if (!gp_is_archived(input) || gp_archive_file(archive, input->path))
-            continue;
-        const gp_archived_file *old = before ? gp_archive_file(before, input->path) : NULL;
-        const gboolean same =
-            old && old->contents && g_str_equal(old->digest.text, input->digest.text);
-        const gp_archived_file file = {g_strdup(input->path), input->digest,
-                                       same ? g_bytes_ref(old->contents)
-                                            : read_input(input, size_limit)};
-        g_array_append_val(archive->files, file);
+    add_files(archive, inputs, before, size_limit);
+    if (source->text && depends_on_target(archive)) {
+        g_autoptr(gp_includes) all = gp_includes_read(source, size_limit);
+        add_files(archive, all->inputs, before, size_limit);
     }
     return archive;
 }

@@ -18,6 +18,7 @@ typedef struct gp_unit {
     unsigned version;
     double compile_ms;
     gboolean cached;
+    gboolean restored; // it came from the state directory
     // Both are g_atomic_rc_boxes. The first is NULL for the library's own code and a program's. The
     // second is a directory that is removed with its last unit, or NULL.
     gp_archive *archive;

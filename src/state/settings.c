@@ -66,7 +66,10 @@ static void write_setting(const gp_settings_diff *diff, const char *key, json_t 
         json_object_set_new(entry, "origin",
                             gp_json_encode(author ? gp_change_from(author) : GP_FROM_PROGRAM));
     if (author && !author->from)
-        json_object_set_new(entry, "program", gp_request_of(author));
+        json_object_set_new(entry, "program",
+                            g_str_has_prefix(key, GP_KEY_VALUE)
+                                ? json_pack("[O]", json_object_get(entry, "to"))
+                                : gp_request_of(author));
     g_autofree char *held = g_strconcat(GP_KEY_HELD, key, NULL);
     if (author && json_object_get(diff->entries, held))
         json_object_set_new(diff->delta, held, json_null());

@@ -301,8 +301,10 @@ gboolean gp_state_overrules(gp_state *state, const char *key, const gp_change *c
     GP_LOCK_SCOPE(&state->lock);
     const json_t *entry = json_object_get(gp_journal_entries(state->journal), key);
     json_auto_t *request = gp_request_of(change);
+    // To make an instance again would clear the values that were set for it.
     return json_equal(json_object_get(entry, "program"), request) &&
-           g_strcmp0(json_string_value(json_object_get(entry, "origin")), GP_FROM_PROGRAM) != 0;
+           (change->kind == GP_CHANGE_INSTANCE ||
+            g_strcmp0(json_string_value(json_object_get(entry, "origin")), GP_FROM_PROGRAM) != 0);
 }
 
 void gp_state_note_fault(const gp_state *state, const char *slot) {

@@ -92,21 +92,34 @@ static gboolean is_overruled_load(const gp_model *model, const gp_unit *compiled
     return programs && g_str_equal(programs->hash.text, compiled->hash.text);
 }
 
-static void judge_own_change(plugin_transaction *transaction, gp_change *change,
-                             const gp_unit *compiled) {
-    plugin_runtime *runtime = transaction->runtime;
-    g_autofree char *key =
-        compiled ? gp_key(GP_KEY_PLUGIN, change->name) : gp_key_of_change(runtime->model, change);
-    if (!key || change->kind == GP_CHANGE_INLINE || !gp_state_is_first(runtime->state, key))
-        return;
-    if (!compiled) {
-        change->skipped = gp_state_overrules(runtime->state, key, change);
-        return;
+static gboolean is_overruled_setting(plugin_runtime *runtime, const gp_change *change) {
+    g_autofree char *key = gp_key_of_change(runtime->model, change);
+    return key && change->kind != GP_CHANGE_INLINE && gp_state_is_first(runtime->state, key) &&
+           gp_state_overrules(runtime->state, key, change);
+}
+
+static void drop_overruled_variables(plugin_runtime *runtime, gp_change *load) {
+    plugin_pair *given = (plugin_pair *)load->options->variables;
+    g_autoptr(GArray) kept = g_array_new(TRUE, FALSE, sizeof(plugin_pair));
+    for (const plugin_pair *pair = given; pair && pair->name; pair++) {
+        g_autofree char *name = g_strconcat(load->name, "/", pair->name, NULL);
+        g_autoptr(gp_change) set = gp_change_new(GP_CHANGE_SET, name, pair->value);
+        if (!is_overruled_setting(runtime, set))
+            g_array_append_vals(kept, pair, 1);
     }
-    const gp_unit *live = g_hash_table_lookup(runtime->model->units, change->name);
+    load->options->variables = gp_pairs_copy((const plugin_pair *)(void *)kept->data);
+    gp_pairs_free(given);
+}
+
+static void judge_own_load(plugin_transaction *transaction, gp_change *change,
+                           const gp_unit *compiled) {
+    plugin_runtime *runtime = transaction->runtime;
+    g_autofree char *key = gp_key(GP_KEY_PLUGIN, change->name);
+    if (!gp_state_is_first(runtime->state, key))
+        return;
     change->skipped |= is_overruled_load(runtime->model, compiled);
-    change->repeated = live && g_str_equal(live->hash.text, compiled->hash.text);
-    transaction->starts |= live != NULL;
+    drop_overruled_variables(runtime, change);
+    transaction->starts |= g_hash_table_contains(runtime->model->units, change->name);
 }
 
 gboolean gp_skip_overruled_changes(plugin_transaction *transaction, GError **error) {
@@ -115,8 +128,10 @@ gboolean gp_skip_overruled_changes(plugin_transaction *transaction, GError **err
         const gp_unit *compiled = change->options ? transaction->units->pdata[i] : NULL;
         if (compiled && !skip_if_held(transaction->runtime, change, compiled, error))
             return FALSE;
-        if (!change->from)
-            judge_own_change(transaction, change, compiled);
+        if (!change->from && compiled)
+            judge_own_load(transaction, change, compiled);
+        else if (!change->from)
+            change->skipped |= is_overruled_setting(transaction->runtime, change);
     }
     return TRUE;
 }

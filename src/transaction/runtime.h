@@ -49,6 +49,7 @@ struct plugin_runtime {
     _Atomic(struct gp_state *) state; // NULL without a state directory
     GSList *abandoned_states;         // from which nothing could be restored
     _Atomic(const char *) operating;  // the slot of the latest built-in operation, or NULL
+    atomic_uint operating_launch;     // the device's `launch_count` then
 
     gp_mutex event_lock; // keeps the callback from running twice at once
     GArray *followers;   // under that

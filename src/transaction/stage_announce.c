@@ -8,12 +8,11 @@
 // Sends the event for `what`, which it takes.
 static void tell(plugin_runtime *runtime, plugin_event_kind kind, const char *subject,
                  const gp_change *change, char *what) {
-    g_autofree char *raw = g_strdup_printf("%s (from %s)", what, gp_change_from(change));
-    g_autofree char *message = g_utf8_make_valid(raw, -1);
+    g_autofree char *message = g_utf8_make_valid(what, -1);
+    g_autofree char *origin = g_utf8_make_valid(gp_change_from(change), -1);
     if (change->kind != GP_CHANGE_INTERFACE && change->kind != GP_CHANGE_INLINE)
         gp_device_note_change(runtime->device, what);
-    gp_emit_event(runtime,
-                  &(plugin_event){kind, subject, message, .origin = gp_change_from(change)});
+    gp_emit_event(runtime, &(plugin_event){kind, subject, message, .origin = origin});
     g_free(what);
 }
 

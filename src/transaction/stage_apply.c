@@ -58,8 +58,10 @@ static void note_version(plugin_transaction *transaction, const gp_change *chang
         gp_history_put(history,
                        &(gp_version){unit->version, transaction->time,
                                      (char *)gp_change_from(change), unit->archive, FALSE});
-    const unsigned replaced = live ? live->version : history->live;
-    if (replaced != unit->version || history->live != unit->version)
+    // The transaction's own earlier changes were never live, and so are nothing to return to.
+    const unsigned replaced =
+        live && live->version != unit->version ? live->version : history->live;
+    if (history->live != unit->version)
         gp_history_go_live(history, unit->version,
                            gp_history_find(history, replaced) ? replaced : 0);
     history->by_program = !change->from;
@@ -67,9 +69,35 @@ static void note_version(plugin_transaction *transaction, const gp_change *chang
     g_hash_table_insert(histories, g_strdup(change->name), history);
 }
 
+// To ask for the version that serves in place of a held one is to accept it.
+static void end_hold(plugin_transaction *transaction, const char *name) {
+    const gp_history *held = g_hash_table_lookup(transaction->draft->histories, name);
+    if (!held || !held->held)
+        return;
+    gp_history *history = gp_history_copy(held);
+    history->held = 0;
+    history->held_since = 0;
+    g_hash_table_insert(transaction->draft->histories, g_strdup(name), history);
+    transaction->differs = TRUE;
+}
+
+// Whether a load from another place takes over a restored unit: its file has gone, or the program
+// has been installed somewhere else.
+static gboolean has_moved(const gp_model *draft, const gp_unit *unit, const gp_change *change) {
+    const char *path = gp_unit_path(unit);
+    if (!unit->restored || g_strcmp0(path, change->path) == 0)
+        return FALSE;
+    const gp_version *version =
+        gp_history_find(g_hash_table_lookup(draft->histories, change->name), unit->version);
+    return (!change->from && version && g_str_equal(version->origin, GP_FROM_PROGRAM)) ||
+           (path && !g_file_test(path, G_FILE_TEST_EXISTS));
+}
+
 static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
                            const gp_unit *compiled, GError **error) {
     const gp_unit *before = g_hash_table_lookup(transaction->draft->units, change->name);
+    if (before && has_moved(transaction->draft, before, change))
+        before = NULL;
     if (before && (g_strcmp0(gp_unit_path(before), change->path) != 0 || before->source->ours ||
                    before->source->dispatcher != compiled->source->dispatcher))
         return gp_fail_at(error, PLUGIN_ERROR_CONFLICT,
@@ -79,6 +107,8 @@ static gboolean apply_load(plugin_transaction *transaction, gp_change *change,
                           gp_unit_path(before) ? gp_unit_path(before) : "source in memory",
                           before->source->program ? "" : "unload that, or ");
     const gboolean same_code = before && g_str_equal(before->hash.text, compiled->hash.text);
+    if (same_code && change->from)
+        end_hold(transaction, change->name);
     if (same_code && g_str_equal(before->settings.text, compiled->settings.text))
         return TRUE;
     gp_unit *unit = gp_copy_unit(transaction->runtime, same_code ? before : compiled);
@@ -143,15 +173,6 @@ static const gp_unit *find_version(const plugin_transaction *transaction, const 
     return NULL;
 }
 
-// To ask for the version that serves in place of a held one is to accept it.
-static void end_hold(plugin_transaction *transaction, const char *name, const gp_history *held) {
-    gp_history *history = gp_history_copy(held);
-    history->held = 0;
-    history->held_since = 0;
-    g_hash_table_insert(transaction->draft->histories, g_strdup(name), history);
-    transaction->differs = TRUE;
-}
-
 static gboolean apply_rollback(plugin_transaction *transaction, gp_change *change,
                                const gp_unit *compiled, GError **error) {
     const gp_history *history = g_hash_table_lookup(transaction->draft->histories, change->name);
@@ -165,8 +186,7 @@ static gboolean apply_rollback(plugin_transaction *transaction, gp_change *chang
         return FALSE;
     const gp_unit *now = g_hash_table_lookup(transaction->draft->units, change->name);
     if (now && change->version && now->version == number) {
-        if (history->held)
-            end_hold(transaction, change->name, history);
+        end_hold(transaction, change->name);
         return TRUE;
     }
     const gp_unit *found = find_version(transaction, change->name, compiled, number);
@@ -175,6 +195,7 @@ static gboolean apply_rollback(plugin_transaction *transaction, gp_change *chang
                        "commit the other change of '%s' before this rollback", change->name);
     gp_unit *unit = gp_copy_unit(transaction->runtime, found);
     gp_unit_reset_state(unit);
+    unit->restored |= change->restoring;
     keep_for_rollback(transaction, change->name);
     note_version(transaction, change, unit);
     put_unit(transaction, change, unit);

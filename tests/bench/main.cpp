@@ -34,10 +34,10 @@ const Group peers_group{"peers",
                           "CuPy's ElementwiseKernel"}}};
 
 std::vector<Group> all_groups(const Settings &settings) {
-    return {operations_group(), loops_group(),         addresses_group(),    headers_group(),
-            peers_group,        arrays_group(),        load_group(),         launch_group(),
-            state_group(),      watch_group(),         persistent_group(),   existing_group(),
-            automatic_group(),  scale_group(settings), large_group(settings)};
+    return {operations_group(), loops_group(),     addresses_group(),     headers_group(),
+            peers_group,        arrays_group(),    load_group(),          launch_group(),
+            state_group(),      durable_group(),   watch_group(),         persistent_group(),
+            existing_group(),   automatic_group(), scale_group(settings), large_group(settings)};
 }
 
 int run_step(const Options &options) {
@@ -182,7 +182,7 @@ int main(int argc, char **argv) {
          "FILE"},
         {"only", 0, 0, G_OPTION_ARG_STRING, &options.only,
          "Run these of: operations, loops, addresses, headers, peers, arrays, load, launch, state, "
-         "watch, persistent, existing, scale",
+         "durable, watch, persistent, existing, scale",
          "GROUP[,GROUP]"},
         {"large", 0, 0, G_OPTION_ARG_NONE, &options.large, "Also load 4,000 plugins", nullptr},
         {"step", 0, hidden, G_OPTION_ARG_STRING, &options.step, "", nullptr},

@@ -53,7 +53,8 @@ bench_harness = static_library('harness', 'baselines/nvrtc.cpp',
   dependencies: bench_dependencies)
 
 bench = executable('bench', 'main.cpp', bench_baselines,
-  'groups/addresses.cpp', 'groups/arrays.cpp', 'groups/existing.cpp', 'groups/state.cpp',
+  'groups/addresses.cpp', 'groups/arrays.cpp', 'groups/durable.cpp', 'groups/existing.cpp',
+  'groups/state.cpp',
   'groups/headers.cpp', 'groups/launch.cpp', 'groups/load.cpp', 'groups/loops.cpp',
   'groups/operations.cpp', 'groups/persistent.cpp', 'groups/scale.cpp', 'groups/watch.cpp',
   link_with: bench_harness,

@@ -20,7 +20,7 @@ PAGES = [
     SOURCE / "README.md",
     *(
         DOCS / f"{name}.md"
-        for name in ("plugins", "source", "embedding", "manifest", "command-line")
+        for name in ("plugins", "source", "embedding", "manifest", "command-line", "operating")
     ),
 ]
 INPUTS = Path(__file__).parent / "inputs"

@@ -46,6 +46,7 @@ Group operations_group();
 Group arrays_group();
 Group headers_group();
 Group load_group();
+Group durable_group();
 Group launch_group();
 Group scale_group(const Settings &settings);
 Group large_group(const Settings &settings);

@@ -3,10 +3,13 @@
 
 #include <stdio.h>
 
-#define OFFSET "#include <offset.h>\n__device__ float f(float x) { return x + OFFSET + MORE; }\n"
+#define OFFSET                                                                                     \
+    "#include <offset.h>\n#ifndef __CUDA_ARCH__\n#include <twin.h>\n#endif\n"                      \
+    "__device__ float f(float x) { return x + OFFSET + MORE; }\n"
 
 static void load_with_offset(void **state, const char *header) {
     test_write(*state, "my headers/offset.h", header);
+    test_write(*state, "my headers/twin.h", "");
     ASSERT_OK(
         plugin_load(test_runtime(state), test_write(*state, "f.cu", OFFSET),
                     LOAD_OPTIONS(.include_paths = PLUGIN_STRINGS(test_path(*state, "my headers")),

@@ -56,7 +56,9 @@ static void rebinds_and_values_wait_for_no_disk_and_are_kept_later(void **state)
 
 static void start_program(plugin_runtime *runtime, int amount) {
     test_load_adder(runtime, "add", amount);
-    ASSERT_OK(plugin_load_source(runtime, "scale", GAIN, NULL, ERROR));
+    const char *gain = amount == 1 ? "2" : "3";
+    ASSERT_OK(plugin_load_source(runtime, "scale", GAIN,
+                                 LOAD_OPTIONS(.variables = PLUGIN_PAIRS({"gain", gain})), ERROR));
     ASSERT_OK(plugin_declare_slot(runtime, "rule", "scale", &(plugin_slot){0}, ERROR));
 }
 
@@ -64,16 +66,19 @@ static void the_same_start_does_not_undo_what_came_from_outside(void **state) {
     plugin_runtime *runtime = restart(state);
     start_program(runtime, 1);
     g_autofree char *manifest =
-        g_strdup_printf("version: 1\nplugins: [{name: add, code: '%s'}]\nslots: {rule: add}\n",
+        g_strdup_printf("version: 1\nplugins: [{name: add, code: '%s'}]\nslots: {rule: add}\n"
+                        "variables: {gain: 7}\n",
                         test_adder("add", 2));
     ASSERT_OK(plugin_watch(runtime, test_write(*state, "outside.yaml", manifest), NULL, ERROR));
 
     start_program(runtime = restart(state), 1);
     ASSERT_EQUAL(test_apply(runtime, "rule", 10), 12);
+    ASSERT_EQUAL(test_number(runtime, "gain"), 7);
     test_load_adder(runtime, "add", 1);
     ASSERT_EQUAL(test_apply(runtime, "rule", 10), 11);
     start_program(runtime = restart(state), 3);
     ASSERT_EQUAL(test_apply(runtime, "rule", 10), 13);
+    ASSERT_EQUAL(test_number(runtime, "gain"), 3);
 }
 
 static void a_program_cannot_load_what_is_held_back(void **state) {
@@ -132,6 +137,16 @@ static void a_restart_lets_a_layout_change(void **state) {
     assert_int_equal(test_count_events(*state, PLUGIN_EVENT_LOADED, "loaded f version 2"), 1);
 }
 
+static void a_plugin_may_have_moved(void **state) {
+    ASSERT_OK(plugin_load(restart(state), test_write(*state, "old/scale.cu", GAIN), NULL, ERROR));
+    ASSERT_OK(commit_value(test_runtime(state), "gain", "5"));
+    ASSERT_OK(plugin_load(restart(state), test_write(*state, "new/scale.cu", GAIN), NULL, ERROR));
+    ASSERT_EQUAL(test_apply(test_runtime(state), "scale", 1), 5);
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+                 plugin_load(test_runtime(state), test_path(*state, "old/scale.cu"), NULL, ERROR),
+                 "is taken");
+}
+
 static void the_size_is_bounded(void **state) {
     enum { LIMIT = 8192 };
     plugin_runtime *runtime = restart_within(state, LIMIT);
@@ -159,6 +174,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(a_program_cannot_load_what_is_held_back),
         TEST_WITHOUT_RUNTIME(what_cannot_be_restored_is_named_and_kept),
         TEST_WITHOUT_RUNTIME(a_restart_lets_a_layout_change),
+        TEST_WITHOUT_RUNTIME(a_plugin_may_have_moved),
         TEST_WITHOUT_RUNTIME(the_size_is_bounded),
     };
     return RUN_TESTS(tests);

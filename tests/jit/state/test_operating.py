@@ -23,7 +23,7 @@ class Operating(ServerTest):
         self.serve("live", "--versions", "3")
         for version in (2, 3, 4):
             self.write("live/scale.cu", scale(version + 1))
-            self.await_log(f"loaded scale version {version} (from {self.directory}/live/scale.cu)")
+            self.await_log(f"version {version}\n    from {self.directory}/live/scale.cu\n")
         self.assertRegex(self.ctl("history", "scale"), rf"FROM\n2 +{TIME} .*\n3 .*\n4 +live ")
         self.assertIn("kept: 2, 3, 4", self.ctl("rollback", "scale", "1", status=1))
         for bad in ("0", "two", "2.0", "4294967298"):
@@ -64,7 +64,7 @@ class Operating(ServerTest):
         origin = f"client pid {os.getpid()}"
         self.assertEqual(events[0]["origin"], origin)
         self.assertRegex(events[0]["time"], TIME)
-        self.assertIn(f"gpuplug: set scale/gain to 1.5 (from {origin})\n", self.log())
+        self.assertIn(f"gpuplug: set scale/gain to 1.5\n    from {origin}\n", self.log())
 
     def break_and_mend(self) -> None:
         self.assertTrue(self.ask("set", name="gain", value=1.5)["ok"])
