@@ -93,10 +93,14 @@ gboolean gp_restore_state(plugin_runtime *runtime, const char *directory, GError
     return TRUE;
 }
 
-// NULL if a commit is under way, which records all of it.
+// NULL while a transaction is under way, since its record could follow this one or precede it.
 static gp_model *copy_final_model(plugin_runtime *runtime) {
     GP_LOCK_SCOPE(&runtime->lock);
-    return runtime->current && !gp_queue_pending(runtime) ? NULL : gp_model_copy(runtime->model);
+    if (runtime->current && !gp_queue_pending(runtime))
+        return NULL;
+    gp_model *copy = gp_model_copy(runtime->model);
+    gp_model_index(copy, runtime->builtin, runtime->slot_names->len);
+    return copy;
 }
 
 void gp_record_at_end(plugin_runtime *runtime) {

@@ -137,6 +137,21 @@ void gp_write_settings(const gp_settings_diff *diff) {
     }
 }
 
+void gp_drop_stale_holds(const gp_settings_diff *diff) {
+    const char *key = NULL;
+    json_t *entry = NULL;
+    json_object_foreach(diff->entries, key, entry) {
+        if (!g_str_has_prefix(key, GP_KEY_HELD))
+            continue;
+        g_autofree char *value = gp_key_name(key, GP_KEY_HELD GP_KEY_VALUE);
+        g_autofree char *to = gp_json_decode_at(entry, "to");
+        g_auto(gp_setting) setting = {0};
+        if (value ? !gp_setting_find(diff->model, value, &setting, NULL)
+                  : to && !gp_model_find(diff->model, to, NULL))
+            json_object_set_new(diff->delta, key, json_null());
+    }
+}
+
 static gp_change *add_change(GPtrArray *changes, gp_change_kind kind, const char *key,
                              const char *text) {
     g_autofree char *name = gp_text_decode(strchr(key, '/') + 1);

@@ -20,6 +20,9 @@ typedef struct gp_settings_diff {
 // Removes from `waiting` the keys that the model has now, and adds to `known`.
 void gp_write_settings(const gp_settings_diff *diff);
 
+// Removes the held entries that could not be released, since their variable or function has gone.
+void gp_drop_stale_holds(const gp_settings_diff *diff);
+
 // Adds the changes that make what an entry says, if it is a setting's or an interface's.
 void gp_read_setting(const char *key, const json_t *entry, GPtrArray *changes);
 

@@ -192,6 +192,8 @@ static json_t *make_delta(gp_state *state, const gp_record *record) {
                                    record->time, state->values, state->next_waiting};
     const gboolean waits = write_histories(state, record->model, delta);
     gp_write_settings(&diff);
+    if (!waits && state->faults)
+        gp_drop_stale_holds(&diff);
     if (!waits && g_hash_table_size(diff.waiting))
         drop_waiting(state, &diff);
     const char *key = NULL;

@@ -140,6 +140,7 @@ static gp_fit load_and_commit(plugin_transaction *transaction, GPtrArray *warnin
 
 static gp_fit publish(plugin_transaction *transaction, GError **error) {
     if (!gp_device_check_fault(transaction->runtime->device, error) ||
+        !gp_queue_check_open(transaction->runtime, error) ||
         !timed(gp_stage_record, &transaction->timings.record, transaction, error))
         return GP_FIT_FAILED;
     g_autoptr(GPtrArray) warnings = gp_strings_new();

@@ -103,6 +103,30 @@ static void a_program_cannot_load_what_is_held_back(void **state) {
     assert_int_equal(report->problem_count, 0);
 }
 
+static size_t count_problems(plugin_runtime *runtime) {
+    g_autoptr(plugin_report) report = plugin_inspect(runtime);
+    return report->problem_count;
+}
+
+static void a_held_binding_and_value_go_with_their_plugin(void **state) {
+    plugin_runtime *runtime = restart(state);
+    test_load_adder(runtime, "add", 1);
+    ASSERT_OK(plugin_load_source(runtime, "scale", GAIN, NULL, ERROR));
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "add", &(plugin_slot){0}, ERROR));
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "scale", &(plugin_slot){0}, ERROR));
+    ASSERT_OK(commit_value(runtime, "gain", "5"));
+    plugin_note_fault(runtime);
+    plugin_note_fault(restart(state));
+    restart(state);
+    runtime = restart(state);
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "scale", &(plugin_slot){0}, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "rule", 10), 11);
+    ASSERT_EQUAL(test_number(runtime, "gain"), 1);
+    assert_int_equal(count_problems(runtime), 2);
+    ASSERT_OK(plugin_unload(runtime, "scale", ERROR));
+    assert_int_equal(count_problems(runtime), 0);
+}
+
 static void what_cannot_be_restored_is_named_and_kept(void **state) {
     const char *header = test_write(*state, "amount.h", "#define AMOUNT 2\n");
     g_autofree char *source =
@@ -172,6 +196,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(rebinds_and_values_wait_for_no_disk_and_are_kept_later),
         TEST_WITHOUT_RUNTIME(the_same_start_does_not_undo_what_came_from_outside),
         TEST_WITHOUT_RUNTIME(a_program_cannot_load_what_is_held_back),
+        TEST_WITHOUT_RUNTIME(a_held_binding_and_value_go_with_their_plugin),
         TEST_WITHOUT_RUNTIME(what_cannot_be_restored_is_named_and_kept),
         TEST_WITHOUT_RUNTIME(a_restart_lets_a_layout_change),
         TEST_WITHOUT_RUNTIME(a_plugin_may_have_moved),
