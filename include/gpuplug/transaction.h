@@ -110,7 +110,9 @@ typedef struct plugin_hold plugin_hold;
 //   - the first use of an array operation or a template kernel, on any thread;
 //   - a change by a thread that began every hold that there is;
 //   - plugin_set(), plugin_write() and a plugin_bind() through the table, which a stream orders.
-// If one of the first two overtakes a change that waits, that change is prepared again.
+// If one of the first two overtakes a change that waits, that change is prepared again; if the
+// program had prepared it, and its hash is now another, it fails with PLUGIN_ERROR_CONFLICT. A hold
+// keeps the version, not the last bits: code can still go from inlined to the table, or back.
 //
 // Holds may nest and overlap. A change that waits goes live before the first hold after a gap.
 PLUGIN_API plugin_status plugin_hold_begin(plugin_runtime *runtime, plugin_hold **hold,

@@ -5,6 +5,7 @@
 #include "background/watcher.h"
 #include "base/escape.h"
 #include "base/sized.h"
+#include "device/gpu/launch.h"
 #include "device/gpu/module.h"
 #include "toolchain/program.h"
 #include "transaction/transaction.h"

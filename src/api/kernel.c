@@ -2,6 +2,7 @@
 #include "api/kernel_handle.h"
 #include "base/error.h"
 #include "base/sized.h"
+#include "device/gpu/launch.h"
 #include "device/gpu/persistent.h"
 #include "live/kernel_lookup.h"
 

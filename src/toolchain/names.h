@@ -12,7 +12,7 @@ enum { GP_TAG_LENGTH = 12 };
 // With a slot's name after it, the function that the slot's callers ask for an inlined callee.
 // Objects that were built with the headers of version 1.0 ask the second.
 #define GP_PIN_START "gpuplug_callee_"
-#define GP_FIRST_PIN_START "gpuplug_pin_"
+#define GP_V1_PIN_START "gpuplug_pin_"
 
 // With a number after it, a variable whose initialiser makes nvcc instantiate a kernel.
 #define GP_KERNEL_VARIABLE "gpuplug_kernel_"

@@ -9,11 +9,7 @@
 #include "toolchain/object/arithmetic.h"
 
 static gboolean declares(const gp_unit *unit, const gp_slot *slot) {
-    GP_EACH(const gp_declaration, declared, unit->object->slots) {
-        if (g_str_equal(declared->name, slot->name))
-            return unit->source->dispatcher;
-    }
-    return FALSE;
+    return unit->source->dispatcher && gp_object_declares_slot(unit->object, slot->name);
 }
 
 static const gp_slot *target_of(const gp_model *draft, const gp_slot *slot) {
@@ -76,7 +72,7 @@ static void keep_on_table(gp_slot *slot, const char *reason) {
 // on the table.
 static void convert(const gp_toolchain *toolchain, const gp_model *draft, const GPtrArray *marked,
                     gp_part *part, const gp_unit *unit) {
-    static const char *const starts[] = {GP_PIN_START, GP_FIRST_PIN_START};
+    static const char *const starts[] = {GP_PIN_START, GP_V1_PIN_START};
     g_autoptr(GPtrArray) names = gp_strings_new();
     g_autoptr(GPtrArray) concerned = g_ptr_array_new();
     g_autoptr(GArray) pins = g_array_new(TRUE, FALSE, sizeof(plugin_pair));

@@ -179,10 +179,22 @@ gboolean gp_transaction_prepare(plugin_transaction *transaction, GError **error)
     return prepared;
 }
 
+// The program may have compared a prepared transaction's hash with other processes'.
+static gboolean check_as_agreed(const plugin_transaction *transaction, const gp_digest *agreed,
+                                GError **error) {
+    return !*agreed->text || g_str_equal(agreed->text, gp_model_hash(transaction->draft).text) ||
+           gp_fail(error, PLUGIN_ERROR_CONFLICT,
+                   "the code has changed while this prepared transaction waited for a hold to end; "
+                   "prepare it again");
+}
+
 static gboolean commit(plugin_transaction *transaction, gp_priority priority, GError **error) {
+    const gp_digest agreed =
+        transaction->state == GP_STATE_OPEN ? (gp_digest){""} : transaction->hash;
     for (;;) {
         if (transaction->state == GP_STATE_OPEN &&
-            !(begin(transaction, priority, error) && build(transaction, error)))
+            !(begin(transaction, priority, error) && build(transaction, error) &&
+              check_as_agreed(transaction, &agreed, error)))
             return end_commit(transaction, FALSE, error);
         if (gp_queue_begin_commit(transaction, error))
             break;

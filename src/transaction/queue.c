@@ -73,7 +73,7 @@ gboolean gp_queue_wait(plugin_runtime *runtime, gint64 since, GError **error) {
     return check_not_own(runtime, error) && wait_once(runtime, since, error);
 }
 
-// Whether it only adds kernels that a launch needs, which changes no result.
+// Whether it only adds kernels that a launch needs, which changes no version.
 static gboolean is_first_use(const plugin_transaction *transaction) {
     const GPtrArray *changes = transaction->changes;
     return changes->len == 1 &&

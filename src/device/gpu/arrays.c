@@ -1,6 +1,6 @@
 #include "device/gpu/arrays.h"
 
-#include "device/gpu/kernel.h"
+#include "device/gpu/launch.h"
 #include "device/gpu/scratch.h"
 
 gp_kernel *gp_array_kernel_new(gp_gpu *gpu, const gp_array_variant *variant, const char *name) {
@@ -22,8 +22,8 @@ static gboolean launch_pass(gp_submission *submission, gp_kernel *kernel, const 
         .shared_bytes = gp_array_variant_shared_bytes(&pass->variant),
     };
     gp_array_work *work = (void *)pass->parameters;
-    return gp_kernel_enqueue_operation(kernel, submission, &config, (void *const[]){work},
-                                       work->slots, error);
+    return gp_kernel_enqueue_array_pass(kernel, submission, &config, (void *const[]){work},
+                                        work->slots, error);
 }
 
 gboolean gp_arrays_launch(gp_gpu *gpu, const gp_array_plan *plan, gp_kernel *const *kernels,

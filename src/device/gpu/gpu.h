@@ -44,9 +44,10 @@ typedef struct gp_gpu {
     struct gp_homes *homes;
     struct gp_function_numbers *functions;
     struct gp_specialised *specialised;
-    GArray *spare_blocks;         // of gp_block, under the lock
-    _Atomic(CUmodule) program;    // the program's own module, whose variables serve as homes
-    atomic_bool addresses_shared; // the program has been told where a variable is
+    GArray *spare_blocks;               // of gp_block, under the lock
+    _Atomic(CUmodule) program;          // the program's own module, whose variables serve as homes
+    atomic_bool addresses_shared;       // the program has been told where a variable is
+    _Atomic(guint64) attribute_changes; // of any kernel
     gp_kernel *operations[GP_OPERATION_KINDS][2];
 
     gp_mutex lock;      // never held across a call that can block

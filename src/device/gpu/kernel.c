@@ -1,46 +1,15 @@
 #include "device/gpu/kernel.h"
 
 #include "base/error.h"
-#include "device/gpu/specialised.h"
+#include "device/gpu/kernel_record.h"
 #include "toolchain/names.h"
-
-#include <string.h>
 
 typedef struct attribute {
     int name, value;
 } attribute;
 
-// What a handle leads to in one generation, while its slot has one target.
-typedef struct resolved {
-    plugin_slot target;
-    CUfunction function;
-    GArray *arguments;
-    gp_profile *profile;  // NULL for a slot's kernel
-    atomic_bool accepted; // they are the arguments that the program passes
-    atomic_bool launched; // a launch is known not to be the first
-} resolved;
-
-struct gp_kernel {
-    gp_gpu *gpu;
-    char *name;
-    plugin_slot slot;
-    atomic_bool warm;
-    atomic_bool awaits_parking; // an operation has a specialised form whose first launch can wait
-
-    // A launch reads these without the lock, and `latest` only once `generation` is the live one.
-    // The closed gate between two generations thus ends all use of the earlier one's records.
-    _Atomic(guint64) generation;
-    _Atomic(resolved *) latest;
-    _Atomic(guint64) attributes_revision; // 0 if it has none; no two handles have the same
-
-    gp_mutex lock; // for the rest
-    GArray *attributes;
-    GHashTable *by_target; // the records of `generation`
-    GArray *accepted;      // the arguments that the program passes; NULL for any
-};
-
 static void free_resolved(void *data) {
-    g_array_unref(((resolved *)data)->arguments);
+    g_array_unref(((gp_resolved *)data)->arguments);
     g_free(data);
 }
 
@@ -71,9 +40,8 @@ const char *gp_kernel_label(const gp_kernel *kernel) {
 }
 
 void gp_kernel_preset_attribute(gp_kernel *kernel, int name, int value) {
-    static _Atomic(guint64) revisions;
     GP_LOCK_SCOPE(&kernel->lock);
-    kernel->attributes_revision = ++revisions;
+    kernel->gpu->attribute_changes++;
     GP_EACH(attribute, known, kernel->attributes) {
         if (known->name == name) {
             known->value = value;
@@ -111,8 +79,7 @@ static CUfunction fetch(gp_gpu *gpu, const gp_module *module, located place, GEr
     return GP_CU(gpu, error, ModuleGetFunction, &function, module->module, name) ? function : NULL;
 }
 
-// The handle's lock is held.
-static gboolean give_attributes(const gp_kernel *kernel, CUfunction function, GError **error) {
+gboolean gp_kernel_give_attributes(const gp_kernel *kernel, CUfunction function, GError **error) {
     GP_EACH(const attribute, each, kernel->attributes) {
         if (!GP_CU(kernel->gpu, error, FuncSetAttribute, function, (CUfunction_attribute)each->name,
                    each->value)) {
@@ -128,7 +95,7 @@ static gboolean give_attributes(const gp_kernel *kernel, CUfunction function, GE
 static CUfunction prepare(const gp_kernel *kernel, const gp_module *module, located place,
                           GError **error) {
     CUfunction function = fetch(kernel->gpu, module, place, error);
-    return function && give_attributes(kernel, function, error) ? function : NULL;
+    return function && gp_kernel_give_attributes(kernel, function, error) ? function : NULL;
 }
 
 static gboolean preload(gp_kernel *kernel, const gp_module *module, GError **error) {
@@ -193,11 +160,11 @@ gboolean gp_kernel_will_take(gp_kernel *kernel, const gp_module *module, const p
 }
 
 // Takes `arguments`. The handle's lock is held.
-static resolved *add_resolved(gp_kernel *kernel, plugin_slot target, CUfunction function,
-                              GArray *arguments) {
+static gp_resolved *add_resolved(gp_kernel *kernel, plugin_slot target, CUfunction function,
+                                 GArray *arguments) {
     g_autofree char *difference =
         kernel->accepted ? gp_arguments_difference(kernel->accepted, arguments) : NULL;
-    resolved *made = g_new0(resolved, 1);
+    gp_resolved *made = g_new0(gp_resolved, 1);
     made->target = target;
     made->function = function;
     made->arguments = arguments;
@@ -206,7 +173,7 @@ static resolved *add_resolved(gp_kernel *kernel, plugin_slot target, CUfunction 
     return made;
 }
 
-static resolved *look_up(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
+gp_resolved *gp_kernel_look_up(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
     GP_LOCK_SCOPE(&kernel->lock);
     const gp_module *module = gp_live_module(kernel->gpu);
     const plugin_slot target = module->targets[kernel->slot];
@@ -218,7 +185,7 @@ static resolved *look_up(gp_kernel *kernel, gp_context_scope *scope, GError **er
                               : NULL;
     if (!function)
         return NULL;
-    resolved *found = g_hash_table_lookup(kernel->by_target, GUINT_TO_POINTER(target));
+    gp_resolved *found = g_hash_table_lookup(kernel->by_target, GUINT_TO_POINTER(target));
     if (!found) {
         GArray *arguments = read_arguments(kernel->gpu, function, place, error);
         if (!arguments)
@@ -232,40 +199,27 @@ static resolved *look_up(gp_kernel *kernel, gp_context_scope *scope, GError **er
     return found;
 }
 
-// NULL if the generation or the slot's target has changed since the last look-up.
-static resolved *cached(const gp_kernel *kernel) {
-    const gp_module *module = gp_live_module(kernel->gpu);
-    resolved *latest = kernel->generation == module->generation.number ? kernel->latest : NULL;
-    return latest && latest->target == module->targets[kernel->slot] ? latest : NULL;
-}
-
-// The result lasts while the gate is held.
-static resolved *resolve(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
-    resolved *found = cached(kernel);
-    return G_LIKELY(found) ? found : look_up(kernel, scope, error);
-}
-
-static resolved *enter_and_resolve(gp_kernel *kernel, GError **error) {
+gp_resolved *gp_kernel_enter_and_resolve(gp_kernel *kernel, GError **error) {
     g_auto(gp_context_scope) scope = {0};
-    resolved *found = cached(kernel);
+    gp_resolved *found = gp_kernel_cached(kernel);
     return found || !gp_context_enter(&scope, kernel->gpu, TRUE, error)
                ? found
-               : look_up(kernel, &scope, error);
+               : gp_kernel_look_up(kernel, &scope, error);
 }
 
 CUfunction gp_kernel_function(gp_kernel *kernel, gp_context_scope *scope, GError **error) {
-    const resolved *found = resolve(kernel, scope, error);
+    const gp_resolved *found = gp_kernel_resolve(kernel, scope, error);
     return found ? found->function : NULL;
 }
 
 gboolean gp_kernel_takes(gp_kernel *kernel, const GArray *held, const char *holder,
                          GError **error) {
-    const resolved *found = enter_and_resolve(kernel, error);
+    const gp_resolved *found = gp_kernel_enter_and_resolve(kernel, error);
     return found && check_held(kernel, held, found->arguments, holder, error);
 }
 
 // The handle's lock is held.
-static void accept_arguments(gp_kernel *kernel, resolved *found) {
+static void accept_arguments(gp_kernel *kernel, gp_resolved *found) {
     g_clear_pointer(&kernel->accepted, g_array_unref);
     kernel->accepted = g_array_ref(found->arguments);
     found->accepted = TRUE;
@@ -275,7 +229,7 @@ gboolean gp_kernel_accept_arguments(gp_kernel *kernel, GError **error) {
     if (kernel->slot) // whose interface never changes
         return TRUE;
     gp_gate_lock_shared(&kernel->gpu->device);
-    resolved *found = enter_and_resolve(kernel, error);
+    gp_resolved *found = gp_kernel_enter_and_resolve(kernel, error);
     if (found) {
         GP_LOCK_SCOPE(&kernel->lock);
         accept_arguments(kernel, found);
@@ -284,14 +238,13 @@ gboolean gp_kernel_accept_arguments(gp_kernel *kernel, GError **error) {
     return found != NULL;
 }
 
-// A caller whose values had the new sizes knows of the edit, unless those are the old sizes too.
-static void accept_if_resized(gp_kernel *kernel, resolved *found) {
+void gp_kernel_accept_if_resized(gp_kernel *kernel, gp_resolved *found) {
     GP_LOCK_SCOPE(&kernel->lock);
     if (!gp_arguments_have_same_sizes(kernel->accepted, found->arguments))
         accept_arguments(kernel, found);
 }
 
-static gboolean check_accepted(gp_kernel *kernel, const resolved *found, GError **error) {
+gboolean gp_kernel_check_accepted(gp_kernel *kernel, const gp_resolved *found, GError **error) {
     if (G_LIKELY(found->accepted))
         return TRUE;
     GP_LOCK_SCOPE(&kernel->lock);
@@ -305,8 +258,9 @@ static gboolean check_accepted(gp_kernel *kernel, const resolved *found, GError 
 }
 
 GArray *gp_kernel_accepted_arguments(gp_kernel *kernel, GError **error) {
-    const resolved *found = enter_and_resolve(kernel, error);
-    return found && check_accepted(kernel, found, error) ? g_array_ref(found->arguments) : NULL;
+    const gp_resolved *found = gp_kernel_enter_and_resolve(kernel, error);
+    return found && gp_kernel_check_accepted(kernel, found, error) ? g_array_ref(found->arguments)
+                                                                   : NULL;
 }
 
 static CUfunction enter_and_get_function(gp_kernel *kernel, gp_context_scope *scope,
@@ -362,188 +316,4 @@ gboolean gp_kernel_occupancy(gp_kernel *kernel, unsigned block_threads, size_t s
     if (per_device)
         *per_device = (unsigned)(blocks * kernel->gpu->multiprocessors);
     return TRUE;
-}
-
-// NULL if there are none beyond the caller's own.
-static CUlaunchAttribute *gather_attributes(const plugin_launch_config *config, unsigned *count) {
-    *count = config->attribute_count;
-    if (!config->cooperative && !config->cluster[0])
-        return NULL;
-    CUlaunchAttribute *all = g_new0(CUlaunchAttribute, *count + 2);
-    if (*count)
-        memcpy(all, config->attributes, *count * sizeof *all);
-    if (config->cooperative)
-        all[(*count)++] =
-            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    if (config->cluster[0])
-        all[(*count)++] = (CUlaunchAttribute){
-            .id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-            .value.clusterDim = {config->cluster[0], MAX(1, config->cluster[1]),
-                                 MAX(1, config->cluster[2])},
-        };
-    return all;
-}
-
-static gboolean launch_can_wait(gp_gpu *gpu, resolved *found) {
-    GHashTable *launched = gp_live_module(gpu)->launched;
-    if (!launched || found->launched)
-        return FALSE;
-    GP_LOCK_SCOPE(&gpu->lock);
-    found->launched = g_hash_table_contains(launched, found->function);
-    return !found->launched;
-}
-
-gboolean gp_kernel_launch_can_wait(gp_kernel *kernel) {
-    resolved *found = enter_and_resolve(kernel, NULL);
-    return found && (kernel->awaits_parking || launch_can_wait(kernel->gpu, found));
-}
-
-void gp_note_first_launch(gp_gpu *gpu, CUfunction function) {
-    GP_LOCK_SCOPE(&gpu->lock);
-    g_hash_table_add(gp_live_module(gpu)->launched, function);
-}
-
-static gboolean update_attributes(gp_kernel *kernel, gp_specialised_module *module,
-                                  gp_context_scope *scope) {
-    if (G_LIKELY(module->attributes == kernel->attributes_revision))
-        return TRUE;
-    GP_LOCK_SCOPE(&kernel->lock);
-    if (!gp_relax_capture_mode(scope, NULL) || !give_attributes(kernel, module->function, NULL))
-        return FALSE;
-    module->attributes = kernel->attributes_revision;
-    return TRUE;
-}
-
-// Stores the specialised form of the kernel for this launch, or NULL. `slots` is as for
-// gp_specialised_pick(). A first launch that can wait asks for parking. An operation may have made
-// a launch already, and so cannot be run again: it leaves that to its next call.
-static gboolean specialise(gp_kernel *kernel, resolved *found, gp_submission *submission,
-                           plugin_slot *slots, CUfunction *function, GError **error) {
-    gp_specialised_module *module = found->profile && !submission->capturing
-                                        ? gp_specialised_pick(kernel->gpu, found->profile, slots)
-                                        : NULL;
-    *function = NULL;
-    if (slots) {
-        kernel->awaits_parking =
-            module && module->launch_can_wait && !gp_context_is_parked(kernel->gpu);
-        // The generation's kernel has its first launch too, or every call would park for it.
-        module = kernel->awaits_parking || launch_can_wait(kernel->gpu, found) ? NULL : module;
-    }
-    if (!module || !update_attributes(kernel, module, &submission->scope))
-        return TRUE;
-    if (G_UNLIKELY(module->launch_can_wait)) {
-        if (!gp_context_require_parked(kernel->gpu, error))
-            return FALSE;
-        module->launch_can_wait = false;
-    }
-    *function = module->function;
-    return TRUE;
-}
-
-// A cooperative launch is sized by the occupancy of the generation's kernel.
-static gboolean is_cooperative(const plugin_launch_config *config) {
-    const CUlaunchAttribute *attributes = config->attributes;
-    for (unsigned i = 0; i < config->attribute_count; i++) {
-        if (attributes[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attributes[i].value.cooperative)
-            return TRUE;
-    }
-    return config->cooperative;
-}
-
-// `specialised` is launched instead of the generation's kernel, unless it is NULL.
-static gboolean enqueue(gp_kernel *kernel, resolved *found, CUfunction specialised,
-                        const gp_submission *submission, const plugin_launch_config *config,
-                        void *const *arguments, GError **error) {
-    gp_gpu *gpu = kernel->gpu;
-    CUfunction function = specialised ? specialised : found->function;
-    if (!config->grid[0])
-        return TRUE;
-    const gboolean first = !specialised && !submission->capture && launch_can_wait(gpu, found);
-    if (first && !gp_context_require_parked(gpu, error))
-        return FALSE;
-    unsigned count = 0;
-    g_autofree CUlaunchAttribute *attributes = gather_attributes(config, &count);
-    const CUlaunchConfig launch = {
-        .gridDimX = config->grid[0],
-        .gridDimY = MAX(1, config->grid[1]),
-        .gridDimZ = MAX(1, config->grid[2]),
-        .blockDimX = config->block[0],
-        .blockDimY = MAX(1, config->block[1]),
-        .blockDimZ = MAX(1, config->block[2]),
-        .sharedMemBytes = config->shared_bytes,
-        .hStream = submission->stream,
-        .attrs = attributes ? attributes : (CUlaunchAttribute *)config->attributes,
-        .numAttrs = count,
-    };
-    gp_device_note_launch(&gpu->device, kernel->name);
-    if (G_LIKELY(GP_CU(gpu, error, LaunchKernelEx, &launch, function, (void **)arguments, NULL))) {
-        if (first)
-            gp_note_first_launch(gpu, function);
-        return !submission->capture ||
-               gp_capture_note_node(gpu, submission->capture, submission->stream,
-                                    (gp_node){NULL, kernel, function, found->arguments}, error);
-    }
-    if (!gpu->device.fault)
-        g_prefix_error(error, "cannot launch '%s' with %u threads in a block: ", kernel->name,
-                       launch.blockDimX * launch.blockDimY * launch.blockDimZ);
-    return FALSE;
-}
-
-static gboolean enqueue_fastest(gp_kernel *kernel, resolved *found, gp_submission *submission,
-                                const plugin_launch_config *config, void *const *arguments,
-                                plugin_slot *slots, GError **error) {
-    CUfunction specialised = NULL;
-    return (!config->grid[0] || is_cooperative(config) ||
-            specialise(kernel, found, submission, slots, &specialised, error)) &&
-           enqueue(kernel, found, specialised, submission, config, arguments, error);
-}
-
-CUfunction gp_kernel_begin_launch(gp_kernel *kernel, gp_submission *submission, gboolean once,
-                                  GSList **first, GError **error) {
-    gp_gpu *gpu = kernel->gpu;
-    resolved *found = resolve(kernel, &submission->scope, error);
-    CUfunction specialised = NULL;
-    if (!found || (once && !specialise(kernel, found, submission, NULL, &specialised, error)))
-        return NULL;
-    if (!specialised && !submission->capturing && launch_can_wait(gpu, found)) {
-        if (!gp_context_require_parked(gpu, error))
-            return NULL;
-        *first = g_slist_prepend(*first, found->function);
-    }
-    gp_device_note_launch(&gpu->device, kernel->name);
-    return specialised ? specialised : found->function;
-}
-
-gboolean gp_kernel_enqueue(gp_kernel *kernel, gp_submission *submission,
-                           const plugin_launch_config *config, void *const *arguments,
-                           GError **error) {
-    resolved *found = resolve(kernel, &submission->scope, error);
-    return found && enqueue(kernel, found, NULL, submission, config, arguments, error);
-}
-
-gboolean gp_kernel_enqueue_operation(gp_kernel *kernel, gp_submission *submission,
-                                     const plugin_launch_config *config, void *const *arguments,
-                                     plugin_slot *slots, GError **error) {
-    resolved *found = resolve(kernel, &submission->scope, error);
-    return found && enqueue_fastest(kernel, found, submission, config, arguments, slots, error);
-}
-
-gboolean gp_kernel_launch(gp_kernel *kernel, gp_submission *submission,
-                          const plugin_launch_config *config, void *const *arguments,
-                          const gp_passed *passed, GError **error) {
-    resolved *found = resolve(kernel, &submission->scope, error);
-    if (!found)
-        return FALSE;
-    if (!passed)
-        return check_accepted(kernel, found, error) &&
-               enqueue_fastest(kernel, found, submission, config, arguments, NULL, error);
-
-    void **fitted = g_newa(void *, found->arguments->len + 1);
-    guint64 *numbers = g_newa(guint64, found->arguments->len + 1);
-    if (!gp_arguments_fit(found->arguments, kernel->name, passed, arguments, fitted, numbers,
-                          error))
-        return FALSE;
-    if (G_UNLIKELY(!found->accepted) && !passed->kinds)
-        accept_if_resized(kernel, found);
-    return enqueue_fastest(kernel, found, submission, config, fitted, NULL, error);
 }

@@ -1,6 +1,6 @@
 #include "device/gpu/operations.h"
 
-#include "device/gpu/kernel.h"
+#include "device/gpu/launch.h"
 #include "device/gpu/scratch.h"
 
 #include <builtin.h>

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "base/thread.h"
+#include "device/gpu/launch.h"
 
 enum { SPIN_MS = 2, NAP_US = 100 };
 #define HOLDER "its persistent launch"

@@ -6,31 +6,37 @@
 
 #include <builtin.h>
 
-// How many launches with the same bindings make a kernel hot. Once a new module would push another
-// out it takes more, or a program that cycles through many functions would load modules for ever.
+// How many launches with the same bindings make a kernel hot. Once a new module would push a usable
+// one out it takes more, or a program that cycles through many functions would load modules for
+// ever.
 enum { HOT = 2, HOT_WHEN_FULL = 256 };
 
 gp_specialised *gp_specialised_new(void) {
     gp_specialised *set = g_new0(gp_specialised, 1);
-    set->for_operations = true;
+    set->for_arrays = true;
     set->profiles = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gp_profile_free);
+    set->unused = g_ptr_array_new();
     gp_mutex_init(&set->lock, GP_RANK_SPECIALISED);
     return set;
 }
 
 void gp_specialised_release(gp_gpu *gpu) {
-    if (gpu->specialised->loaded && gp_context_can_release(gpu))
-        gp_streams_wait_for_untracked(gpu, NULL);
+    GPtrArray *modules = gpu->specialised->unused;
     GP_EACH_VALUE(const gp_profile, profile, gpu->specialised->profiles) {
-        GP_EACH_VARIANT(variant, profile) {
-            if (variant->module)
-                gp_specialised_module_free(gpu, g_steal_pointer(&variant->module));
+        GP_EACH_SPECIALISATION(form, profile) {
+            if (form->module)
+                g_ptr_array_add(modules, g_steal_pointer(&form->module));
         }
     }
+    if (modules->len && gp_context_can_release(gpu))
+        gp_streams_wait_for_untracked(gpu, NULL);
+    for (guint i = 0; i < modules->len; i++)
+        gp_specialised_module_free(gpu, modules->pdata[i]);
 }
 
 void gp_specialised_free(gp_specialised *set) {
     g_hash_table_unref(set->profiles);
+    g_ptr_array_unref(set->unused);
     gp_mutex_clear(&set->lock);
     g_free(set);
 }
@@ -42,7 +48,7 @@ void gp_specialised_listen(gp_gpu *gpu, void (*wanted)(void *data), void *data) 
 
 void gp_specialised_switch(gp_gpu *gpu, gboolean on) {
     gpu->specialised->for_named_slots = on;
-    gpu->specialised->for_operations = on;
+    gpu->specialised->for_arrays = on;
 }
 
 gp_profile *gp_specialised_profile(gp_gpu *gpu, guint part, const gp_symbol *kernel) {
@@ -58,10 +64,13 @@ gp_profile *gp_specialised_profile(gp_gpu *gpu, guint part, const gp_symbol *ker
     return profile;
 }
 
-// Returns whether this launch has made it hot. One that had to park kernels first comes here twice.
+// Returns whether this launch has made it hot. One that has had to park kernels may have been
+// counted already.
 static gboolean count_launch(const gp_gpu *gpu, gp_build *build) {
-    if (build->state != GP_BUILD_COUNTING || gp_context_is_parked(gpu) ||
-        ++build->launches < (gpu->specialised->loaded < GP_MOST_SPECIALISED ? HOT : HOT_WHEN_FULL))
+    if (build->state != GP_BUILD_COUNTING)
+        return FALSE;
+    build->launches += !build->launches || !gp_context_is_parked(gpu);
+    if (build->launches < (gpu->specialised->attached < GP_MOST_SPECIALISED ? HOT : HOT_WHEN_FULL))
         return FALSE;
     build->state = GP_BUILD_WANTED;
     return TRUE;
@@ -80,21 +89,22 @@ static gp_specialised_module *look_up(const gp_gpu *gpu, gp_profile *profile,
         *wanted = count_launch(gpu, &profile->survey);
         return NULL;
     }
-    gp_variant *variant = gp_profile_variant(profile, live, arguments ? arguments : profile->slots);
-    variant->last_used = ++set->clock;
-    if (variant->attached)
-        return variant->module;
+    gp_specialisation *form =
+        gp_profile_specialisation(profile, live, arguments ? arguments : profile->slots);
+    form->last_used = ++set->clock;
+    if (form->attached)
+        return form->module;
     // Other code that it was built with has been replaced.
-    if (variant->build.state == GP_BUILD_DONE)
-        variant->build = (gp_build){0};
-    *wanted = count_launch(gpu, &variant->build);
+    if (form->build.state == GP_BUILD_DONE)
+        gp_build_reset(&form->build);
+    *wanted = count_launch(gpu, &form->build);
     return NULL;
 }
 
 gp_specialised_module *gp_specialised_pick(gp_gpu *gpu, gp_profile *profile,
                                            plugin_slot *arguments) {
     gp_specialised *set = gpu->specialised;
-    if (arguments ? !set->for_operations : !set->for_named_slots || profile->idle)
+    if (arguments ? !set->for_arrays : !set->for_named_slots || profile->idle)
         return NULL;
     const gp_module *live = gp_live_module(gpu);
     // A slot may be rebound at any moment, so each is read once.
@@ -111,18 +121,32 @@ gp_specialised_module *gp_specialised_pick(gp_gpu *gpu, gp_profile *profile,
     return module;
 }
 
+gboolean gp_specialised_note_launch(gp_gpu *gpu, CUfunction function) {
+    GP_LOCK_SCOPE(&gpu->specialised->lock);
+    GP_EACH_VALUE(const gp_profile, profile, gpu->specialised->profiles) {
+        GP_EACH_SPECIALISATION(form, profile) {
+            if (form->module && form->module->function == function) {
+                form->module->launch_can_wait = false;
+                return TRUE;
+            }
+        }
+    }
+    return FALSE;
+}
+
 static GArray *plan_attachment(gp_gpu *gpu, const gp_module *generation) {
     gp_specialised *set = gpu->specialised;
     GArray *moves = g_array_new(FALSE, FALSE, sizeof(gp_word_move));
     GP_LOCK_SCOPE(&set->lock);
     g_autoptr(GHashTable) objects = set->loaded ? gp_objects_of(generation) : NULL;
+    set->attached = 0;
     GP_EACH_VALUE(const gp_profile, profile, set->profiles) {
-        GP_EACH_VARIANT(variant, profile) {
-            variant->attached =
-                variant->module &&
-                gp_specialised_module_attach(gpu, variant->module, generation, objects, moves);
-            if (variant->attached && variant->build.state != GP_BUILD_RUNNING)
-                variant->build.state = GP_BUILD_DONE;
+        GP_EACH_SPECIALISATION(form, profile) {
+            form->attached = form->module && gp_specialised_module_attach(
+                                                 gpu, form->module, generation, objects, moves);
+            if (form->attached && form->build.state != GP_BUILD_RUNNING)
+                form->build.state = GP_BUILD_DONE;
+            set->attached += form->attached != FALSE;
         }
     }
     return moves;
@@ -136,9 +160,10 @@ void gp_specialised_attach(gp_gpu *gpu, const gp_module *generation) {
 
 void gp_specialised_detach(gp_gpu *gpu) {
     GP_LOCK_SCOPE(&gpu->specialised->lock);
+    gpu->specialised->attached = 0;
     GP_EACH_VALUE(const gp_profile, profile, gpu->specialised->profiles) {
-        GP_EACH_VARIANT(variant, profile)
-            variant->attached = FALSE;
+        GP_EACH_SPECIALISATION(form, profile)
+            form->attached = FALSE;
     }
 }
 
@@ -146,34 +171,42 @@ static gboolean is_spent(G_GNUC_UNUSED void *kernel, void *profile, void *object
     return !gp_profile_sweep(profile, objects);
 }
 
+// The objects of the generation before are still there, so a new one has another address.
+static gsize stamp_dispatcher(const gp_module *generation) {
+    gsize stamp = 0;
+    GP_EACH(const gp_part, part, generation->generation.image->parts) {
+        if (part->source->dispatcher && !part->source->ours)
+            stamp = 31 * stamp + GPOINTER_TO_SIZE(part->object);
+    }
+    return stamp;
+}
+
 void gp_specialised_sweep(gp_gpu *gpu) {
     gp_specialised *set = gpu->specialised;
     GP_LOCK_SCOPE(&set->lock);
+    const gsize dispatcher = stamp_dispatcher(gp_live_module(gpu));
+    GP_EACH_VALUE(gp_profile, profile, set->profiles) {
+        if (dispatcher != set->dispatcher)
+            set->loaded -= gp_profile_start_over(profile, set->unused);
+    }
+    set->dispatcher = dispatcher;
     g_autoptr(GHashTable) objects = gp_objects_of(gp_live_module(gpu));
     g_hash_table_foreach_remove(set->profiles, is_spent, objects);
-}
-
-static gboolean declares(const gp_object *object, const char *slot) {
-    GP_EACH(const gp_declaration, declared, object->slots) {
-        if (g_str_equal(declared->name, slot))
-            return TRUE;
-    }
-    return FALSE;
 }
 
 // What decides how one kernel calls the slot; NULL if it is not known to call it.
 static const gp_build *build_for(const gp_profile *profile, const char *slot, plugin_slot entry,
                                  const gp_object *object) {
     if (profile->survey.state != GP_BUILD_DONE)
-        return declares(profile->object, slot) ? &profile->survey : NULL;
+        return gp_object_declares_slot(profile->object, slot) ? &profile->survey : NULL;
     for (guint pin = 0; pin < profile->count; pin++) {
         if (!g_str_equal(profile->names[pin], slot))
             continue;
-        GP_EACH_VARIANT(variant, profile) {
-            const gp_binding *binding = &variant->bindings[pin];
+        GP_EACH_SPECIALISATION(form, profile) {
+            const gp_binding *binding = &form->bindings[pin];
             if (binding->entry == entry && binding->object == object &&
-                (variant->attached || variant->build.state != GP_BUILD_DONE))
-                return &variant->build;
+                (form->attached || form->build.state != GP_BUILD_DONE))
+                return &form->build;
         }
     }
     return NULL;

@@ -13,7 +13,7 @@
 typedef struct gp_specialised gp_specialised;
 typedef struct gp_profile gp_profile;
 
-// An operation passes its kernel this many slots, which it asks the pins "0" and "1" for.
+// An array call passes its kernel this many slots, which it asks the pins "0" and "1" for.
 enum { GP_ARGUMENT_SLOTS = 2 };
 
 gp_specialised *gp_specialised_new(void);
@@ -32,9 +32,12 @@ void gp_specialised_switch(gp_gpu *gpu, gboolean on);
 gp_profile *gp_specialised_profile(gp_gpu *gpu, guint part, const gp_symbol *kernel);
 
 // The module to launch instead of the generation's kernel, or NULL. `arguments` is NULL except for
-// an operation; with a module, its slots are replaced by the entries that they lead to.
+// an array call; with a module, its slots are replaced by the entries that they lead to.
 gp_specialised_module *gp_specialised_pick(gp_gpu *gpu, gp_profile *profile,
                                            plugin_slot *arguments);
+
+// Notes that a function has had its first launch. Returns whether it is a specialised kernel.
+gboolean gp_specialised_note_launch(gp_gpu *gpu, CUfunction function);
 
 // ---- Commits. These need the gate locked exclusively. ----
 
@@ -56,7 +59,7 @@ typedef struct gp_specialised_job {
     GArray *entries; // of gp_pinned_entry
 
     gp_profile *profile;
-    struct gp_variant *variant;
+    struct gp_specialisation *form;
 } gp_specialised_job;
 
 // Makes jobs for every kernel that has been launched, hot or not, as its slots are bound now.

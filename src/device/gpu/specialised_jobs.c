@@ -9,24 +9,24 @@ static void want_if_counting(gp_build *build) {
         build->state = GP_BUILD_WANTED;
 }
 
-static void want_current_variant(gp_profile *profile, const gp_module *live) {
+static void want_current_form(gp_profile *profile, const gp_module *live) {
     if (!profile->live || !profile->count)
         return;
-    gp_variant *variant = gp_profile_variant(profile, live, profile->slots);
-    if (variant->build.state == GP_BUILD_DONE && !variant->attached)
-        variant->build = (gp_build){0};
-    want_if_counting(&variant->build);
+    gp_specialisation *form = gp_profile_specialisation(profile, live, profile->slots);
+    if (form->build.state == GP_BUILD_DONE && !form->attached)
+        gp_build_reset(&form->build);
+    want_if_counting(&form->build);
 }
 
 static void want_launched(const gp_specialised *set, gp_profile *profile, const gp_module *live) {
     if (profile->by_argument) {
-        GP_EACH_VARIANT(variant, profile) {
-            if (set->for_operations && variant->build.launches)
-                want_if_counting(&variant->build);
+        GP_EACH_SPECIALISATION(form, profile) {
+            if (set->for_arrays && form->build.launches)
+                want_if_counting(&form->build);
         }
     } else if (set->for_named_slots && profile->survey.launches) {
         want_if_counting(&profile->survey);
-        want_current_variant(profile, live);
+        want_current_form(profile, live);
     }
 }
 
@@ -51,10 +51,10 @@ static guint find_part(const GArray *parts, const gp_object *object) {
     return index;
 }
 
-static gboolean is_bound_to(const gp_profile *profile, const gp_variant *variant,
+static gboolean is_bound_to(const gp_profile *profile, const gp_specialisation *form,
                             const gp_object *object) {
-    for (guint i = 0; variant && i < profile->count; i++) {
-        if (variant->bindings[i].object == object)
+    for (guint i = 0; form && i < profile->count; i++) {
+        if (form->bindings[i].object == object)
             return TRUE;
     }
     return FALSE;
@@ -65,7 +65,7 @@ static void add_pins(gp_specialised_job *job) {
     job->pins = g_array_new(FALSE, FALSE, sizeof(gp_pin));
     job->entries = g_array_new(FALSE, FALSE, sizeof(gp_pinned_entry));
     for (guint i = 0; i < profile->count; i++) {
-        const gp_binding *binding = &job->variant->bindings[i];
+        const gp_binding *binding = &job->form->bindings[i];
         if (!binding->object)
             continue;
         const gp_pin pin = {profile->names[i], find_part(job->image->parts, binding->object),
@@ -75,20 +75,20 @@ static void add_pins(gp_specialised_job *job) {
     }
 }
 
-// The code of the kernel and of the variant, which is NULL for a survey, is live.
+// The code of the kernel and of the form, which is NULL for a survey, is live.
 static gp_specialised_job *new_job(const gp_module *live, gp_profile *profile,
-                                   gp_variant *variant) {
+                                   gp_specialisation *form) {
     gp_specialised_job *job = g_new(gp_specialised_job, 1);
     *job = (gp_specialised_job){gp_image_new(), .kernel = profile->kernel, .profile = profile,
-                                .variant = variant};
+                                .form = form};
     GP_EACH(const gp_part, part, live->generation.image->parts) {
-        if (part->source->dispatcher || is_bound_to(profile, variant, part->object))
+        if (part->source->dispatcher || is_bound_to(profile, form, part->object))
             gp_image_add_part(job->image, (gp_source *)part->source, part->object, NULL);
     }
     job->part = find_part(job->image->parts, profile->object);
-    if (variant)
+    if (form)
         add_pins(job);
-    (variant ? &variant->build : &profile->survey)->state = GP_BUILD_RUNNING;
+    (form ? &form->build : &profile->survey)->state = GP_BUILD_RUNNING;
     return job;
 }
 
@@ -105,14 +105,14 @@ static void refuse(gp_build *build, GError *failure) {
     build->refusal = failure;
 }
 
-static gboolean refuse_if_unbound(const gp_profile *profile, gp_variant *variant) {
+static gboolean refuse_if_unbound(const gp_profile *profile, gp_specialisation *form) {
     for (guint i = 0; !profile->by_argument && i < profile->count; i++) {
-        if (variant->bindings[i].object)
+        if (form->bindings[i].object)
             continue;
         GError *failure = NULL;
         gp_fail(&failure, PLUGIN_ERROR_UNSUPPORTED, "nothing is bound to its slot %s",
                 profile->names[i]);
-        refuse(&variant->build, failure);
+        refuse(&form->build, failure);
         return TRUE;
     }
     return FALSE;
@@ -121,17 +121,17 @@ static gboolean refuse_if_unbound(const gp_profile *profile, gp_variant *variant
 static gp_specialised_job *find_job(const gp_specialised *set, const gp_module *live) {
     g_autoptr(GHashTable) objects = gp_objects_of(live);
     GP_EACH_VALUE(gp_profile, profile, set->profiles) {
-        if (!(profile->by_argument ? set->for_operations : set->for_named_slots))
+        if (!(profile->by_argument ? set->for_arrays : set->for_named_slots))
             continue;
         if (profile->live && profile->survey.state == GP_BUILD_WANTED)
             return new_job(live, profile, NULL);
-        GP_EACH_VARIANT(variant, profile) {
-            if (variant->build.state != GP_BUILD_WANTED)
+        GP_EACH_SPECIALISATION(form, profile) {
+            if (form->build.state != GP_BUILD_WANTED)
                 continue;
-            if (!gp_variant_is_live(profile, variant, objects))
-                variant->build = (gp_build){0};
-            else if (!refuse_if_unbound(profile, variant))
-                return new_job(live, profile, variant);
+            if (!gp_specialisation_is_live(profile, form, objects))
+                gp_build_reset(&form->build);
+            else if (!refuse_if_unbound(profile, form))
+                return new_job(live, profile, form);
         }
     }
     return NULL;
@@ -156,9 +156,9 @@ void gp_specialised_end_survey(gp_gpu *gpu, gp_specialised_job *job, char **slot
         profile->idle = true;
     } else if (profile->live) {
         gp_profile_set_pins(profile, g_steal_pointer(&slots), gp_live_module(gpu));
-        want_current_variant(profile, gp_live_module(gpu));
+        want_current_form(profile, gp_live_module(gpu));
     } else {
-        profile->survey = (gp_build){0};
+        gp_build_reset(&profile->survey);
     }
     gp_mutex_unlock(&gpu->specialised->lock);
     gp_gate_unlock(&gpu->device);
@@ -166,45 +166,50 @@ void gp_specialised_end_survey(gp_gpu *gpu, gp_specialised_job *job, char **slot
     free_job(job);
 }
 
-// The variant whose module has to go for `wanted` to get one, or NULL.
-static gp_variant *choose_victim(const gp_specialised *set, gp_variant *wanted) {
+// The form whose module has to go for `wanted` to get one, or NULL.
+static gp_specialisation *choose_victim(const gp_specialised *set, gp_specialisation *wanted) {
     if (wanted->module || set->loaded < GP_MOST_SPECIALISED)
         return wanted->module ? wanted : NULL;
-    gp_variant *oldest = NULL;
+    gp_specialisation *oldest = NULL;
     GP_EACH_VALUE(const gp_profile, profile, set->profiles) {
-        GP_EACH_VARIANT(variant, profile) {
-            if (variant->module && (!oldest || variant->last_used < oldest->last_used))
-                oldest = variant;
+        GP_EACH_SPECIALISATION(form, profile) {
+            if (form->module && (!oldest || form->last_used < oldest->last_used))
+                oldest = form;
         }
     }
     return oldest;
 }
 
-// Returns the module that has made way, or NULL.
-static gp_specialised_module *install(gp_specialised *set, gp_variant *variant,
-                                      gp_specialised_module *module) {
+static void install(gp_specialised *set, gp_specialisation *form, gp_specialised_module *module) {
     GP_LOCK_SCOPE(&set->lock);
-    gp_variant *victim = choose_victim(set, variant);
-    gp_specialised_module *old = victim ? g_steal_pointer(&victim->module) : NULL;
+    gp_specialisation *victim = choose_victim(set, form);
     if (victim) {
+        g_ptr_array_add(set->unused, g_steal_pointer(&victim->module));
+        set->attached -= victim->attached != FALSE;
         victim->attached = FALSE;
-        g_clear_error(&victim->build.refusal);
-        victim->build = (gp_build){0};
+        gp_build_reset(&victim->build);
     }
     set->loaded += !victim;
-    variant->module = module;
-    variant->attached = TRUE;
-    variant->last_used = ++set->clock;
-    variant->build.state = GP_BUILD_DONE;
-    return old;
+    set->attached++;
+    form->module = module;
+    form->attached = TRUE;
+    form->last_used = ++set->clock;
+    form->build.state = GP_BUILD_DONE;
 }
 
-// A launch that picked it holds the gate until it is in its stream.
-static void unload(gp_gpu *gpu, gp_specialised_module *module) {
+// A launch that has picked one holds the gate until it is in its stream.
+static void unload_unused(gp_gpu *gpu) {
+    gp_mutex_lock(&gpu->specialised->lock);
+    gsize count = 0;
+    g_autofree void **modules = g_ptr_array_steal(gpu->specialised->unused, &count);
+    gp_mutex_unlock(&gpu->specialised->lock);
+    if (!count)
+        return;
     gp_gate_lock(&gpu->device);
     gp_gate_unlock(&gpu->device);
     gp_streams_wait_for_all(gpu, NULL);
-    gp_specialised_module_free(gpu, module);
+    for (gsize i = 0; i < count; i++)
+        gp_specialised_module_free(gpu, modules[i]);
 }
 
 // Takes `code`.
@@ -220,25 +225,31 @@ static gboolean load_parked(gp_gpu *gpu, const gp_specialised_job *job, gp_speci
         return FALSE;
     gp_values_lock_shared(&gpu->device);
     const gboolean started = gp_specialised_module_start(gpu, module, job->entries, error);
-    gp_specialised_module *unused =
-        started ? install(gpu->specialised, job->variant, module) : module;
+    if (started)
+        install(gpu->specialised, job->form, module);
     gp_values_unlock(&gpu->device);
-    if (unused)
-        unload(gpu, unused);
+    if (!started)
+        gp_specialised_module_free(gpu, module);
+    unload_unused(gpu);
     return started;
 }
 
 gboolean gp_specialised_end_build(gp_gpu *gpu, gp_specialised_job *job, gp_specialised_code *code,
                                   GError *failure) {
-    if (!failure && gp_device_check_fault(&gpu->device, &failure) &&
+    const gboolean built = !failure;
+    if (built && gp_device_check_fault(&gpu->device, &failure) &&
         gp_persistent_park(&gpu->device, &failure)) {
         load_parked(gpu, job, g_steal_pointer(&code), &failure);
         gp_persistent_resume(&gpu->device);
     }
     g_clear_pointer(&code, gp_specialised_code_free);
     if (failure) {
+        const gboolean replaced = built && gp_error_status(failure) == PLUGIN_ERROR_CONFLICT;
         GP_LOCK_SCOPE(&gpu->specialised->lock);
-        refuse(&job->variant->build, failure);
+        refuse(&job->form->build, failure);
+        // The code may be back by now, and then no commit is to come that would clear this.
+        if (replaced)
+            gp_build_reset(&job->form->build);
     }
     free_job(job);
     return !failure;

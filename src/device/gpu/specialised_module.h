@@ -8,7 +8,8 @@
 
 typedef struct gp_specialised_module {
     CUfunction function;
-    _Atomic(guint64) attributes; // the revision of a handle's that it has been given
+    _Atomic(guint64)
+        attributes; // the GPU's `attribute_changes` when it was last given its kernel's
     atomic_bool launch_can_wait; // it has not run, and the driver may have to set memory aside
 
     gp_specialised_code *code;

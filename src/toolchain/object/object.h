@@ -107,6 +107,14 @@ static inline const gp_export *gp_object_export(const gp_object *object, const c
     return NULL;
 }
 
+static inline gboolean gp_object_declares_slot(const gp_object *object, const char *name) {
+    GP_EACH(const gp_declaration, declared, object->slots) {
+        if (g_str_equal(declared->name, name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 // Whether it declares a variable of this C++ name, and does not define it.
 gboolean gp_object_imports_variable(const gp_object *object, const char *name);
 

@@ -21,7 +21,7 @@ typedef struct comparison {
 } comparison;
 
 static gboolean is_pin(const gp_ptx_symbol *s) {
-    return g_str_has_prefix(s->name, GP_PIN_START) || g_str_has_prefix(s->name, GP_FIRST_PIN_START);
+    return g_str_has_prefix(s->name, GP_PIN_START) || g_str_has_prefix(s->name, GP_V1_PIN_START);
 }
 
 // Whether another file's copy would serve as well: a static function or a literal, but no variable.

@@ -117,6 +117,24 @@ static void the_holders_change_overtakes_an_edit(void **state) {
     ASSERT_EQUAL(test_apply(runtime, "g", 0), 5);
 }
 
+static void *commit_prepared(void *transaction) {
+    return GINT_TO_POINTER(plugin_transaction_commit(transaction, NULL));
+}
+
+static void a_prepared_change_that_is_overtaken_keeps_its_hash_or_fails(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    plugin_hold *hold = begin(runtime);
+    plugin_transaction *transaction = plugin_transaction_new(runtime);
+    ASSERT_OK(plugin_transaction_load(transaction, "f", test_adder("f", 2), NULL, ERROR));
+    ASSERT_OK(plugin_transaction_prepare(transaction, ERROR));
+    GThread *other = g_thread_new("other", commit_prepared, transaction);
+    ASSERT_EVENTUALLY(plugin_load_source(runtime, "g", test_adder("g", 5), NULL, NULL) ==
+                      PLUGIN_OK);
+    plugin_hold_end(hold);
+    assert_int_equal(GPOINTER_TO_INT(g_thread_join(other)), PLUGIN_ERROR_CONFLICT);
+    assert_int_equal(plugin_find(runtime, "f"), 0);
+}
+
 static void an_inlined_form_waits_and_outlives_being_overtaken(void **state) {
     plugin_runtime *runtime = test_runtime(state);
     ASSERT_OK(plugin_load_dispatcher_source(runtime, "kernels",
@@ -158,6 +176,7 @@ int main(void) {
         TEST(another_threads_load_waits),
         TEST_WITHOUT_RUNTIME(a_thread_that_the_holder_waits_for_gives_up),
         TEST(the_holders_change_overtakes_an_edit),
+        TEST(a_prepared_change_that_is_overtaken_keeps_its_hash_or_fails),
         TEST(an_inlined_form_waits_and_outlives_being_overtaken),
         TEST(any_thread_may_end_a_hold),
     };

@@ -199,6 +199,11 @@ static CUresult FuncSetAttribute(CUfunction function, G_GNUC_UNUSED CUfunction_a
     SUCCEED(CONTEXT, fake_use(function, FAKE_SYMBOL));
 }
 
+static CUresult FuncGetAttribute(int *value, G_GNUC_UNUSED CUfunction_attribute attribute,
+                                 CUfunction function) {
+    SUCCEED(CONTEXT, fake_use(function, FAKE_SYMBOL); *value = 0);
+}
+
 // Every argument is as large as a pointer.
 static CUresult FuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {
     SUCCEED(CONTEXT, fake_use(function, FAKE_SYMBOL); *size = sizeof(void *);
@@ -417,6 +422,7 @@ static const struct {
     ROW(ModuleGetGlobal, 3020),
     ROW(ModuleGetFunction, 2000),
     ROW(FuncSetAttribute, 9000),
+    ROW(FuncGetAttribute, 2020),
     ROW(FuncGetParamInfo, 12040),
     ROW(LaunchKernelEx, 11060),
     ROW(MemAlloc, 3020),

@@ -328,12 +328,35 @@ static void what_stays_on_the_table_says_why(void **state) {
     ASSERT_CONTAINS(reason_of(runtime, "second"), "fast_math");
 }
 
+static void a_kernel_follows_edits_of_the_dispatchers_other_files(void **state) {
+    plugin_runtime *runtime = start(state);
+    const char *const helpers[] = {
+        "__device__ float helper(float x) { return x; }\n",
+        "PLUGIN_SLOT(first, float(float));\n"
+        "__device__ float helper(float x) { return first(x); }\n",
+        "PLUGIN_SLOT(first, float(float));\nPLUGIN_SLOT(second, float(float));\n"
+        "__device__ float helper(float x) { return second(first(x)); }\n",
+    };
+    const float results[] = {0, 1, 3};
+    for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++) {
+        ASSERT_OK(plugin_load_dispatcher_source(runtime, "helper", helpers[i], NULL, ERROR));
+        ASSERT_OK(
+            plugin_load_dispatcher_source(runtime, "caller",
+                                          "__device__ float helper(float);\n"
+                                          "__global__ void calls(float *x) { *x = helper(*x); }\n",
+                                          NULL, ERROR));
+        assert_int_equal(try_to_specialise(runtime, "calls"), i > 0);
+        ASSERT_COMPUTED(test_run_kernel(runtime, "calls", 0), results[i]);
+    }
+}
+
 static void a_kernel_keeps_its_attributes(void **state) {
     enum { MAX_DYNAMIC_SHARED_SIZE_BYTES = 8, ROOM = 60000 };
     plugin_runtime *runtime = start(state);
     plugin_kernel *kernel = test_kernel(runtime, "roomy");
     specialise(runtime, "roomy");
-    ASSERT_OK(plugin_kernel_set_attribute(kernel, MAX_DYNAMIC_SHARED_SIZE_BYTES, ROOM, ERROR));
+    ASSERT_OK(plugin_kernel_set_attribute(test_kernel(runtime, "roomy(float*)"),
+                                          MAX_DYNAMIC_SHARED_SIZE_BYTES, ROOM, ERROR));
     float x = 4;
     float *value = test_upload(runtime, &x, sizeof x);
     ASSERT_OK(plugin_launch(
@@ -441,7 +464,7 @@ static void a_driver_that_refuses_the_module_leaves_the_table(void **state) {
 #define CASE(function)                                                                             \
     cmocka_unit_test_setup_teardown(function, test_set_up_without_runtime, finish)
 
-int main(void) {
+int main(int argc, G_GNUC_UNUSED char **argv) {
     const struct CMUnitTest tests[] = {
         CASE(a_kernel_that_is_launched_again_is_specialised),
         CASE(the_switch_is_off_at_first),
@@ -453,17 +476,20 @@ int main(void) {
         CASE(equal_definitions_are_no_clash),
         CASE(definitions_that_differ_are_refused_with_both_places),
         CASE(what_stays_on_the_table_says_why),
+        CASE(a_kernel_follows_edits_of_the_dispatchers_other_files),
         CASE(a_kernel_keeps_its_attributes),
         CASE(only_so_many_stay_loaded),
         CASE(launches_go_on_beside_edits_and_rebinds),
 #ifdef ON_FAKE_DRIVER
-        CASE(every_gpu_gets_one),
         CASE(a_driver_that_refuses_the_module_leaves_the_table),
 #endif
     };
 #ifdef ON_FAKE_DRIVER
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest slow[] = {CASE(every_gpu_gets_one)};
+    return argc > 1 ? cmocka_run_group_tests(slow, NULL, NULL)
+                    : cmocka_run_group_tests(tests, NULL, NULL);
 #else
+    (void)argc;
     return RUN_TESTS(tests);
 #endif
 }
