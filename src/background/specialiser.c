@@ -19,17 +19,33 @@ static gboolean is_stopping(plugin_runtime *runtime) {
     return runtime->stopping;
 }
 
+static char *name_of(const gp_symbol *kernel) {
+    g_autofree char *declaration = gp_demangle(kernel->name);
+    return gp_without_signature(declaration);
+}
+
+// Without this, the only sign of a missing flag would be a slow kernel.
+static void warn_of_refusal(plugin_runtime *runtime, const gp_specialised_job *job,
+                            const GError *refusal) {
+    if (!refusal || is_stopping(runtime))
+        return;
+    g_autofree char *kernel = name_of(job->kernel);
+    gp_emit(runtime, PLUGIN_EVENT_WARNING, NULL, "warning: the kernel %s is not specialised: %s",
+            kernel, refusal->message);
+}
+
 static void survey(const gp_specialiser *specialiser, gp_specialised_job *job) {
     GError *failure = NULL;
     char **slots = gp_slots_called_by(specialiser->runtime->toolchain, job->image, job->part,
                                       job->kernel, &failure);
+    if (g_array_index(job->image->parts, gp_part, job->part).object->slots->len)
+        warn_of_refusal(specialiser->runtime, job, failure);
     gp_specialised_end_survey(specialiser->gpu, job, slots, failure);
 }
 
 static void build(const gp_specialiser *specialiser, gp_specialised_job *job) {
     plugin_runtime *runtime = specialiser->runtime;
-    g_autofree char *declaration = gp_demangle(job->kernel->name);
-    g_autofree char *kernel = gp_without_signature(declaration);
+    g_autofree char *kernel = name_of(job->kernel);
     GP_TRACE_SCOPE("specialise", kernel);
     g_autoptr(GPtrArray) named = gp_strings_new();
     GP_EACH(const gp_pinned_entry, pinned, job->entries) {
@@ -39,6 +55,8 @@ static void build(const gp_specialiser *specialiser, gp_specialised_job *job) {
     GError *failure = NULL;
     gp_specialised_code *code =
         gp_specialise(runtime->toolchain, job->image, job->part, job->kernel, job->pins, &failure);
+    if (named->len)
+        warn_of_refusal(runtime, job, failure);
     // A load would wait for running kernels, which the runtime's end must not.
     if (code && is_stopping(runtime))
         gp_fail(&failure, PLUGIN_ERROR_BUSY, "the runtime has stopped");

@@ -321,6 +321,9 @@ static void what_stays_on_the_table_says_why(void **state) {
     assert_false(try_to_specialise(runtime, "mixed"));
     ASSERT_CONTAINS(reason_of(runtime, "first"), "kernel mixed is not specialised: it also calls");
     ASSERT_COMPUTED(test_run_kernel(runtime, "mixed", 1), 2);
+    assert_false(try_to_specialise(runtime, "mixed"));
+    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "mixed is not specialised"),
+                     1);
 
     ASSERT_OK(plugin_load_source(runtime, "g", test_adder("g", 2), LOAD_OPTIONS(.fast_math = true),
                                  ERROR));
