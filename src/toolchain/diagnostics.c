@@ -141,6 +141,10 @@ static void explain_export(finding *f, const gp_source *source, const plugin_pai
         : g_strcmp0(undefined, export->value) == 0
             ? g_strdup("no interface of that name is declared")
             : g_strdup(f->message);
+    if (gp_nvrtc_is_about(f->message, GP_NVRTC_EXPORT_MISMATCH) && !source->options->interface &&
+        g_str_equal(export->value, GP_DEFAULT_INTERFACE))
+        f->advice = "that is the default interface; name another with PLUGIN_EXPORT(type, "
+                    "function), 'interface' or --interface";
     if (!strstr(export->value, "__global__") &&
         gp_nvrtc_is_about(f->message, GP_NVRTC_DEVICE_EXPORTER) && is_kernel(source, export->name))
         f->advice = "it is a kernel: make it __device__, or load the file as dispatcher code";

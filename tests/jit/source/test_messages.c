@@ -30,6 +30,8 @@ static void an_export_that_fails(void **state) {
 }
 
 static void a_forgotten_word(void **state) {
+    expect_one_error(state, "__device__ double f(double x) { return x; }", NULL,
+                     "that is the default interface");
     expect_one_error(state, "__global__ void f(float *x) { *x = 1; }", NULL, "it is a kernel");
     expect_one_error(state,
                      "struct P { float a = 1; };\n"
