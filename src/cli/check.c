@@ -23,6 +23,19 @@ static void warn(warnings *w, const char *message) {
     on_event(&(plugin_event){.kind = PLUGIN_EVENT_WARNING, .message = message}, w);
 }
 
+// Not a warning, since the program may bind them itself.
+static void note_empty_slots(const json_t *slots) {
+    for (size_t i = 0; i < json_array_size(slots); i++) {
+        const json_t *slot = json_array_get(slots, i);
+        const char *name = gp_json_string_at(slot, "name");
+        if (g_strcmp0(gp_json_string_at(slot, "kind"), "named") == 0 &&
+            !gp_json_string_at(slot, "target"))
+            cli_log("the slot %s is empty, so calls of it will fail; bind it with 'slots: {%s: "
+                    "FUNCTION}' in a manifest, or with plugin_declare_slot()",
+                    name, name);
+    }
+}
+
 static void show_check(const json_t *reply) {
     if (json_array_size(json_object_get(reply, "slots")))
         cli_show_costs(reply);
@@ -34,6 +47,7 @@ static void show_check(const json_t *reply) {
                     gp_json_string_at(plugin, "compiler"),
                     gp_json_string_at(plugin, "compiler_reason"));
     }
+    note_empty_slots(json_object_get(reply, "slots"));
     cli_log("compiled and linked for %s", gp_json_string_at(reply, "architecture"));
 }
 

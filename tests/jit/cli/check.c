@@ -37,6 +37,19 @@ static void warns_of_recursion(void **state) {
                     "recurs");
 }
 
+static void says_how_to_bind_an_empty_slot(void **state) {
+    test_write(*state, "kernels.cu",
+               "PLUGIN_SLOT(rule, float(float));\n"
+               "PLUGIN_SLOT(bound, float(float));\n"
+               "__global__ void step(float *x) { *x = rule(bound(*x)); }\n");
+    test_write(*state, "f.cu", test_adder("f", 1));
+    test_write(*state, "plugins.yaml",
+               "version: 1\ndispatcher: kernels.cu\nplugins: f.cu\nslots: {bound: f}\n");
+    const char *err = GPUPLUG(0, "check", "plugins.yaml", "--strict").err;
+    ASSERT_CONTAINS(err, "slots: {rule: FUNCTION}");
+    assert_null(strstr(err, "slot bound"));
+}
+
 static void says_which_compiler_ran(void **state) {
     test_write(*state, "f.cu",
                "#ifdef __GNUC__\n__device__ float f(float x) { return x; }\n#endif\n");
@@ -215,6 +228,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_WITHOUT_RUNTIME(shows_each_function),
         TEST_WITHOUT_RUNTIME(warns_of_recursion),
+        TEST_WITHOUT_RUNTIME(says_how_to_bind_an_empty_slot),
         TEST_WITHOUT_RUNTIME(says_which_compiler_ran),
         TEST_WITHOUT_RUNTIME(strict_fails_on_a_warning_and_on_a_check_that_cannot_run),
         TEST_WITHOUT_RUNTIME(reports_every_failing_check),
