@@ -17,9 +17,13 @@ bool gp_cudart_wants_inlining(void) {
     return !value || strcmp(value, "0") != 0;
 }
 
+static bool wants_log(void) {
+    const char *value = setting("GPUPLUG_LOG");
+    return value ? strcmp(value, "0") != 0 : setting("GPUPLUG_WATCH") || setting("GPUPLUG_SOCKET");
+}
+
 void gp_cudart_log_event(const plugin_event *event) {
-    char *lines =
-        setting("GPUPLUG_WATCH") || setting("GPUPLUG_SOCKET") ? plugin_event_format(event) : NULL;
+    char *lines = wants_log() ? plugin_event_format(event) : NULL;
     if (lines)
         (void)fprintf(stderr, "%s\n", lines);
     free(lines);

@@ -1,5 +1,5 @@
 // GPUPLUG_WATCH and GPUPLUG_SOCKET, for a program whose source knows nothing of gpuplug. The log
-// goes to standard error, and only if one of them is set.
+// goes to standard error: if one of them is set, unless GPUPLUG_LOG is, which then decides.
 #ifndef GP_CUDART_ENVIRONMENT_H
 #define GP_CUDART_ENVIRONMENT_H
 

@@ -46,10 +46,17 @@ class Environment(unittest.TestCase):
         self.assertEqual(process.returncode, 0, log)
         return log
 
-    def test_it_is_silent_without_the_variables(self) -> None:
-        process = self.start()
+    def log_of(self, program: Path, **variables: str) -> str:
+        process = self.start(program, **variables)
         self.assertEqual(self.ask(process), "3")
-        self.assertEqual(self.finish(process), "")
+        return self.finish(process)
+
+    def test_it_is_silent_without_the_variables(self) -> None:
+        self.assertEqual(self.log_of(PROGRAM), "")
+
+    def test_the_log_can_be_turned_on_and_off(self) -> None:
+        self.assertIn("-rdc=true", self.log_of(WITHOUT_RDC, GPUPLUG_LOG="1"))
+        self.assertEqual(self.log_of(WITHOUT_RDC, GPUPLUG_WATCH=".", GPUPLUG_LOG="0"), "")
 
     def test_a_manifest_points_a_variable_at_a_plugin(self) -> None:
         manifest = "version: 1\nplugins: [scale.cu]\nvariables: {filter: scale}\n"
@@ -79,9 +86,7 @@ class Environment(unittest.TestCase):
             (WITHOUT_PTX, ".", "code=compute_90"),
         ]:
             with self.subTest(named):
-                process = self.start(program, GPUPLUG_WATCH=watched)
-                self.assertEqual(self.ask(process), "3")
-                self.assertIn(named, self.finish(process))
+                self.assertIn(named, self.log_of(program, GPUPLUG_WATCH=watched))
 
 
 if __name__ == "__main__":
