@@ -40,6 +40,22 @@ endforeach()
 set_target_properties(STATIC PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON)
 """
 
+OLDER_CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.18)
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+project(example CXX CUDA)
+set(CMAKE_CXX_STANDARD 14)
+set(CMAKE_CUDA_FLAGS -arch=sm_90)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+find_package(gpuplug REQUIRED)
+
+add_library(by_flag OBJECT kernel.cu)
+add_library(by_property OBJECT kernel.cu)
+set_target_properties(by_property PROPERTIES CUDA_ARCHITECTURES "80-real;80-virtual")
+target_link_libraries(by_flag PRIVATE gpuplug::cudart)
+target_link_libraries(by_property PRIVATE gpuplug::cudart)
+"""
+
 needs_cmake = unittest.skipUnless(shutil.which("cmake"), "needs CMake")
 
 
@@ -95,6 +111,17 @@ class Programs(ProgramTest):
         self.check_is_wrapped(build / "libSHARED.so", run_by=build / "usesSHARED")
         self.assertIn("code=lto_90", (build / "build.ninja").read_text())
         self.assertIn("libcudart.so", run("readelf", "--dynamic", build / "withShared"))
+
+    @needs_cmake
+    def test_an_older_cmake_project_gets_lto_ir_and_is_told_the_standard(self) -> None:
+        self.write_sources()
+        (self.project / "CMakeLists.txt").write_text(OLDER_CMAKE_PROJECT)
+        self.run_in_project("cmake", "-G", "Ninja", "-B", "build")
+        for target, numbers in {"by_flag": ["90"], "by_property": ["80", "90"]}.items():
+            command = self.run_in_project("ninja", "-C", "build", "-t", "commands", target)
+            self.assertEqual(re.findall(r"code=lto_(\d+)", command), numbers)
+        with self.assertRaisesRegex(AssertionError, "needs C..17.*CUDA_STANDARD"):
+            self.run_in_project("ninja", "-C", "build", "by_flag")
 
     def test_meson(self) -> None:
         self.installation = self.install()  # meson 1.0 misquotes a path with a space for nvcc

@@ -66,7 +66,8 @@ GPUPLUG_DEVICE const gpuplug_state &state() {
     return gpuplug_module;
 #else
     static_assert(sizeof(Dependent *) == 0,
-                  "code that calls plugins must be relocatable: compile it with nvcc -dc");
+                  "code that calls plugins must be relocatable: compile it with nvcc -dc or "
+                  "-rdc=true, or in CMake with CUDA_SEPARABLE_COMPILATION");
     __builtin_unreachable();
 #endif
 }

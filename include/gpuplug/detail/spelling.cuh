@@ -6,7 +6,7 @@
 #include <gpuplug/detail/abi.h>
 
 #if __cplusplus < 201703L
-#error "gpuplug needs C++17 or later"
+#error "gpuplug needs C++17 or later: use -std=c++17, or in CMake the property CUDA_STANDARD"
 #endif
 
 #ifdef __CUDACC__
