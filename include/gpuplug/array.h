@@ -72,6 +72,42 @@ typedef struct plugin_array {
     uint64_t byte_offset;   // from `data` to the first element
 } plugin_array;
 
+typedef struct plugin_array_map_options {
+    size_t size;
+    plugin_stream stream;
+    bool update; // a `T &` starts with the output's element, and not with zeros
+} plugin_array_map_options;
+
+// Calls `function` for each element of the outputs, which have one shape. The inputs are broadcast
+// to that.
+PLUGIN_API plugin_status plugin_array_map(plugin_runtime *runtime, plugin_slot function,
+                                          const plugin_array *inputs, size_t input_count,
+                                          const plugin_array *outputs, size_t output_count,
+                                          const plugin_array_map_options *options,
+                                          plugin_error **error);
+
+typedef struct plugin_array_reduce_options {
+    size_t size;
+    plugin_stream stream;
+    // A function that returns a T, and has no other output. It is applied to the inputs, which are
+    // broadcast together, and its results are what is reduced. Its plugin_index counts along the
+    // reduced axes only. Default: there is one input, of T.
+    plugin_slot transform;
+    const int32_t *axes; // to reduce; -1 is the last. Default: all
+    size_t axis_count;
+    // A scalar that goes first in each result. Default: none, so reducing no elements is refused.
+    const plugin_array *initial;
+} plugin_array_reduce_options;
+
+// Folds elements, in row-major order, with a T(T, T) that must be associative; it need not be
+// commutative. Its arguments may be `const T &`. `output` has the inputs' shape without the reduced
+// axes, or with 1 for each, and must not overlap an input.
+PLUGIN_API plugin_status plugin_array_reduce(plugin_runtime *runtime, plugin_slot function,
+                                             const plugin_array *inputs, size_t input_count,
+                                             const plugin_array *output,
+                                             const plugin_array_reduce_options *options,
+                                             plugin_error **error);
+
 // What an argument's or a member's elements are.
 typedef struct plugin_element {
     const char *type_name; // in C++: "float", "__half", "Best"
@@ -108,41 +144,5 @@ PLUGIN_API plugin_array_device plugin_array_device_of(const plugin_runtime *runt
 PLUGIN_API plugin_status plugin_array_broadcast(const plugin_array *arrays, size_t count,
                                                 int32_t *ndim, int64_t *shape,
                                                 plugin_error **error);
-
-typedef struct plugin_array_map_options {
-    size_t size;
-    plugin_stream stream;
-    bool update; // a `T &` starts with the output's element, and not with zeros
-} plugin_array_map_options;
-
-// Calls `function` for each element of the outputs, which have one shape. The inputs are broadcast
-// to that.
-PLUGIN_API plugin_status plugin_array_map(plugin_runtime *runtime, plugin_slot function,
-                                          const plugin_array *inputs, size_t input_count,
-                                          const plugin_array *outputs, size_t output_count,
-                                          const plugin_array_map_options *options,
-                                          plugin_error **error);
-
-typedef struct plugin_array_reduce_options {
-    size_t size;
-    plugin_stream stream;
-    // A function that returns a T, and has no other output. It is applied to the inputs, which are
-    // broadcast together, and its results are what is reduced. Its plugin_index counts along the
-    // reduced axes only. Default: there is one input, of T.
-    plugin_slot transform;
-    const int32_t *axes; // to reduce; -1 is the last. Default: all
-    size_t axis_count;
-    // A scalar that goes first in each result. Default: none, so reducing no elements is refused.
-    const plugin_array *initial;
-} plugin_array_reduce_options;
-
-// Folds elements, in row-major order, with a T(T, T) that must be associative; it need not be
-// commutative. Its arguments may be `const T &`. `output` has the inputs' shape without the reduced
-// axes, or with 1 for each, and must not overlap an input.
-PLUGIN_API plugin_status plugin_array_reduce(plugin_runtime *runtime, plugin_slot function,
-                                             const plugin_array *inputs, size_t input_count,
-                                             const plugin_array *output,
-                                             const plugin_array_reduce_options *options,
-                                             plugin_error **error);
 
 #endif

@@ -1,6 +1,12 @@
 // Plugins for a program that uses the CUDA runtime. Build it with `nvcc -rdc=true` and link it with
 // gpuplug-cudart: its own device code is then the dispatcher, and <<<>>>, the symbol calls, graphs
 // and Thrust follow each commit. The rules in plugin.h apply.
+//
+//     plugin_runtime *runtime = gpuplug::program_runtime();
+//     gpuplug::watch(runtime, "plugins");
+//     apply<<<1, 32>>>(gpuplug::pointer<float(float)>(runtime, "blur"), x);
+//
+// With GPUPLUG_WATCH and a manifest, a program needs none of these calls.
 #ifndef GPUPLUG_CUDART_H
 #define GPUPLUG_CUDART_H
 

@@ -1,6 +1,8 @@
 // For kernels that call plugins, and for plugins with more than one export. It needs C++17,
 // and compiles with NVRTC, with `nvcc -dc`, and as host code, where a plugin_ref is only a value.
 // Plugins get it without asking. Use the macros at namespace scope, and end each with a semicolon.
+//
+// Most kernels need only PLUGIN_SLOT, and most plugins nothing, or PLUGIN_EXPORT.
 #ifndef GPUPLUG_DEVICE_CUH
 #define GPUPLUG_DEVICE_CUH
 

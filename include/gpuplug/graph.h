@@ -1,7 +1,8 @@
 // CUDA graphs that follow new code. The rules in plugin.h apply.
 //
-// A graph that the program instantiates and replays itself is safe too, but stays with the
-// generation that it captured: that code, that table and those __constant__ variables.
+// Under gpuplug-cudart, cudaGraphLaunch() covers this for the program's own kernels. Otherwise a
+// graph that the program instantiates and replays itself is safe too, but stays with the generation
+// that it captured: that code, that table and those __constant__ variables.
 #ifndef GPUPLUG_GRAPH_H
 #define GPUPLUG_GRAPH_H
 

@@ -1,5 +1,9 @@
-// Launching the program's own kernels. A kernel that calls plugins is launched from here, never
-// with <<<>>>. Launches may be captured into a graph. The rules in plugin.h apply.
+// Launching the dispatcher's kernels. Launches may be captured into a graph. The rules in plugin.h
+// apply.
+//
+// A program that is linked with gpuplug-cudart keeps its <<<>>>, and needs this header only for
+// persistent kernels and for kernels in plugins: see cudart.h. In any other, a kernel that calls
+// plugins must be launched from here.
 #ifndef GPUPLUG_KERNEL_H
 #define GPUPLUG_KERNEL_H
 
@@ -39,20 +43,6 @@ typedef enum plugin_argument_kind {
 PLUGIN_API plugin_status plugin_kernel_get(plugin_runtime *runtime, const char *name,
                                            plugin_kernel **kernel, plugin_error **error);
 
-// Sets a CUfunction_attribute, now and in every later generation.
-PLUGIN_API plugin_status plugin_kernel_set_attribute(plugin_kernel *kernel, int attribute,
-                                                     int value, plugin_error **error);
-
-// Reads a CUfunction_attribute. Registers and stack depend on the plugins that are loaded.
-PLUGIN_API plugin_status plugin_kernel_get_attribute(plugin_kernel *kernel, int attribute,
-                                                     int *value, plugin_error **error);
-
-// Stores how many blocks of this shape one multiprocessor holds, and how many the whole GPU does,
-// in the current generation. Either result may be NULL.
-PLUGIN_API plugin_status plugin_kernel_occupancy(plugin_kernel *kernel, unsigned block_threads,
-                                                 size_t shared_bytes, unsigned *per_multiprocessor,
-                                                 unsigned *per_device, plugin_error **error);
-
 // Launches the kernel in the current generation. `arguments` points at each argument, as for
 // cuLaunchKernel(). It never waits on a compile. If earlier work has called a bad slot, it returns
 // PLUGIN_ERROR_CALL, once, and launches nothing. If an edit has changed the number, sizes or types
@@ -76,6 +66,20 @@ PLUGIN_API plugin_status plugin_launch_converted(plugin_kernel *kernel,
                                                  void *const *arguments, const size_t *sizes,
                                                  const plugin_argument_kind *kinds, size_t count,
                                                  plugin_error **error);
+
+// Sets a CUfunction_attribute, now and in every later generation.
+PLUGIN_API plugin_status plugin_kernel_set_attribute(plugin_kernel *kernel, int attribute,
+                                                     int value, plugin_error **error);
+
+// Reads a CUfunction_attribute. Registers and stack depend on the plugins that are loaded.
+PLUGIN_API plugin_status plugin_kernel_get_attribute(plugin_kernel *kernel, int attribute,
+                                                     int *value, plugin_error **error);
+
+// Stores how many blocks of this shape one multiprocessor holds, and how many the whole GPU does,
+// in the current generation. Either result may be NULL.
+PLUGIN_API plugin_status plugin_kernel_occupancy(plugin_kernel *kernel, unsigned block_threads,
+                                                 size_t shared_bytes, unsigned *per_multiprocessor,
+                                                 unsigned *per_device, plugin_error **error);
 
 // Launches a kernel that polls plugin_should_park() and returns when told to. Around each change
 // the library parks it, and launches it again with copies of the same arguments and attributes, so

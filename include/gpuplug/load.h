@@ -1,6 +1,7 @@
 // Loading and unloading code, one change at a time. Each call is a transaction of one item: when it
 // returns, later launches see the change, and on failure the previous code keeps running.
-// The driver makes each of them wait for the kernels that are running. The rules in plugin.h apply.
+// The driver makes each of them wait for the kernels that are running, and meanwhile holds up other
+// threads' launches. The rules in plugin.h apply.
 #ifndef GPUPLUG_LOAD_H
 #define GPUPLUG_LOAD_H
 
@@ -75,6 +76,7 @@ PLUGIN_API plugin_status plugin_load_source(plugin_runtime *runtime, const char 
 // Adds the program's own kernels: CUDA source, or the output of `nvcc -dc` (.o, .fatbin, .cubin,
 // .ptx or .ltoir). Plugins may call its functions and read its variables. Loading the same path
 // again replaces it, and its variables keep their contents if their types are unchanged.
+// gpuplug-cudart covers this for the code that nvcc has linked into the program: see cudart.h.
 PLUGIN_API plugin_status plugin_load_dispatcher(plugin_runtime *runtime, const char *path,
                                                 const plugin_load_options *options,
                                                 plugin_error **error);

@@ -2,6 +2,11 @@
 // are ordered in `stream`. The memory stays the caller's, and must be valid until the stream has
 // run the operation. An output may be one of the inputs, but must not overlap one otherwise. A slot
 // of another interface is refused at once. The rules in plugin.h apply.
+//
+// plugin_array_map() covers the maps and zips, and plugin_array_reduce() the reductions, for any
+// types and strides: see array.h. These remain the quicker start for floats and doubles, since they
+// compile nothing at first use, and run at full speed through the table, without inlining. Only
+// these have plugin_map_each().
 #ifndef GPUPLUG_OPERATIONS_H
 #define GPUPLUG_OPERATIONS_H
 

@@ -1,5 +1,17 @@
 // gpuplug: gives a running CUDA program new device functions, from source.
 //
+// A program that launches with <<<>>> starts at cudart.h. Any other needs only these at first:
+//     plugin_runtime_create, plugin_runtime_destroy    runtime.h
+//     plugin_watch, or plugin_load                     watch.h, load.h
+//     plugin_find                                      slot.h
+//     plugin_array_map, plugin_array_reduce            array.h
+//     plugin_set                                       value.h
+//     plugin_error_message, plugin_error_free          error.h
+// and to call plugins from kernels of its own, which include device.cuh:
+//     plugin_load_dispatcher, plugin_declare_slot      load.h, slot.h
+//     plugin_kernel_get, plugin_launch                 kernel.h
+// plugin.hpp wraps them for C++.
+//
 // These rules hold for every declaration unless its own comment says otherwise:
 //   - It is thread-safe, except that no other thread may be using what a call frees or ends.
 //   - After fork(), a runtime and its handles stay the parent's. In the child a call on them fails

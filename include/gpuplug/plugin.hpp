@@ -1,5 +1,7 @@
 // A thin C++17 layer over plugin.h: ownership, exceptions, and types that the compiler can check.
 // It is all in this header. Failures throw gpuplug::error; otherwise the rules in plugin.h apply.
+//
+// Most programs need runtime, watch(), and then pointer() or find(). checked() makes any C call.
 #ifndef GPUPLUG_PLUGIN_HPP
 #define GPUPLUG_PLUGIN_HPP
 

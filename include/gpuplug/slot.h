@@ -12,17 +12,6 @@ PLUGIN_API plugin_slot plugin_find(plugin_runtime *runtime, const char *name);
 PLUGIN_API plugin_status plugin_lookup(plugin_runtime *runtime, const char *name, plugin_slot *slot,
                                        plugin_error **error);
 
-// The full name, or NULL for a number that was never given out. Owned by the runtime, for its life.
-PLUGIN_API const char *plugin_slot_name(plugin_runtime *runtime, plugin_slot slot);
-
-// Stores a function pointer that device code can keep and call as a plain `R (*)(A...)`, unless the
-// slot's interface is not `signature`, which is as for plugin_host_acquire(). A call through it is
-// a call of the slot: it follows edits, rebinds and parameters, and is checked. It holds for the
-// runtime's life, in this runtime's code only. Needs a GPU, and that all loaded code has PTX.
-PLUGIN_API plugin_status plugin_function_pointer(plugin_runtime *runtime, plugin_slot slot,
-                                                 const char *signature, void **pointer,
-                                                 plugin_error **error);
-
 // Binds the named slot `name` to the function or instance called `target`, in a transaction of one
 // item. If no code declares the slot by PLUGIN_SLOT, it is made, with the target's interface.
 // `slot` may be NULL.
@@ -36,6 +25,17 @@ PLUGIN_API plugin_status plugin_declare_slot(plugin_runtime *runtime, const char
 // commit.
 PLUGIN_API plugin_status plugin_bind(plugin_runtime *runtime, plugin_slot named, plugin_slot target,
                                      plugin_stream stream, plugin_error **error);
+
+// The full name, or NULL for a number that was never given out. Owned by the runtime, for its life.
+PLUGIN_API const char *plugin_slot_name(plugin_runtime *runtime, plugin_slot slot);
+
+// Stores a function pointer that device code can keep and call as a plain `R (*)(A...)`, unless the
+// slot's interface is not `signature`, which is as for plugin_host_acquire(). A call through it is
+// a call of the slot: it follows edits, rebinds and parameters, and is checked. It holds for the
+// runtime's life, in this runtime's code only. Needs a GPU, and that all loaded code has PTX.
+PLUGIN_API plugin_status plugin_function_pointer(plugin_runtime *runtime, plugin_slot slot,
+                                                 const char *signature, void **pointer,
+                                                 plugin_error **error);
 
 // Makes or replaces an instance: a slot that calls `function` with its own parameter values, given
 // as {parameter, text}; the others have their defaults. `parameters` and `slot` may be NULL.
@@ -51,9 +51,10 @@ PLUGIN_API plugin_status plugin_instantiate(plugin_runtime *runtime, const char 
 PLUGIN_API plugin_status plugin_auto_inline(plugin_runtime *runtime, bool on, plugin_error **error);
 
 // Marks a named slot to be inlined into all of the dispatcher's kernels, or takes the mark away.
-// Unlike automatic inlining, that serves graphs, persistent kernels and kernels that also call
-// through pointers. The slot serves through the table until a generation with its function inlined
-// has been built in the background. plugin_list() shows which form runs, and why.
+// plugin_auto_inline() covers this, except for graphs, persistent kernels, cooperative launches and
+// kernels that also call through pointers. The slot serves through the table until a generation
+// with its function inlined has been built in the background. plugin_list() shows which form runs,
+// and why.
 PLUGIN_API plugin_status plugin_inline(plugin_runtime *runtime, const char *name, bool wanted,
                                        plugin_error **error);
 
