@@ -20,7 +20,7 @@ PAGES = [
     SOURCE / "README.md",
     *(
         DOCS / f"{name}.md"
-        for name in ("plugins", "source", "embedding", "manifest", "command-line")
+        for name in ("plugins", "source", "embedding", "manifest", "command-line", "debugging")
     ),
 ]
 INPUTS = Path(__file__).parent / "inputs"
@@ -68,7 +68,7 @@ class Manual(UserTest):
             command = line.split(" # ")[0].strip()
             if command.startswith("nvcc") and not (CUDA / "bin" / "nvcc").exists():
                 self.skipTest("needs nvcc")
-            if command.startswith("./") and not self.has_gpu():
+            if re.match(r"(\w+=\S+ )*\./", command) and not self.has_gpu():
                 continue
             if command.endswith("&"):
                 self.serve(command[:-1], directory)

@@ -40,7 +40,8 @@ class Packaging(UserTest):
             "PATH": f"{prefix}/bin:{os.environ['PATH']}",
             "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
         }
-        uses = re.findall(r"(?m)^    ((?:gpuplug|cc) .*)", readme)
+        embedding = (tree / "docs" / "embedding.md").read_text(encoding="utf-8")
+        uses = re.findall(r"(?m)^    ((?:gpuplug|cc) .*)", readme + embedding)
         self.assertEqual(len(uses), 2)
         for command in uses:
             self.assertIn("0.841", run("sh", "-c", command, cwd=tree, **paths), command)

@@ -66,7 +66,7 @@ def code_blocks(page: Path, *languages: str) -> list[Block]:
 
 
 def first_example() -> str:
-    return code_blocks(SOURCE / "README.md", "c")[0].code
+    return code_blocks(SOURCE / "docs" / "embedding.md", "c")[0].code
 
 
 class Installation:

@@ -1,6 +1,6 @@
 // program.cu
 #include <cstdio>
-#include <gpuplug/cudart.h>
+#include <gpuplug/cudart.h> // new
 
 __managed__ float y[3];
 
@@ -9,9 +9,9 @@ __global__ void apply(float (*f)(float)) {
 }
 
 int main() {
-    plugin_runtime *runtime = gpuplug::program_runtime();
-    gpuplug::watch(runtime, "plugins");
-    float (*f)(float) = gpuplug::pointer<float(float)>(runtime, "gelu");
+    plugin_runtime *runtime = gpuplug::program_runtime();                // new
+    gpuplug::watch(runtime, "plugins");                                  // new
+    float (*f)(float) = gpuplug::pointer<float(float)>(runtime, "gelu"); // new
     do {
         apply<<<1, 3>>>(f); // calls plugins/gelu.cu as it was last saved
         if (cudaDeviceSynchronize() != cudaSuccess)
