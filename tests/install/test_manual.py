@@ -20,7 +20,15 @@ PAGES = [
     SOURCE / "README.md",
     *(
         DOCS / f"{name}.md"
-        for name in ("plugins", "source", "embedding", "manifest", "command-line", "debugging")
+        for name in (
+            "plugins",
+            "source",
+            "embedding",
+            "manifest",
+            "command-line",
+            "debugging",
+            "operating",
+        )
     ),
 ]
 INPUTS = Path(__file__).parent / "inputs"
