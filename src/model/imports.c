@@ -16,7 +16,7 @@ typedef struct view {
 } view;
 
 static gboolean defines(const gp_cubin *cubin, const char *name) {
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+    GP_EACH_SYMBOL(s, cubin) {
         if (s->defined && !s->local && g_str_equal(s->name, name))
             return TRUE;
     }
@@ -63,7 +63,7 @@ gboolean gp_imports_agree(const gp_unit *importer, const gp_unit *definer, const
     if (!importer->types || !definer->source->dispatcher)
         return TRUE;
     const gp_cubin *cubin = importer->object->cubin;
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+    GP_EACH_SYMBOL(s, cubin) {
         if (!gp_is_imported(s) || !defines(definer->object->cubin, s->name))
             continue;
         const view here = view_of(blamed, blamed, s->name);
@@ -84,7 +84,7 @@ gboolean gp_imports_agree(const gp_unit *importer, const gp_unit *definer, const
 
 gboolean gp_imports_function(const gp_unit *importer, const gp_unit *definer) {
     const gp_cubin *cubin = importer->object->cubin;
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+    GP_EACH_SYMBOL(s, cubin) {
         if (s->kind == GP_SYMBOL_FUNCTION && gp_is_imported(s) &&
             defines(definer->object->cubin, s->name))
             return TRUE;

@@ -81,7 +81,7 @@ static gboolean offers_as_much(GVariant *entry, GBytes *machine_code) {
         if (object->cubin->symbols[i].defined)
             g_hash_table_add(offered, (char *)object->cubin->symbols[i].name);
     }
-    for (const gp_symbol *s = given->symbols; s < given->symbols + given->count; s++) {
+    GP_EACH_SYMBOL(s, given) {
         // The linker has given the machine code a definition for each `extern __shared__` array.
         const gboolean dynamic = s->kind == GP_SYMBOL_SHARED && !s->size;
         const gboolean needed = s->kind == GP_SYMBOL_KERNEL || (!s->local && !s->weak && !dynamic);

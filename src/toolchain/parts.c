@@ -102,7 +102,7 @@ GArray *gp_compile_files(const gp_toolchain *toolchain, const gp_source *source,
 static gboolean check_declarations(const gp_source *source, const gp_object *object,
                                    GError **error) {
     const gp_cubin *cubin = object->cubin;
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+    GP_EACH_SYMBOL(s, cubin) {
         g_autofree char *full = s->defined ? NULL : gp_demangle(s->name);
         g_autofree char *name = full ? gp_without_signature(full) : NULL;
         if (name && gp_object_export(object, name))

@@ -64,8 +64,9 @@ gp_digest gp_toolchain_key(const gp_toolchain *toolchain, const gp_source *sourc
     return gp_checksum_finish(checksum);
 }
 
-GBytes *gp_toolchain_output(const gp_toolchain *toolchain, GVariantDict *job, const char *subject,
-                            GError **error) {
+// The tool's own refusal is a PLUGIN_ERROR_SOURCE whose message is its log as it stands.
+static GBytes *run_for_output(const gp_toolchain *toolchain, GVariantDict *job, const char *subject,
+                              GError **error) {
     g_autoptr(GVariant) reply =
         gp_pool_run(toolchain->pool, job, &toolchain->limits, subject, error);
     GBytes *output = reply ? gp_get_bytes(reply, "output") : NULL;
@@ -146,7 +147,7 @@ static GBytes *run_linker(const gp_toolchain *toolchain, const gp_piece *pieces,
     gp_put_number(&job, "device_runtime", flags & GP_LINK_DEVICE_RUNTIME);
     g_variant_dict_insert_value(&job, "pieces", g_variant_builder_end(&list));
 
-    return gp_toolchain_output(toolchain, &job, "linking", error);
+    return run_for_output(toolchain, &job, "linking", error);
 }
 
 GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,

@@ -46,11 +46,6 @@ typedef struct gp_assembly {
 GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly *assembly,
                                 const char *subject, GError **error);
 
-// Runs a job for its output. The tool's own refusal is a PLUGIN_ERROR_SOURCE whose message is its
-// log as it stands.
-GBytes *gp_toolchain_output(const gp_toolchain *toolchain, GVariantDict *job, const char *subject,
-                            GError **error);
-
 // A piece of code for the linker.
 typedef struct gp_piece {
     gp_code_kind kind;
@@ -67,7 +62,8 @@ typedef enum gp_link_flags {
     GP_LINK_UNOPTIMISED = 1 << 17, // with LTO
 } gp_link_flags;
 
-// Runs nvJitLink. `registers` caps what it compiles, unless 0. It fails as a job does.
+// Runs nvJitLink. `registers` caps what it compiles, unless 0. It fails as a job does; the
+// linker's own refusal is a PLUGIN_ERROR_SOURCE whose message is its log as it stands.
 GBytes *gp_toolchain_link(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
                           unsigned flags, unsigned registers, GError **error);
 

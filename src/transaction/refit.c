@@ -43,8 +43,7 @@ static GHashTable *variables_of_plain_code(const gp_model *draft) {
 }
 
 static gboolean has_home_for(const gp_object *object, GHashTable *names) {
-    for (guint i = 0; i < object->cubin->count; i++) {
-        const gp_symbol *symbol = &object->cubin->symbols[i];
+    GP_EACH_SYMBOL(symbol, object->cubin) {
         if (symbol->home && symbol->defined && !symbol->local &&
             g_hash_table_contains(names, symbol->name))
             return TRUE;
@@ -90,8 +89,7 @@ gboolean gp_refit_for_plain_code(plugin_transaction *transaction, GError **error
 }
 
 static gboolean declares_constant(const gp_object *object, GHashTable *names) {
-    for (guint i = 0; i < object->cubin->count; i++) {
-        const gp_symbol *symbol = &object->cubin->symbols[i];
+    GP_EACH_SYMBOL(symbol, object->cubin) {
         if (symbol->kind == GP_SYMBOL_CONSTANT && !symbol->defined &&
             g_hash_table_contains(names, symbol->name))
             return TRUE;

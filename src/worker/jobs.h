@@ -28,7 +28,7 @@ void gp_job_link(GVariant *job, GVariantDict *reply);
 void gp_job_twin(GVariant *job, GVariantDict *reply, GError **error);
 
 // gp_assembler_finish() for the PTX in "source", or with "isolate" gp_assemble_source(). With
-// "prune" it keeps only the "kernels". Gives a relocatable cubin.
+// "prune" it keeps only the "kernels". Gives a cubin, which is relocatable unless "whole".
 void gp_job_assemble(GVariant *job, GVariantDict *reply, GError **error);
 
 #endif

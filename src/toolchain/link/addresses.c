@@ -205,8 +205,7 @@ static void plan_object(const planner *p, const gp_object *object, guint part) {
             g_strv_contains((const char *const *)held, name))
             function_for(p, &d, symbol);
     }
-    for (guint i = 0; i < object->cubin->count; i++) {
-        const gp_symbol *symbol = &object->cubin->symbols[i];
+    GP_EACH_SYMBOL(symbol, object->cubin) {
         if (!symbol->runtime_filled || symbol->home)
             continue;
         const gp_definition d = gp_definition_of(&p->definitions, object, part, symbol);

@@ -93,7 +93,7 @@ static gboolean check_names(const group *plugin, const GArray *parts, GError **e
         const gp_cubin *cubin = part->object->cubin;
         if (part == plugin->plugin || (!part->source->dispatcher && !part->exposed))
             continue;
-        for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+        GP_EACH_SYMBOL(s, cubin) {
             g_autofree char *name = s->local ? NULL : gp_without_suffix(s->name);
             const gp_ptx_symbol *namesake = name ? g_hash_table_lookup(own.by_name, name) : NULL;
             if (!namesake || !namesake->defined || namesake->local ||
@@ -145,10 +145,7 @@ static gboolean check_code(const group *own, const group *everything, GError **e
 
 gboolean gp_check_clashes(const gp_toolchain *toolchain, const GArray *parts, const char *kernel,
                           GError **error) {
-    gboolean exposed = FALSE;
-    GP_EACH(const gp_part, part, parts)
-        exposed |= part->exposed;
-    if (!exposed)
+    if (!gp_any_exposed(parts))
         return TRUE;
     g_autoptr(GArray) groups = link_groups(toolchain, parts, kernel);
     GP_EACH(const group, each, groups) {

@@ -16,8 +16,7 @@ static gp_definition locate(const gp_definitions *d, const gp_object *object, gu
 }
 
 static void add_visible(const gp_definitions *d, const gp_object *object, guint part) {
-    for (guint i = 0; i < object->cubin->count; i++) {
-        const gp_symbol *symbol = &object->cubin->symbols[i];
+    GP_EACH_SYMBOL(symbol, object->cubin) {
         if (object == d->merged && is_definition(symbol))
             g_hash_table_insert(d->merged_symbols, (char *)symbol->name, (gp_symbol *)symbol);
         if (!is_definition(symbol) || symbol->local ||
@@ -38,7 +37,7 @@ static void add_origins(const gp_definitions *d, guint index) {
             g_hash_table_insert(own, gp_demangle(symbol->name), symbol);
     }
     const gp_cubin *form = gp_part_form(part)->cubin;
-    for (const gp_symbol *symbol = form->symbols; symbol < form->symbols + form->count; symbol++) {
+    GP_EACH_SYMBOL(symbol, form) {
         if (!is_definition(symbol))
             continue;
         g_autofree char *name = part->wrapped ? gp_demangle(symbol->name) : NULL;

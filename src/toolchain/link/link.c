@@ -13,12 +13,6 @@ typedef struct definition {
     const gp_source *source;
 } definition;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declared
-#define EACH_SYMBOL(symbol, part)                                                                  \
-    for (const gp_symbol *symbol = (part)->object->cubin->symbols;                                 \
-         symbol < (part)->object->cubin->symbols + (part)->object->cubin->count; symbol++)
-// NOLINTEND(bugprone-macro-parentheses)
-
 G_GNUC_PRINTF(4, 5)
 static gboolean refuse(const gp_part *part, const gp_symbol *symbol, GError **error,
                        const char *format, ...) {
@@ -32,7 +26,7 @@ static gboolean refuse(const gp_part *part, const gp_symbol *symbol, GError **er
 }
 
 static gboolean collect_offers(const gp_part *part, GHashTable *offers, GError **error) {
-    EACH_SYMBOL(symbol, part) {
+    GP_EACH_SYMBOL(symbol, part->object->cubin) {
         if (!symbol->defined || symbol->local || symbol->kind == GP_SYMBOL_OTHER)
             continue;
         const definition *earlier = g_hash_table_lookup(offers, symbol->name);
@@ -68,7 +62,7 @@ static gboolean declarations_agree(const gp_symbol *used, const gp_symbol *defin
 
 static gboolean check_uses(const gp_part *part, GHashTable *offers, unsigned *flags,
                            GError **error) {
-    EACH_SYMBOL(symbol, part) {
+    GP_EACH_SYMBOL(symbol, part->object->cubin) {
         if (symbol->defined || symbol->kind == GP_SYMBOL_OTHER || symbol->kind == GP_SYMBOL_SHARED)
             continue;
         if (gp_is_device_runtime(symbol->name))
@@ -147,7 +141,7 @@ static void blame_registers(const GArray *parts, const char *log, gp_link_blame 
     if (!callee)
         return;
     GP_EACH(const gp_part, part, parts) {
-        EACH_SYMBOL(symbol, part) {
+        GP_EACH_SYMBOL(symbol, part->object->cubin) {
             if (symbol->defined && g_str_equal(symbol->name, callee))
                 *blame = (gp_link_blame){TRUE, part->source, FALSE, cap};
         }

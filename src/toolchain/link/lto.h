@@ -18,6 +18,13 @@ static inline gp_piece gp_lto_piece(const gp_part *part) {
                       part->source->name, part->lto};
 }
 
+static inline gboolean gp_any_exposed(const GArray *parts) {
+    gboolean exposed = FALSE;
+    GP_EACH(const gp_part, part, parts)
+        exposed |= part->exposed;
+    return exposed;
+}
+
 // Fails with the linker's or the assembler's `failure`, in the users' terms.
 gboolean gp_fail_to_link(const GError *failure, GError **error);
 

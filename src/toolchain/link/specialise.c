@@ -38,7 +38,7 @@ static build begin(const gp_toolchain *toolchain, const gp_image *image, guint p
 
 static gboolean defines_any(const gp_object *object, GHashTable *functions) {
     const gp_cubin *cubin = object->cubin;
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+    GP_EACH_SYMBOL(s, cubin) {
         if (s->defined && !s->local && g_hash_table_contains(functions, s->name))
             return TRUE;
     }
@@ -47,7 +47,7 @@ static gboolean defines_any(const gp_object *object, GHashTable *functions) {
 
 static void add_imports(const gp_object *object, GHashTable *functions) {
     const gp_cubin *cubin = object->cubin;
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+    GP_EACH_SYMBOL(s, cubin) {
         if (!s->defined && s->kind == GP_SYMBOL_FUNCTION)
             g_hash_table_add(functions, (char *)s->name);
     }
@@ -112,9 +112,7 @@ static gboolean convert_plugins(const build *b, GError **error) {
 static GVariant *through_cache(build *b, const char *form, gp_cache_maker make, GError **error) {
     g_autoptr(GString) what = g_string_new(NULL);
     g_string_printf(what, "%s\n%s\n%u", form, b->kernel, b->registers);
-    gboolean exposed = FALSE;
-    GP_EACH(const gp_part, part, b->parts)
-        exposed |= part->exposed;
+    const gboolean exposed = gp_any_exposed(b->parts);
     GP_EACH(const gp_part, part, b->parts) {
         if (part->lto || exposed)
             g_string_append(what,

@@ -52,6 +52,13 @@ typedef struct gp_cubin {
     GPtrArray *indirect_calls; // the prototype of each, as in `taken_as`
 } gp_cubin;
 
+// Loops over a gp_cubin's symbols.
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declared
+#define GP_EACH_SYMBOL(symbol, cubin)                                                              \
+    for (const gp_symbol *symbol = (cubin)->symbols; symbol < (cubin)->symbols + (cubin)->count;   \
+         symbol++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 // Checks every offset, since libelf opens a truncated file without complaint. A relocatable cubin
 // is refused if it has a symbol, or a relocation in a variable, of an unknown kind.
 gp_cubin *gp_cubin_read(GBytes *bytes, GError **error);

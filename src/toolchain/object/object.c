@@ -130,8 +130,7 @@ static void read_kernel(const gp_object *object, const gp_symbol *symbol,
 static gboolean describe(gp_object *object, const char *const *kernels, GError **error) {
     if (!gp_read_records(object, error))
         return FALSE;
-    for (guint i = 0; i < object->cubin->count; i++) {
-        const gp_symbol *symbol = &object->cubin->symbols[i];
+    GP_EACH_SYMBOL(symbol, object->cubin) {
         if (is_variable(symbol))
             read_variable(object, symbol);
         else if (symbol->defined && symbol->kind == GP_SYMBOL_KERNEL)
@@ -219,7 +218,7 @@ gp_location gp_locate_symbol(const gp_source *source, const gp_object *object, c
 
 gboolean gp_object_imports_variable(const gp_object *object, const char *name) {
     const gp_cubin *cubin = object->cubin;
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+    GP_EACH_SYMBOL(s, cubin) {
         if (s->defined || (s->kind != GP_SYMBOL_GLOBAL && s->kind != GP_SYMBOL_CONSTANT))
             continue;
         g_autofree char *found = gp_demangle(s->name);

@@ -155,7 +155,7 @@ static gboolean is_seen_from(const gp_cubin *cubin, gint64 file, const gp_symbol
                              const char *name) {
     if (file < 0 || file_of(variable) >= 0)
         return file < 0 || file_of(variable) == file;
-    for (const gp_symbol *s = cubin->symbols; s < cubin->symbols + cubin->count; s++) {
+    GP_EACH_SYMBOL(s, cubin) {
         g_autofree char *own = file_of(s) == file ? gp_demangle(s->name) : NULL;
         if (g_strcmp0(own, name) == 0)
             return FALSE;
@@ -169,8 +169,7 @@ static guint find_named(const gp_object *object, const gp_symbol *record, const 
                         const gp_symbol **found) {
     guint count = 0;
     for (int by_alias = 0; by_alias < 2 && !count; by_alias++) {
-        for (guint i = 0; i < object->cubin->count; i++) {
-            const gp_symbol *symbol = &object->cubin->symbols[i];
+        GP_EACH_SYMBOL(symbol, object->cubin) {
             const gboolean variable =
                 symbol->kind == GP_SYMBOL_GLOBAL || symbol->kind == GP_SYMBOL_CONSTANT;
             g_autofree char *name = variable ? gp_demangle(symbol->name) : NULL;

@@ -70,14 +70,6 @@ static GPtrArray *significant_tokens(const gp_ptx_item *item) {
     return tokens;
 }
 
-static guint ordinal_of(GHashTable *ordinals, const gp_ptx_token *t) {
-    char *name = gp_ptx_text(t);
-    guint ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(ordinals, name));
-    ordinal = ordinal ? ordinal : g_hash_table_size(ordinals) + 1;
-    g_hash_table_insert(ordinals, name, GUINT_TO_POINTER(ordinal));
-    return ordinal;
-}
-
 // If they differ, `where` gets a token of each at the first difference.
 static gboolean are_alike(const comparison *c, pair both, const gp_ptx_token *where[SIDES]) {
     const gp_ptx_item *first = gp_ptx_definition(&c->modules[BEFORE], both.symbols[BEFORE]);
@@ -93,7 +85,7 @@ static gboolean are_alike(const comparison *c, pair both, const gp_ptx_token *wh
         where[AFTER] = second->statements ? b : NULL;
         if (!(a->symbol && b->symbol ? add_pair(c, a->symbol, b->symbol)
               : gp_ptx_is_numbered(a) && gp_ptx_is_numbered(b)
-                  ? ordinal_of(old_names, a) == ordinal_of(new_names, b)
+                  ? gp_ptx_ordinal(old_names, a) == gp_ptx_ordinal(new_names, b)
                   : gp_ptx_same_text(a, b)))
             return FALSE;
     }

@@ -20,6 +20,14 @@ gboolean gp_ptx_is_numbered(const gp_ptx_token *t) {
     return letters < t->length && strspn(t->start + letters, "0123456789") == t->length - letters;
 }
 
+guint gp_ptx_ordinal(GHashTable *ordinals, const gp_ptx_token *t) {
+    char *name = gp_ptx_text(t);
+    guint ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(ordinals, name));
+    ordinal = ordinal ? ordinal : g_hash_table_size(ordinals) + 1;
+    g_hash_table_insert(ordinals, name, GUINT_TO_POINTER(ordinal));
+    return ordinal;
+}
+
 // An item's own text, with what is numbered counted by first use, and defined symbols left blank.
 static guint64 hash_text(const gp_ptx_item *it) {
     g_autoptr(GHashTable) ordinals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -28,10 +36,7 @@ static guint64 hash_text(const gp_ptx_item *it) {
         const gboolean register_count =
             t > it->tokens.first + 1 && gp_ptx_is(t - 1, "<") && t[-2].start[0] == '%';
         if (gp_ptx_is_numbered(t)) {
-            char *name = gp_ptx_text(t);
-            guint ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(ordinals, name));
-            ordinal = ordinal ? ordinal : g_hash_table_size(ordinals) + 1;
-            g_hash_table_insert(ordinals, name, GUINT_TO_POINTER(ordinal));
+            const guint ordinal = gp_ptx_ordinal(ordinals, t);
             hash = mix(hash, &ordinal, sizeof ordinal);
         } else if (t->kind != GP_PTX_LINE && !register_count && !gp_ptx_is(t, ".visible") &&
                    !gp_ptx_is(t, ".weak")) {

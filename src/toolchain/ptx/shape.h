@@ -13,4 +13,7 @@ gp_digest gp_ptx_shape(const gp_ptx_module *m, const gboolean *kept);
 // next.
 gboolean gp_ptx_is_numbered(const gp_ptx_token *t);
 
+// Numbers such names from 1, in the order of their first use. `ordinals` owns its keys.
+guint gp_ptx_ordinal(GHashTable *ordinals, const gp_ptx_token *t);
+
 #endif

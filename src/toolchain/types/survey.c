@@ -307,8 +307,7 @@ static gboolean holds_state(const gp_object *object, const gp_symbol *symbol) {
 }
 
 static void survey_symbols(walk w, const gp_object *object, gboolean functions) {
-    for (guint i = 0; i < object->cubin->count; i++) {
-        const gp_symbol *symbol = &object->cubin->symbols[i];
+    GP_EACH_SYMBOL(symbol, object->cubin) {
         if (functions != (symbol->kind == GP_SYMBOL_FUNCTION || symbol->kind == GP_SYMBOL_KERNEL))
             continue;
         g_autofree char *bare = gp_without_suffix(symbol->name);
