@@ -28,6 +28,7 @@ PAGES = [
             "command-line",
             "debugging",
             "operating",
+            "production",
         )
     ),
 ]
