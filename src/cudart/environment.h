@@ -1,5 +1,5 @@
 // GPUPLUG_WATCH, GPUPLUG_SOCKET and GPUPLUG_STATE, for a program whose source knows nothing of
-// gpuplug. The log goes to standard error, and only if one of them is set.
+// gpuplug. The log goes to standard error: as GPUPLUG_LOG says, or else if one of them is set.
 #ifndef GP_CUDART_ENVIRONMENT_H
 #define GP_CUDART_ENVIRONMENT_H
 
