@@ -37,8 +37,9 @@ typedef struct gp_change {
     plugin_pair *parameters;
     gboolean wanted;
     unsigned version;
-    char *slot_type; // for a BIND to nothing: the interface of the slot to make, if there is none
-    char *from;      // as an event's origin; NULL for the program
+    char *slot_type;   // for a BIND to nothing: the interface of the slot to make, if there is none
+    char *from;        // as an event's origin; NULL for the program
+    gboolean releases; // it makes live what was held back
     gboolean restoring; // it comes from the state directory
     struct gp_inlined_form *form;
     GDestroyNotify free_form;

@@ -68,8 +68,7 @@ plugin_pair *gp_pairs_from_json(json_t *object) {
     return pairs;
 }
 
-static json_t *write_fields(const gp_option *options, const void *owner, unsigned effects,
-                            gp_string_maker string);
+static json_t *write_fields(const gp_option *options, const void *owner, gp_string_maker string);
 
 static json_t *write_field(const gp_option *option, const void *field, gp_string_maker string) {
     if (option->type == GP_OPTION_FLAG)
@@ -84,8 +83,7 @@ static json_t *write_field(const gp_option *option, const void *field, gp_string
     json_auto_t *list = json_array();
     if (option->type == GP_OPTION_CHECKS) {
         for (const plugin_check *check = pointer; gp_is_check(check); check++)
-            json_array_append_new(list,
-                                  write_fields(gp_check_options, check, GP_OPTION_ANY, string));
+            json_array_append_new(list, write_fields(gp_check_options, check, string));
     } else {
         for (const char *const *text = pointer; *text; text++)
             json_array_append_new(list, string(*text));
@@ -93,20 +91,18 @@ static json_t *write_field(const gp_option *option, const void *field, gp_string
     return json_array_size(list) ? json_incref(list) : NULL;
 }
 
-static json_t *write_fields(const gp_option *options, const void *owner, unsigned effects,
-                            gp_string_maker string) {
+static json_t *write_fields(const gp_option *options, const void *owner, gp_string_maker string) {
     json_t *object = json_object();
     for (const gp_option *option = options; option->key; option++) {
-        if (option->effect & effects)
-            json_object_set_new(object, option->key,
-                                write_field(option, (const char *)owner + option->offset, string));
+        json_object_set_new(object, option->key,
+                            write_field(option, (const char *)owner + option->offset, string));
     }
     return object;
 }
 
-json_t *gp_options_to_json(const gp_option_table *table, const void *options, unsigned effects,
+json_t *gp_options_to_json(const gp_option_table *table, const void *options,
                            gp_string_maker string) {
-    return write_fields(table->options, options, effects, string);
+    return write_fields(table->options, options, string);
 }
 
 static void read_fields(const gp_option *options, const json_t *object, void *owner);

@@ -24,8 +24,8 @@ gint64 gp_json_integer_at(const json_t *object, const char *key);
 // gp_json_encode(), or json_string() for a manifest.
 typedef json_t *(*gp_string_maker)(const char *text);
 
-// The options that have one of `effects` and are not at their defaults, as a manifest has them.
-json_t *gp_options_to_json(const gp_option_table *table, const void *options, unsigned effects,
+// The options that are not at their defaults, as a manifest has them.
+json_t *gp_options_to_json(const gp_option_table *table, const void *options,
                            gp_string_maker string);
 
 // Reads what that made with gp_json_encode(), and checks it as gp_options_copy() does.

@@ -220,18 +220,37 @@ void gp_options_free(const gp_option_table *table, void *options) {
     g_free(options);
 }
 
+static gboolean is_given(const gp_option *option, const void *owner) {
+    switch (option->type) {
+    case GP_OPTION_FLAG:
+        return FIELD(bool, owner, option);
+    case GP_OPTION_NUMBER:
+        return FIELD(unsigned, owner, option) != 0;
+    case GP_OPTION_TEXTS:
+    case GP_OPTION_PATHS:
+        return FIELD(char **, owner, option) && *FIELD(char **, owner, option);
+    case GP_OPTION_PAIRS:
+        return FIELD(plugin_pair *, owner, option) && FIELD(plugin_pair *, owner, option)->name;
+    case GP_OPTION_CHECKS:
+        return gp_is_check(FIELD(plugin_check *, owner, option));
+    default:
+        return FIELD(char *, owner, option) != NULL;
+    }
+}
+
+// A state directory keeps these hashes, so an option that a later release adds must not alter them.
 static void hash_fields(const gp_option *options, const void *owner, unsigned effects,
                         GChecksum *checksum) {
     for (const gp_option *option = options; option->key; option++) {
-        if (!(option->effect & effects))
+        if (!(option->effect & effects) || !is_given(option, owner))
             continue;
+        gp_checksum_add(checksum, option->key);
         switch (option->type) {
         case GP_OPTION_TEXT:
         case GP_OPTION_PATH:
             gp_checksum_add(checksum, FIELD(const char *, owner, option));
             break;
         case GP_OPTION_FLAG:
-            gp_checksum_add(checksum, FIELD(bool, owner, option) ? "true" : "false");
             break;
         case GP_OPTION_NUMBER:
             g_checksum_update(checksum, (const guchar *)owner + option->offset, sizeof(unsigned));
@@ -253,6 +272,7 @@ static void hash_fields(const gp_option *options, const void *owner, unsigned ef
         }
         gp_checksum_add(checksum, NULL);
     }
+    gp_checksum_add(checksum, NULL);
 }
 
 void gp_options_hash(const gp_option_table *table, const void *options, unsigned effects,

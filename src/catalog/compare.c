@@ -231,6 +231,8 @@ static void offer_load(gp_comparison *c, const candidate *w, const char *text, g
         offer->retry = w->source->retry;
     change->reported = offer->retry.status;
     offer->content = content;
+    if (is_dispatcher(w) && !text)
+        offer->file = gp_input_digest(w->path, c->source_bytes);
     offer->from_entry = w->entry && follows_entry(w->entry);
     offer->settings = *gp_plan_settings(c->plan, w->options);
     offer->seen = gp_inputs_new();

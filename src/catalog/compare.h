@@ -40,6 +40,7 @@ typedef struct gp_offer {
     gp_change *change;
     char *key; // of its gp_source
     gp_digest content, settings;
+    gp_digest file;      // of a dispatcher's file, from before it is compiled
     GArray *seen;        // of gp_input: the source's known headers as they are now
     gboolean from_entry; // its content is what the manifest says, and not a followed file
     gp_retry retry;      // the earlier failures, if it is offered again for no edit of its own

@@ -19,7 +19,7 @@ char *gp_memory_key(const char *path) {
     return g_strconcat("watch/", short_digest(path).text, NULL);
 }
 
-static json_t *write_source(const gp_offer *offer, size_t size_limit) {
+static json_t *write_source(const gp_offer *offer) {
     const gp_change *change = offer->change;
     json_t *inputs = json_object();
     for (guint i = 0; change->inputs && i < change->inputs->len; i++) {
@@ -30,8 +30,7 @@ static json_t *write_source(const gp_offer *offer, size_t size_limit) {
     const gboolean dispatcher = change->kind == GP_CHANGE_DISPATCHER;
     if (dispatcher && !change->text) {
         g_autofree char *path = gp_text_encode(change->path);
-        json_object_set_new(inputs, path,
-                            json_string(gp_input_digest(change->path, size_limit).text));
+        json_object_set_new(inputs, path, json_string(offer->file.text));
     }
     return json_pack("{so so* sb ss ss so}", "name", gp_json_encode(change->name), "path",
                      gp_json_encode(change->path), "dispatcher", dispatcher, "contents",
@@ -59,9 +58,7 @@ json_t *gp_memory_write(const char *path, gp_path_kind kind, const char *manifes
         g_autofree char *full = g_strconcat(own, "/", short_digest(offer->key).text, NULL);
         if (!offer->change->error)
             json_object_set_new(entries, full,
-                                gp_is_load(offer->change)
-                                    ? write_source(offer, comparison->source_bytes)
-                                    : json_null());
+                                gp_is_load(offer->change) ? write_source(offer) : json_null());
     }
     return entries;
 }

@@ -1,9 +1,6 @@
 #include "catalog/plan.h"
 
 #include "base/error.h"
-#include "base/json.h"
-
-#include <stdlib.h>
 
 gboolean gp_is_load(const gp_change *change) {
     return change->kind == GP_CHANGE_LOAD || change->kind == GP_CHANGE_DISPATCHER;
@@ -90,19 +87,10 @@ gboolean gp_plan_lists(const gp_plan *plan, const char *path) {
     return g_hash_table_contains(plan->listed, path);
 }
 
-// A state directory keeps the digest, so an option that a later release adds must not alter it.
-static void hash_options(const gp_option_table *table, const void *options, GChecksum *checksum) {
-    json_auto_t *object =
-        gp_options_to_json(table, options, GP_OPTION_ANY & ~GP_OPTION_VALUE, gp_json_encode);
-    char *text = json_dumps(object, JSON_COMPACT);
-    gp_checksum_add(checksum, text);
-    free(text);
-}
-
 static void hash_interface(const gp_plan *plan, const char *name, GChecksum *checksum) {
     const gp_change *declared = name ? gp_plan_find(plan, GP_CHANGE_INTERFACE, name) : NULL;
     if (declared)
-        hash_options(&gp_interface_options, declared->interface, checksum);
+        gp_options_hash(&gp_interface_options, declared->interface, GP_OPTION_ANY, checksum);
 }
 
 const gp_digest *gp_plan_settings(gp_plan *plan, const plugin_load_options *options) {
@@ -110,7 +98,7 @@ const gp_digest *gp_plan_settings(gp_plan *plan, const plugin_load_options *opti
     if (digest)
         return digest;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    hash_options(&gp_load_options, options, checksum);
+    gp_options_hash(&gp_load_options, options, GP_OPTION_ANY & ~GP_OPTION_VALUE, checksum);
     hash_interface(plan, options->interface, checksum);
     for (const plugin_pair *function = options->functions; function && function->name; function++)
         hash_interface(plan, function->value, checksum);

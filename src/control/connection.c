@@ -79,7 +79,7 @@ static size_t receive_line(const gp_connection *connection, GString *input) {
 
 // Until the client leaves or falls behind. The events from before the socket closes are still sent.
 static void send_events(const gp_connection *connection, gp_event_queue *events) {
-    struct pollfd fds[] = {{.fd = connection->fd, .events = POLLRDHUP},
+    struct pollfd fds[] = {{.fd = connection->fd},
                            {.fd = connection->stop_fd, .events = POLLIN},
                            {.fd = gp_event_queue_fd(events), .events = POLLIN}};
     gboolean overflowed = FALSE;

@@ -84,8 +84,12 @@ gboolean gp_restore_state(plugin_runtime *runtime, const char *directory, GError
     plugin_transaction *transaction = gp_transaction_new(runtime);
     transaction->restores = TRUE;
     if (!gp_transaction_commit(transaction, error)) {
-        gp_error_note(error, NULL, "this came of restoring the state in %s, which is unchanged",
-                      directory);
+        gp_error_note(
+            error, NULL,
+            "this came of restoring the state in %s, of which nothing is lost; without the "
+            "last lines of its journal that is an earlier state, and if it is moved aside "
+            "the next start is afresh",
+            directory);
         abandon(runtime);
         return FALSE;
     }

@@ -54,9 +54,9 @@ static void add_from_runtime(const lister *l, plugin_runtime *runtime) {
 }
 
 static void add_held_settings(const lister *l, gp_state *state) {
-    json_auto_t *held = gp_state_entries(state, GP_KEY_HELD);
+    json_auto_t *held = gp_state_held(state);
     for (void *i = json_object_iter(held); i; i = json_object_iter_next(held, i)) {
-        const char *key = json_object_iter_key(i) + strlen(GP_KEY_HELD);
+        const char *key = json_object_iter_key(i);
         const json_t *entry = json_object_iter_value(i);
         g_autofree char *to = gp_json_decode_at(entry, "to");
         if (!gp_is_setting_key(key) || !to)

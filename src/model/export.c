@@ -18,8 +18,8 @@ static void add_unit(const json_t *manifest, const gp_archive *archive, size_t s
     json_auto_t *entry = json_object();
     json_object_set_new(entry, "name", json_string(archive->name));
     json_object_set_new(entry, "source", json_string(archive->path));
-    json_object_update_new(
-        entry, gp_options_to_json(&gp_load_options, archive->options, GP_OPTION_ANY, json_string));
+    json_object_update_new(entry,
+                           gp_options_to_json(&gp_load_options, archive->options, json_string));
     size_t size = 0;
     const char *code = g_bytes_get_data(archive->contents, &size);
     const gboolean in_file =
@@ -84,9 +84,9 @@ char *gp_export_manifest(const gp_model *model, size_t size_limit) {
     g_autoptr(GPtrArray) interfaces = gp_sorted_values(model->interfaces);
     for (guint i = 0; i < interfaces->len; i++) {
         const gp_interface *interface = interfaces->pdata[i];
-        json_object_set_new(json_object_get(manifest, "interfaces"), interface->name,
-                            gp_options_to_json(&gp_interface_options, interface->options,
-                                               GP_OPTION_ANY, json_string));
+        json_object_set_new(
+            json_object_get(manifest, "interfaces"), interface->name,
+            gp_options_to_json(&gp_interface_options, interface->options, json_string));
     }
     g_autoptr(GPtrArray) units = gp_sorted_values(model->units);
     for (guint i = 0; i < units->len; i++) {

@@ -76,21 +76,36 @@ void gp_history_go_live(gp_history *history, unsigned number, unsigned previous)
     gp_history_find(history, number)->faulted = FALSE;
 }
 
-void gp_history_trim(gp_history *history, size_t most) {
-    for (guint i = 0; i < history->versions->len && history->versions->len > most;) {
-        const unsigned number = g_array_index(history->versions, gp_version, i).number;
-        if (number == history->live || number == history->previous || number == history->held)
+static void drop_oldest(gp_history *history, gboolean faulted, size_t most) {
+    size_t count = 0;
+    GP_EACH(const gp_version, version, history->versions)
+        count += !version->faulted == !faulted;
+    for (guint i = 0; i < history->versions->len && count > most;) {
+        const gp_version *version = &g_array_index(history->versions, gp_version, i);
+        if (!version->faulted != !faulted || version->number == history->live ||
+            version->number == history->previous || version->number == history->held) {
             i++;
-        else
+        } else {
             g_array_remove_index(history->versions, i);
+            count--;
+        }
     }
 }
 
-const gp_version *gp_history_held(const gp_history *history, const gp_digest *hash) {
-    for (guint i = 0; history && history->held && i < history->versions->len; i++) {
+void gp_history_trim(gp_history *history, size_t most) {
+    drop_oldest(history, FALSE, most);
+    drop_oldest(history, TRUE, most);
+}
+
+const gp_version *gp_history_faulted(const gp_history *history, const gp_digest *hash) {
+    const gp_version *found = NULL;
+    for (guint i = 0; history && i < history->versions->len; i++) {
         const gp_version *version = &g_array_index(history->versions, gp_version, i);
-        if (version->faulted && g_str_equal(version->archive->hash.text, hash->text))
-            return version;
+        if (!g_str_equal(version->archive->hash.text, hash->text))
+            continue;
+        if (version->number == history->live)
+            return NULL;
+        found = version->faulted ? version : found;
     }
-    return NULL;
+    return found;
 }

@@ -42,10 +42,12 @@ void gp_history_put(gp_history *history, const gp_version *version);
 // Makes a version the live one, which ends any hold.
 void gp_history_go_live(gp_history *history, unsigned number, unsigned previous);
 
-// Drops the oldest beyond `most`, but never the live, the previous or the held one.
+// Drops the oldest beyond `most`, but never the live, the previous or the held one. Those that
+// have faulted are counted apart, so that they stay known.
 void gp_history_trim(gp_history *history, size_t most);
 
-// The version with this hash, if a hold keeps it from being loaded again. Accepts a NULL history.
-const gp_version *gp_history_held(const gp_history *history, const gp_digest *hash);
+// The version with this hash, if it has been blamed for a fault and the live one is other code.
+// Accepts a NULL history.
+const gp_version *gp_history_faulted(const gp_history *history, const gp_digest *hash);
 
 #endif

@@ -37,17 +37,17 @@ static json_t *write_version(json_t *delta, const json_t *entries, const gp_vers
     json_t *interfaces = json_object();
     for (guint i = 0; i < archive->interfaces->len; i++) {
         const gp_interface *interface = archive->interfaces->pdata[i];
-        json_object_set_new(interfaces, interface->name,
-                            gp_options_to_json(&gp_interface_options, interface->options,
-                                               GP_OPTION_ANY, gp_json_encode));
+        json_object_set_new(
+            interfaces, interface->name,
+            gp_options_to_json(&gp_interface_options, interface->options, gp_json_encode));
     }
-    return json_pack(
-        "{sI so ss sb sb so* so ss so so so}", "time", (json_int_t)version->time, "origin",
-        gp_json_encode(version->origin), "hash", archive->hash.text, "dispatcher",
-        archive->dispatcher, "compiled", archive->compiled, "path", gp_json_encode(archive->path),
-        "directory", gp_json_encode(archive->directory), "contents", contents.text, "options",
-        gp_options_to_json(&gp_load_options, archive->options, GP_OPTION_ANY, gp_json_encode),
-        "interfaces", interfaces, "files", files);
+    return json_pack("{sI so ss sb sb so* so ss so so so}", "time", (json_int_t)version->time,
+                     "origin", gp_json_encode(version->origin), "hash", archive->hash.text,
+                     "dispatcher", archive->dispatcher, "compiled", archive->compiled, "path",
+                     gp_json_encode(archive->path), "directory", gp_json_encode(archive->directory),
+                     "contents", contents.text, "options",
+                     gp_options_to_json(&gp_load_options, archive->options, gp_json_encode),
+                     "interfaces", interfaces, "files", files);
 }
 
 void gp_write_history(json_t *delta, const json_t *entries, const char *name, const gp_history *old,

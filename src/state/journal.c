@@ -31,6 +31,7 @@ struct gp_journal {
     json_t *entries;
     position end;
     gboolean untidy;   // the file may go on past `end`, or its name may not be on the disk yet
+    gboolean behind;   // the file lacks some of `entries`
     size_t long_size;  // past which it is due to be written anew
     position previous; // `end` before the latest append,
     json_t *undo;      // and the delta that takes that back
@@ -86,7 +87,14 @@ static gboolean tidy(gp_journal *journal) {
     return !journal->untidy;
 }
 
+void gp_journal_put_off(gp_journal *journal, json_t *delta) {
+    apply(journal->entries, delta);
+    journal->behind = TRUE;
+}
+
 gboolean gp_journal_append(gp_journal *journal, json_t *delta, size_t limit, GError **error) {
+    if (journal->behind && !gp_journal_rewrite(journal, journal->entries, error))
+        return FALSE;
     g_autoptr(GString) line = g_string_new(NULL);
     position end = journal->end;
     add_line(line, delta, &end);
@@ -149,6 +157,7 @@ gboolean gp_journal_rewrite(gp_journal *journal, json_t *entries, GError **error
     journal->end = end;
     journal->long_size = 2 * end.size + SLACK;
     journal->untidy = fsync(at) != 0;
+    journal->behind = FALSE;
     json_incref(entries);
     json_decref(journal->entries);
     journal->entries = entries;

@@ -21,6 +21,9 @@ json_t *gp_journal_entries(const gp_journal *journal);
 // PLUGIN_ERROR_LIMIT if the file would have more than `limit` bytes.
 gboolean gp_journal_append(gp_journal *journal, json_t *delta, size_t limit, GError **error);
 
+// Alters the entries alone. The next append or rewrite takes that to the disk.
+void gp_journal_put_off(gp_journal *journal, json_t *delta);
+
 // Takes back the append that came directly before. It needs no room on the disk.
 void gp_journal_retract(gp_journal *journal);
 

@@ -2,6 +2,7 @@
 #ifndef GP_STATE_KEYS_H
 #define GP_STATE_KEYS_H
 
+#include "base/change.h"
 #include "base/json.h"
 
 #include <string.h>
@@ -30,6 +31,10 @@ static inline char *gp_key_name(const char *key, const char *kind) {
 static inline gboolean gp_is_setting_key(const char *key) {
     return g_str_has_prefix(key, GP_KEY_INSTANCE) || g_str_has_prefix(key, GP_KEY_SLOT) ||
            g_str_has_prefix(key, GP_KEY_VALUE);
+}
+
+static inline gboolean gp_is_from_program(const json_t *setting) {
+    return g_strcmp0(json_string_value(json_object_get(setting, "origin")), GP_FROM_PROGRAM) == 0;
 }
 
 #endif

@@ -71,12 +71,15 @@ static void write_setting(const gp_settings_diff *diff, const char *key, json_t 
                                 ? json_pack("[O]", json_object_get(entry, "to"))
                                 : gp_request_of(author));
     g_autofree char *held = g_strconcat(GP_KEY_HELD, key, NULL);
-    if (author && json_object_get(diff->entries, held))
+    // The program's own calls do not end a hold, since it may make them at every start.
+    const gboolean ends_hold = author && (author->from || author->releases);
+    if (ends_hold)
         json_object_set_new(diff->delta, held, json_null());
     // An entry that sets nothing is kept only for what else it tells.
     const gboolean needed = json_is_string(json_object_get(entry, "to")) ||
                             json_object_get(entry, "interface") ||
-                            (!author && json_object_get(diff->entries, held));
+                            (!ends_hold && json_object_get(diff->entries, held)) ||
+                            (json_object_get(entry, "program") && !gp_is_from_program(entry));
     json_object_set(diff->delta, key, needed ? entry : json_null());
 }
 
@@ -118,9 +121,9 @@ void gp_write_settings(const gp_settings_diff *diff) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GP_EACH_VALUE(const gp_interface, interface, diff->model->interfaces) {
         char *key = gp_key(GP_KEY_INTERFACE, interface->name);
-        json_object_set_new(diff->delta, key,
-                            gp_options_to_json(&gp_interface_options, interface->options,
-                                               GP_OPTION_ANY, gp_json_encode));
+        json_object_set_new(
+            diff->delta, key,
+            gp_options_to_json(&gp_interface_options, interface->options, gp_json_encode));
         g_hash_table_remove(diff->waiting, key);
         g_hash_table_add(seen, key);
     }
@@ -137,11 +140,13 @@ void gp_write_settings(const gp_settings_diff *diff) {
     }
 }
 
-void gp_drop_stale_holds(const gp_settings_diff *diff) {
+// Returns whether any with that prefix stays.
+static gboolean drop_stale_holds(const gp_settings_diff *diff, const char *prefix) {
+    gboolean stays = FALSE;
     const char *key = NULL;
     json_t *entry = NULL;
     json_object_foreach(diff->entries, key, entry) {
-        if (!g_str_has_prefix(key, GP_KEY_HELD))
+        if (!g_str_has_prefix(key, prefix) || json_object_get(diff->delta, key))
             continue;
         g_autofree char *value = gp_key_name(key, GP_KEY_HELD GP_KEY_VALUE);
         g_autofree char *to = gp_json_decode_at(entry, "to");
@@ -149,7 +154,17 @@ void gp_drop_stale_holds(const gp_settings_diff *diff) {
         if (value ? !gp_setting_find(diff->model, value, &setting, NULL)
                   : to && !gp_model_find(diff->model, to, NULL))
             json_object_set_new(diff->delta, key, json_null());
+        else
+            stays = TRUE;
     }
+    return stays;
+}
+
+gboolean gp_drop_stale_holds(const gp_settings_diff *diff) {
+    if (drop_stale_holds(diff, GP_KEY_HELD GP_KEY_INSTANCE))
+        return TRUE;
+    drop_stale_holds(diff, GP_KEY_HELD);
+    return FALSE;
 }
 
 static gp_change *add_change(GPtrArray *changes, gp_change_kind kind, const char *key,

@@ -21,7 +21,8 @@ typedef struct gp_settings_diff {
 void gp_write_settings(const gp_settings_diff *diff);
 
 // Removes the held entries that could not be released, since their variable or function has gone.
-void gp_drop_stale_holds(const gp_settings_diff *diff);
+// Returns whether an instance stays held, for which other entries may be waiting.
+gboolean gp_drop_stale_holds(const gp_settings_diff *diff);
 
 // Adds the changes that make what an entry says, if it is a setting's or an interface's.
 void gp_read_setting(const char *key, const json_t *entry, GPtrArray *changes);

@@ -13,6 +13,9 @@ struct gp_state {
     size_t limit;
     guint64 faults; // that have been dealt with
 
+    GMutex held_lock; // for the next alone, so that no report waits for the disk
+    json_t *held;
+
     gp_mutex lock; // for the rest
     gp_journal *journal;
     // What the journal is known to have. To forget these only costs time.
@@ -49,20 +52,23 @@ static gboolean read_histories(gp_state *state, GError **error) {
 }
 
 // The count goes to the disk with the hold, so that no fault is dealt with twice.
-static gboolean deal_with_fault(gp_state *state, GError **error) {
+static void deal_with_fault(gp_state *state, GPtrArray *warnings) {
     json_t *entries = gp_journal_entries(state->journal);
     g_autofree char *slot = NULL;
     const guint64 marked = gp_journal_read_fault(state->journal, &slot);
     state->faults = (guint64)gp_json_integer_at(entries, GP_KEY_FAULTS);
     if (marked <= state->faults)
-        return TRUE;
+        return;
     state->faults = marked;
     json_auto_t *delta = json_pack("{sI}", GP_KEY_FAULTS, (json_int_t)marked);
     gp_hold_back(delta, entries, state->histories, slot);
-    if (gp_journal_append(state->journal, delta, G_MAXSIZE, error))
-        return TRUE;
-    gp_error_note(error, NULL, "the last run ended in a fault, so a change has to be held back");
-    return FALSE;
+    g_autoptr(GError) failure = NULL;
+    if (gp_journal_append(state->journal, delta, G_MAXSIZE, &failure))
+        return;
+    // Until the disk has room, each start makes the same choice.
+    gp_journal_put_off(state->journal, delta);
+    gp_strings_add(warnings, "%s: warning: what is held back after the fault cannot be written yet",
+                   state->directory);
 }
 
 static void list_waiting(gp_state *state) {
@@ -73,6 +79,19 @@ static void list_waiting(gp_state *state) {
             (gp_is_setting_key(key) && json_is_string(json_object_get(entry, "to"))))
             g_hash_table_add(state->waiting, g_strdup(key));
     }
+}
+
+static void copy_held(gp_state *state) {
+    json_t *held = json_object();
+    const char *key = NULL;
+    json_t *entry = NULL;
+    json_object_foreach(state->faults ? gp_journal_entries(state->journal) : NULL, key, entry) {
+        if (g_str_has_prefix(key, GP_KEY_HELD))
+            json_object_set_new(held, key + strlen(GP_KEY_HELD), json_deep_copy(entry));
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&state->held_lock);
+    json_decref(state->held);
+    state->held = held;
 }
 
 static void share_history(void *name, void *history, void *table) {
@@ -86,6 +105,7 @@ gp_state *gp_state_open(const char *directory, size_t limit, GHashTable **histor
     state->scratch = g_build_filename(state->directory, "gpuplug-copies", NULL);
     state->limit = limit;
     gp_mutex_init(&state->lock, GP_RANK_LEAF);
+    g_mutex_init(&state->held_lock);
     state->histories = new_table((GDestroyNotify)gp_history_unref);
     state->values = new_table((GDestroyNotify)gp_value_unref);
     state->waiting = new_table(NULL);
@@ -95,12 +115,14 @@ gp_state *gp_state_open(const char *directory, size_t limit, GHashTable **histor
     state->journal = gp_journal_open(state->directory, &warning, error);
     if (warning)
         g_ptr_array_add(warnings, warning);
-    if (!state->journal || !read_histories(state, error) || !deal_with_fault(state, error)) {
+    if (!state->journal || !read_histories(state, error)) {
         gp_state_free(state);
         return NULL;
     }
     gp_remove_tree(state->scratch);
+    deal_with_fault(state, warnings);
     list_waiting(state);
+    copy_held(state);
     *histories = new_table((GDestroyNotify)gp_history_unref);
     g_hash_table_foreach(state->histories, share_history, *histories);
     return state;
@@ -115,6 +137,8 @@ void gp_state_free(gp_state *state) {
     g_hash_table_unref(state->waiting);
     g_hash_table_unref(state->asked);
     g_ptr_array_unref(state->dropped);
+    json_decref(state->held);
+    g_mutex_clear(&state->held_lock);
     gp_mutex_clear(&state->lock);
     g_free(state->scratch);
     g_free(state->directory);
@@ -190,10 +214,10 @@ static json_t *make_delta(gp_state *state, const gp_record *record) {
         g_hash_table_add(state->next_waiting, g_strdup(key));
     const gp_settings_diff diff = {entries,      delta,         record->model,      record->authors,
                                    record->time, state->values, state->next_waiting};
-    const gboolean waits = write_histories(state, record->model, delta);
+    gboolean waits = write_histories(state, record->model, delta);
     gp_write_settings(&diff);
     if (!waits && state->faults)
-        gp_drop_stale_holds(&diff);
+        waits = gp_drop_stale_holds(&diff);
     if (!waits && g_hash_table_size(diff.waiting))
         drop_waiting(state, &diff);
     const char *key = NULL;
@@ -255,6 +279,7 @@ gboolean gp_state_record(gp_state *state, const gp_record *record, GError **erro
 void gp_state_settle(gp_state *state, gboolean went_live, GPtrArray *warnings) {
     GP_LOCK_SCOPE(&state->lock);
     if (went_live) {
+        copy_held(state);
         g_hash_table_unref(state->waiting);
         state->waiting = g_hash_table_ref(state->next_waiting);
         for (guint i = 0; i < state->dropped->len; i++)
@@ -305,8 +330,12 @@ gboolean gp_state_overrules(gp_state *state, const char *key, const gp_change *c
     json_auto_t *request = gp_request_of(change);
     // To make an instance again would clear the values that were set for it.
     return json_equal(json_object_get(entry, "program"), request) &&
-           (change->kind == GP_CHANGE_INSTANCE ||
-            g_strcmp0(json_string_value(json_object_get(entry, "origin")), GP_FROM_PROGRAM) != 0);
+           (change->kind == GP_CHANGE_INSTANCE || !gp_is_from_program(entry));
+}
+
+json_t *gp_state_held(gp_state *state) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&state->held_lock);
+    return json_deep_copy(state->held);
 }
 
 void gp_state_note_fault(const gp_state *state, const char *slot) {

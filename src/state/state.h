@@ -36,11 +36,15 @@ void gp_state_settle(gp_state *state, gboolean went_live, GPtrArray *warnings);
 void gp_state_compact(gp_state *state);
 
 // Adds the changes that restore the settings which have not been live in this process yet. Those
-// are kept for as long as some unit is held back or has not been restored.
+// are kept for as long as some unit or instance is held back, or a unit has not been restored.
 void gp_state_add_waiting(gp_state *state, GPtrArray *changes);
 
 // A copy of the entries whose keys start so.
 json_t *gp_state_entries(gp_state *state, const char *prefix);
+
+// A copy of the instances, slots and values that are held back, by their own keys. It never waits
+// for the disk.
+json_t *gp_state_held(gp_state *state);
 
 // Whether this is the first call for `key`.
 gboolean gp_state_is_first(gp_state *state, const char *key);

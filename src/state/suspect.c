@@ -71,14 +71,17 @@ static void weigh_units(suspect *best, GHashTable *histories, const GPtrArray *i
     }
 }
 
-// A setting that came with its plugin, as in a manifest, is part of that change.
+// A setting that came with its plugin, as in a manifest, is part of that change. One that is held
+// already is passed over, so that the suspects run out whatever the program sets.
 static void weigh_settings(suspect *best, json_t *entries, const GPtrArray *involved) {
     const char *key = NULL;
     json_t *entry = NULL;
     json_object_foreach(entries, key, entry) {
         const gint64 time = gp_json_integer_at(entry, "time");
-        if (gp_is_setting_key(key) && json_is_string(json_object_get(entry, "to")) &&
-            time > best->weight && is_involved(involved, key))
+        if (!gp_is_setting_key(key) || !json_is_string(json_object_get(entry, "to")))
+            continue;
+        g_autofree char *held = g_strconcat(GP_KEY_HELD, key, NULL);
+        if (time > best->weight && !json_object_get(entries, held) && is_involved(involved, key))
             *best = (suspect){.key = key, .weight = time};
     }
 }

@@ -43,7 +43,8 @@ void gp_add_waiting_changes(plugin_transaction *transaction) {
     for (guint i = 0; i < transaction->changes->len; i++) {
         const gp_change *change = transaction->changes->pdata[i];
         units |= change->kind == GP_CHANGE_DISPATCHER;
-        settings |= is_about_unit(change) && gp_unit_waits(model, change->name);
+        settings |=
+            change->releases || (is_about_unit(change) && gp_unit_waits(model, change->name));
         if (is_about_unit(change) || !change->repeated)
             g_hash_table_add(own, subject_of(change));
     }
@@ -66,12 +67,15 @@ void gp_add_waiting_changes(plugin_transaction *transaction) {
 static gboolean skip_if_held(plugin_runtime *runtime, gp_change *change, const gp_unit *compiled,
                              GError **error) {
     const gp_history *history = g_hash_table_lookup(runtime->model->histories, change->name);
-    const gp_version *held = gp_history_held(history, &compiled->hash);
-    if (!held)
+    const gp_version *held = gp_history_faulted(history, &compiled->hash);
+    // Once the hold has ended, an operator may load it again. The program would do so at each
+    // start.
+    if (!held || (change->from && !history->held))
         return TRUE;
     g_autofree char *why = g_strdup_printf(
-        "this is version %u of '%s', which is held back after a fault; edit it, or release it",
-        held->number, change->name);
+        "this is version %u of '%s', which is held back after a fault; edit it, or use "
+        "'gpuplug ctl rollback %s %u'",
+        held->number, change->name, change->name, held->number);
     const char *label = gp_source_label(compiled->source);
     if (!change->watch && !history->live)
         return gp_fail_at(error, PLUGIN_ERROR_CONFLICT, GP_IN_FILE(label), "%s", why);
@@ -92,10 +96,28 @@ static gboolean is_overruled_load(const gp_model *model, const gp_unit *compiled
     return programs && g_str_equal(programs->hash.text, compiled->hash.text);
 }
 
+// Whether the program asks for the very binding, instance or value that is held back.
+static gboolean is_held_setting(plugin_runtime *runtime, const char *key, const gp_change *change) {
+    json_auto_t *held = gp_state_held(runtime->state);
+    g_autofree char *to = gp_json_decode_at(json_object_get(held, key), "to");
+    if (!to || !change->text)
+        return FALSE;
+    const gp_slot *target = gp_model_find(runtime->model, change->text, NULL);
+    if (!g_str_equal(to, change->text) && !(target && g_str_equal(to, target->name)))
+        return FALSE;
+    gp_emit(runtime, PLUGIN_EVENT_WARNING, change->name,
+            "warning: the change of %s to %.200s is held back after a fault, and is not made",
+            change->name, to);
+    return TRUE;
+}
+
 static gboolean is_overruled_setting(plugin_runtime *runtime, const gp_change *change) {
     g_autofree char *key = gp_key_of_change(runtime->model, change);
-    return key && change->kind != GP_CHANGE_INLINE && gp_state_is_first(runtime->state, key) &&
-           gp_state_overrules(runtime->state, key, change);
+    if (!key || change->kind == GP_CHANGE_INLINE || change->releases)
+        return FALSE;
+    const gboolean first = gp_state_is_first(runtime->state, key);
+    return is_held_setting(runtime, key, change) ||
+           (first && gp_state_overrules(runtime->state, key, change));
 }
 
 static void drop_overruled_variables(plugin_runtime *runtime, gp_change *load) {
@@ -115,10 +137,10 @@ static void judge_own_load(plugin_transaction *transaction, gp_change *change,
                            const gp_unit *compiled) {
     plugin_runtime *runtime = transaction->runtime;
     g_autofree char *key = gp_key(GP_KEY_PLUGIN, change->name);
+    drop_overruled_variables(runtime, change);
     if (!gp_state_is_first(runtime->state, key))
         return;
     change->skipped |= is_overruled_load(runtime->model, compiled);
-    drop_overruled_variables(runtime, change);
     transaction->starts |= g_hash_table_contains(runtime->model->units, change->name);
 }
 
@@ -153,13 +175,15 @@ gboolean gp_add_releases(plugin_transaction *transaction, const char *name, GErr
     gp_state *state = transaction->runtime->state;
     const guint before = transaction->changes->len;
     release_units(transaction, name);
-    json_auto_t *held = state ? gp_state_entries(state, GP_KEY_HELD) : NULL;
+    json_auto_t *held = state ? gp_state_held(state) : NULL;
     for (void *i = json_object_iter(held); i; i = json_object_iter_next(held, i)) {
-        const char *key = json_object_iter_key(i) + strlen(GP_KEY_HELD);
+        const char *key = json_object_iter_key(i);
         g_autofree char *own = gp_is_setting_key(key) ? gp_text_decode(strchr(key, '/') + 1) : NULL;
         if (own && (!name || g_str_equal(name, own)))
             gp_read_setting(key, json_object_iter_value(i), transaction->changes);
     }
+    for (guint i = before; i < transaction->changes->len; i++)
+        ((gp_change *)transaction->changes->pdata[i])->releases = TRUE;
     if (transaction->changes->len > before)
         return TRUE;
     return name ? gp_fail(error, PLUGIN_ERROR_NOT_FOUND, "nothing called '%s' is held back", name)

@@ -2,6 +2,7 @@
 #include "base/trace.h"
 #include "state/settings.h"
 #include "state/state.h"
+#include "transaction/draft.h"
 #include "transaction/stages.h"
 
 // Inlined forms and the kernels that a launch adds are no state, and so wait for no disk.
@@ -27,10 +28,18 @@ static GHashTable *authors_by_key(const plugin_transaction *transaction) {
     return authors;
 }
 
+// The program may have rebound or set something since the prepare.
+static gboolean catch_up(plugin_transaction *transaction, GError **error) {
+    GP_LOCK_SCOPE(&transaction->runtime->lock);
+    return !transaction->differs || gp_draft_catch_up(transaction, error);
+}
+
 gboolean gp_stage_record(plugin_transaction *transaction, GError **error) {
     if (!is_recorded(transaction))
         return TRUE;
     GP_TRACE_SCOPE("record", NULL);
+    if (!catch_up(transaction, error))
+        return FALSE;
     g_autoptr(GHashTable) authors = authors_by_key(transaction);
     json_auto_t *notes = transaction->notes ? transaction->notes(transaction->data) : NULL;
     const gp_record record = {transaction->draft, authors, transaction->time, notes};

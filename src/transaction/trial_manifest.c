@@ -7,7 +7,7 @@
 
 // Checks are left out, or the trial would try itself.
 static json_t *options_as_json(const gp_option_table *table, const void *options) {
-    json_t *object = gp_options_to_json(table, options, GP_OPTION_ANY, json_string);
+    json_t *object = gp_options_to_json(table, options, json_string);
     json_object_del(object, "checks");
     return object;
 }

@@ -77,6 +77,8 @@ static size_t count_requests(const uint8_t *data, size_t size) {
 }
 
 static void converse(const uint8_t *data, size_t size) {
+    if (size && memmem(data, size, "events", strlen("events"))) // its answer has no end
+        return;
     int ends[2];
     g_assert_true(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
     g_assert_true(write(ends[0], data, size) == (ssize_t)size);

@@ -1,7 +1,9 @@
 // A program with a state directory, which makes the same calls at each start.
 #include "support.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #define GAIN "__device__ float gain = 1;\n__device__ float scale(float x) { return gain * x; }\n"
@@ -127,6 +129,78 @@ static void a_held_binding_and_value_go_with_their_plugin(void **state) {
     assert_int_equal(count_problems(runtime), 0);
 }
 
+// The program makes the same calls at each start, and faults whenever "rule" gives 3.
+static void expect_faults_to_end(void **state, void (*start)(plugin_runtime *), int faults) {
+    for (int run = 0; run < 4; run++) {
+        plugin_runtime *runtime = restart(state);
+        start(runtime);
+        if (test_apply(runtime, "rule", 0) == 3) {
+            plugin_note_fault(runtime);
+            faults--;
+        }
+    }
+    assert_int_equal(faults, 0);
+}
+
+static void load_in_turn(plugin_runtime *runtime) {
+    for (int amount = 1; amount <= 3; amount++)
+        test_load_adder(runtime, "add", amount);
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "add", &(plugin_slot){0}, ERROR));
+}
+
+static void bind_in_turn(plugin_runtime *runtime) {
+    test_load_adder(runtime, "add", 1);
+    test_load_adder(runtime, "bad", 3);
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "add", &(plugin_slot){0}, ERROR));
+    ASSERT_OK(plugin_declare_slot(runtime, "rule", "bad", &(plugin_slot){0}, ERROR));
+}
+
+static void several_loads_at_each_start_make_no_loop(void **state) {
+    expect_faults_to_end(state, load_in_turn, 1);
+}
+
+static void several_binds_at_each_start_make_no_loop(void **state) {
+    expect_faults_to_end(state, bind_in_turn, 1);
+}
+
+static void a_held_instance_is_released_with_its_parameters(void **state) {
+    plugin_runtime *runtime = restart(state);
+    ASSERT_OK(plugin_load(runtime, test_source_path("plugins", "leaky_relu.cu"), NULL, ERROR));
+    ASSERT_OK(plugin_instantiate(runtime, "half", "leaky_relu", PLUGIN_PAIRS({"slope", "0.5"}),
+                                 &(plugin_slot){0}, ERROR));
+    plugin_note_fault(runtime);
+    restart(state);
+    assert_int_equal(plugin_find(runtime = restart(state), "half"), 0);
+    ASSERT_OK(plugin_release(runtime, "half", ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "half", -4), -2);
+    assert_int_equal(count_problems(runtime), 0);
+}
+
+static void a_hold_needs_no_room_on_the_disk(void **state) {
+    plugin_runtime *runtime = restart(state);
+    test_load_adder(runtime, "add", 1);
+    test_load_adder(runtime, "add", 2);
+    g_autofree char *padding =
+        g_strnfill(1 << 20, '0'); // the limit is for the compilers' files too
+    ASSERT_OK(plugin_load_source(runtime, "scale", GAIN, NULL, ERROR));
+    ASSERT_OK(commit_value(runtime, "gain", padding));
+    ASSERT_EVENTUALLY(!strstr(test_read(*state, test_path(*state, "state/journal")), " {}\n"));
+    plugin_note_fault(runtime);
+
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){journal_size(state), limit.rlim_max}),
+                     0);
+    runtime = restart(state);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    assert_int_equal(test_count_events(*state, PLUGIN_EVENT_WARNING, "cannot be written yet"), 1);
+    ASSERT_EQUAL(test_apply(runtime, "add", 0), 1);
+    ASSERT_OK(commit_value(runtime, "gain", "2"));
+    ASSERT_EQUAL(test_apply(runtime = restart(state), "add", 0), 1);
+    assert_int_equal(count_problems(runtime), 1);
+}
+
 static void what_cannot_be_restored_is_named_and_kept(void **state) {
     const char *header = test_write(*state, "amount.h", "#define AMOUNT 2\n");
     g_autofree char *source =
@@ -197,6 +271,10 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(the_same_start_does_not_undo_what_came_from_outside),
         TEST_WITHOUT_RUNTIME(a_program_cannot_load_what_is_held_back),
         TEST_WITHOUT_RUNTIME(a_held_binding_and_value_go_with_their_plugin),
+        TEST_WITHOUT_RUNTIME(several_loads_at_each_start_make_no_loop),
+        TEST_WITHOUT_RUNTIME(several_binds_at_each_start_make_no_loop),
+        TEST_WITHOUT_RUNTIME(a_held_instance_is_released_with_its_parameters),
+        TEST_WITHOUT_RUNTIME(a_hold_needs_no_room_on_the_disk),
         TEST_WITHOUT_RUNTIME(what_cannot_be_restored_is_named_and_kept),
         TEST_WITHOUT_RUNTIME(a_restart_lets_a_layout_change),
         TEST_WITHOUT_RUNTIME(a_plugin_may_have_moved),

@@ -87,6 +87,7 @@ class Operating(ServerTest):
         self.serve()
         slow = self.connect()
         slow.sendall(b'{"command": "events"}\n')
+        slow.shutdown(socket.SHUT_WR)
         with slow.makefile() as lines, self.connect() as busy, busy.makefile() as replies:
             self.assertTrue(json.loads(lines.readline())["ok"])
             request = json.dumps({"command": "set", "name": "gain", "value": "0" * 300}) + "\n"

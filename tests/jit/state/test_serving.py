@@ -130,6 +130,20 @@ class Restarts(ServerTest):
         self.assertEqual(self.gives("scale"), 9)
         self.stop()
 
+    def test_a_manifests_dispatcher_is_read_again_only_if_it_has_changed(self) -> None:
+        self.write("all.yaml", "version: 1\ndispatcher: [kernels.cu]\n")
+        self.write("kernels.cu", "__device__ int count = 1;\n")
+        self.start("all.yaml")
+        self.stop()
+        self.write("kernels.cu", "__device__ int count = 2;\n")
+        self.start("all.yaml")
+        self.assertEqual(self.ctl("get", "count"), "2\n")
+        self.ctl("rollback", "kernels")
+        self.stop()
+        self.start("all.yaml")
+        self.assertEqual(self.ctl("get", "count"), "1\n")
+        self.stop()
+
     def test_a_second_server_is_refused(self) -> None:
         self.write("live/scale.cu", scale(2))
         self.start()
@@ -152,6 +166,9 @@ class Restarts(ServerTest):
         self.start()
         self.assertEqual([self.gives(name, -1) for name in ("rule", "half")], [-20, -0.5])
         self.assertIn("scale version 2 is held back", self.ctl("health", status=1))
+        # Holds and rollbacks are recognised by this hash, so no release may compute another.
+        recorded = self.ask("history", name="scale")["versions"][0]["hash"]
+        self.assertEqual(self.ask("status")["plugins"][1]["hash"], recorded)
         self.assertEqual(self.ctl("source", "scale", "1", "factor.h"), "#define FACTOR 2\n")
         self.ctl("set", "scale/gain", "0" * 100000 + "3")
         self.eventually(lambda: (state / "journal").read_text().count("\n") == 2)
