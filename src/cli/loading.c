@@ -108,7 +108,7 @@ static plugin_error *load(const loader *self) {
 static plugin_error *follow(const loader *self) {
     // In a restored state a function may have been unloaded or held back, which is no mistake.
     g_autoptr(plugin_report) before = plugin_inspect(self->runtime);
-    const gboolean restored = before->plugin_count;
+    const gboolean restored = before->plugin_count > 0;
     plugin_error *error = NULL;
     if (add_paths(self, NULL, TRUE, &(gboolean){FALSE}, &error) == PLUGIN_OK && !restored)
         find_functions(self, &error);

@@ -290,8 +290,8 @@ static gboolean write_fault(const gp_journal *journal, guint64 number, const cha
     memset(text, '\n', sizeof text);
     for (int digit = FAULT_DIGITS - 1; digit >= 0; digit--, number /= 10)
         text[digit] = (char)('0' + number % 10);
-    if (slot)
-        memcpy(text + FAULT_DIGITS + 1, slot, MIN(strlen(slot), sizeof text - FAULT_DIGITS - 2));
+    for (size_t at = FAULT_DIGITS + 1; slot && *slot && at < sizeof text - 1; at++)
+        text[at] = *slot++;
     return write_durably(journal->fault_fd, text, sizeof text, 0);
 }
 

@@ -35,7 +35,8 @@ static void a_commit_that_fails_is_taken_off_the_disk(void **state) {
     }
     assert_true(nth > 3);
     plugin_runtime_destroy(runtime);
-    expect_versions(runtime = start(state), 2, 0);
+    runtime = start(state);
+    expect_versions(runtime, 2, 0);
 }
 
 static void a_fault_holds_a_version_back_and_a_reset_does_not(void **state) {
@@ -50,7 +51,8 @@ static void a_fault_holds_a_version_back_and_a_reset_does_not(void **state) {
     fake_fail(1, CUDA_ERROR_ILLEGAL_ADDRESS, true);
     assert_int_equal(plugin_wait(runtime, NULL, NULL), PLUGIN_ERROR_FAULT);
     plugin_runtime_destroy(runtime);
-    expect_versions(runtime = start(state), 1, 2);
+    runtime = start(state);
+    expect_versions(runtime, 1, 2);
     assert_string_equal(fake_misuse(), "");
 }
 
