@@ -17,9 +17,9 @@ foreach topic : computing_topics + ['changes', 'halves', 'refusals']
 endforeach
 
 # Again with the GPU's kernels, built for the host. The sanitizers cannot follow its coroutines.
+emulator = static_library('array-emulator', 'emulator/launches.c', 'emulator/threads.c',
+  c_args: '-DCUDA_INCLUDE="@0@"'.format(cuda_include), dependencies: [support_dep, internal_dep])
 if get_option('b_sanitize') == 'none'
-  emulator = static_library('array-emulator', 'emulator/launches.c', 'emulator/threads.c',
-    c_args: '-DCUDA_INCLUDE="@0@"'.format(cuda_include), dependencies: [support_dep, internal_dep])
   foreach topic : computing_topics
     test('arrays-' + topic + '-emulated',
       executable('arrays-' + topic + '-emulated', topic + '.c', link_whole: emulator,
