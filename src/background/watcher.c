@@ -304,8 +304,8 @@ gboolean gp_watcher_add(gp_watcher *watcher, const char *path, const plugin_watc
     plugin_runtime *runtime = watcher->runtime;
     g_autofree char *key = runtime->state ? gp_catalog_memory_key(path) : NULL;
     json_auto_t *memory = key ? gp_state_entries(runtime->state, key) : NULL;
-    gp_catalog *catalog = gp_catalog_resume(path, options, &runtime->toolchain->limits,
-                                            runtime->options.rescan_ms, memory, error);
+    gp_catalog *catalog = gp_catalog_new(path, options, &runtime->toolchain->limits,
+                                         runtime->options.rescan_ms, memory, error);
     if (!catalog)
         return FALSE;
     watch *w = g_new0(watch, 1);

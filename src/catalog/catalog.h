@@ -43,15 +43,12 @@ typedef enum gp_outcome {
     GP_OUTCOME_SUPERSEDED, // it was never decided: offer it again, less the changes with errors
 } gp_outcome;
 
-// Fails if `path` does not exist. `rescan_ms` is as in plugin_runtime_options.
+// `rescan_ms` is as in plugin_runtime_options. It fails if `path` does not exist, unless `memory`,
+// which may be NULL, has gp_catalog_remember()'s entries for the path. It then goes on from those,
+// and the first batch holds only what has changed since.
 gp_catalog *gp_catalog_new(const char *path, const plugin_watch_options *options,
-                           const plugin_limits *limits, unsigned rescan_ms, GError **error);
-
-// The same, but it goes on from `memory`, if that has gp_catalog_remember()'s entries for the path:
-// the first batch then holds only what has changed since, and the path need not exist.
-gp_catalog *gp_catalog_resume(const char *path, const plugin_watch_options *options,
-                              const plugin_limits *limits, unsigned rescan_ms, json_t *memory,
-                              GError **error);
+                           const plugin_limits *limits, unsigned rescan_ms, json_t *memory,
+                           GError **error);
 gboolean gp_catalog_is_resumed(const gp_catalog *catalog);
 
 // What all keys of those entries start with, for the caller to free.

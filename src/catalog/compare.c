@@ -14,7 +14,7 @@ typedef struct candidate {
     const plugin_load_options *options;
     const char *path;
     char *key;
-    gp_source *source; // NULL if it was never offered
+    gp_watched_source *source; // NULL if it was never offered
 } candidate;
 
 static void free_offer(void *data) {
@@ -48,7 +48,7 @@ static const gp_file *look(gp_comparison *c, const char *path) {
     return file;
 }
 
-static gp_freshness look_at_headers(gp_comparison *c, const gp_source *source) {
+static gp_freshness look_at_headers(gp_comparison *c, const gp_watched_source *source) {
     const GArray *inputs = source ? source->inputs : NULL;
     for (guint i = 0; c->previous && inputs && i < inputs->len; i++)
         look(c, g_array_index(inputs, gp_input, i).path);
@@ -245,7 +245,7 @@ static void offer_load(gp_comparison *c, const candidate *w, const char *text, g
 
 // Keeps the plugin of a file that has gone, or leaves it to offer_unloads().
 static void compare_absent(gp_comparison *c, const candidate *w, gboolean keep) {
-    const gp_source *source = w->source;
+    const gp_watched_source *source = w->source;
     if (!source || !source->live) {
         g_hash_table_remove(c->wanted, w->key);
         return;
@@ -269,7 +269,7 @@ static gboolean keeps_removed(gp_comparison *c, const candidate *w) {
 
 // Offers a load if a source's file calls for one. `asked` is whether an edit of the manifest does.
 static void compare_file(gp_comparison *c, const candidate *w, gboolean asked) {
-    const gp_source *source = w->source;
+    const gp_watched_source *source = w->source;
     const gp_file *file = look(c, w->path);
     const gp_freshness headers = look_at_headers(c, source);
     if (file->busy || headers == GP_INPUTS_BUSY) {
@@ -299,7 +299,7 @@ static void compare_file(gp_comparison *c, const candidate *w, gboolean asked) {
 
 static void compare_entry(gp_comparison *c, const candidate *w, gboolean asked) {
     const char *code = w->entry->text;
-    const gp_source *source = w->source;
+    const gp_watched_source *source = w->source;
     const gp_digest content = code ? gp_digest_of(code, strlen(code)) : (gp_digest){""};
     asked |= c->previous && source && !g_str_equal(content.text, source->content.text);
     const gp_freshness headers = look_at_headers(c, is_dispatcher(w) ? NULL : source);
@@ -380,7 +380,7 @@ static GList *unclaimed(const gp_comparison *c) {
 static void compare_former_members(gp_comparison *c) {
     g_autoptr(GList) keys = unclaimed(c);
     for (const GList *key = keys; key; key = key->next) {
-        const gp_source *source = g_hash_table_lookup(c->sources, key->data);
+        const gp_watched_source *source = g_hash_table_lookup(c->sources, key->data);
         if (!source->path || !gp_is_plugin_name(strrchr(source->path, '/') + 1))
             continue;
         g_autofree char *parent = g_path_get_dirname(source->path);
@@ -410,7 +410,7 @@ static void offer_unloads(gp_comparison *c) {
     g_autoptr(GList) keys = unclaimed(c);
     guint count = 0;
     for (const GList *key = keys; key; key = key->next) {
-        const gp_source *source = g_hash_table_lookup(c->sources, key->data);
+        const gp_watched_source *source = g_hash_table_lookup(c->sources, key->data);
         if (!source->live)
             continue;
         gp_change *change = gp_change_new(GP_CHANGE_UNLOAD, source->name, NULL);

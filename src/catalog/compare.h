@@ -13,7 +13,7 @@ typedef enum gp_removal {
 } gp_removal;
 
 // What is remembered of one plugin, or one part of the dispatcher.
-typedef struct gp_source {
+typedef struct gp_watched_source {
     char *name;
     char *path;
     gboolean live; // some version of it was committed
@@ -28,7 +28,7 @@ typedef struct gp_source {
 
     gp_removal removal;
     gp_retry removal_retry;
-} gp_source;
+} gp_watched_source;
 
 // What a catalog knows a source by. `path` may be NULL.
 static inline char *gp_source_key(gboolean dispatcher, const char *name, const char *path) {
@@ -38,7 +38,7 @@ static inline char *gp_source_key(gboolean dispatcher, const char *name, const c
 // A load, or an unload, in a comparison's changes.
 typedef struct gp_offer {
     gp_change *change;
-    char *key; // of its gp_source
+    char *key; // of its gp_watched_source
     gp_digest content, settings;
     gp_digest file;      // of a dispatcher's file, from before it is compiled
     GArray *seen;        // of gp_input: the source's known headers as they are now
@@ -55,7 +55,7 @@ typedef struct gp_notice {
 
 typedef struct gp_comparison {
     gp_files *files;
-    GHashTable *sources; // key -> gp_source
+    GHashTable *sources; // key -> gp_watched_source
     gp_plan *plan;
     const gp_plan *previous; // the plan in force if `plan` is an edit of it, or else NULL
     size_t source_bytes;

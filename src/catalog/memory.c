@@ -72,7 +72,7 @@ static gp_digest digest_in(const json_t *string) {
 
 static void read_source(const json_t *entry, const json_t *variables, size_t size_limit,
                         GHashTable *sources) {
-    gp_source *source = g_new0(gp_source, 1);
+    gp_watched_source *source = g_new0(gp_watched_source, 1);
     source->name = gp_json_decode_at(entry, "name");
     source->path = gp_json_decode_at(entry, "path");
     source->live = TRUE;

@@ -74,10 +74,10 @@ static void warn_of_unlinked_programs(const GPtrArray *paths, warnings *w) {
 // Describes what has loaded, and writes the files that were asked for.
 static json_t *finish_loaded(const cli_arguments *arguments, plugin_runtime *runtime, warnings *w,
                              json_t **failure) {
-    g_autoptr(json_t) reply = gp_describe_slots(runtime, NULL, failure);
+    json_auto_t *reply = gp_describe_slots(runtime, NULL, failure);
     if (!reply)
         return NULL;
-    g_autoptr(json_t) state = gp_describe_runtime(runtime);
+    json_auto_t *state = gp_describe_runtime(runtime);
     json_object_set(reply, "plugins", json_object_get(state, "plugins"));
     g_autoptr(plugin_report) report = plugin_inspect(runtime);
     for (size_t i = 0; i < report->plugin_count; i++) {
@@ -96,7 +96,7 @@ static json_t *finish_loaded(const cli_arguments *arguments, plugin_runtime *run
 }
 
 static cli_exit check(const cli_arguments *arguments) {
-    g_autoptr(json_t) all = json_array();
+    json_auto_t *all = json_array();
     warnings w = {all, arguments->json};
     // A program compiles for the GPU that it finds, so only that architecture warms its cache.
     const size_t programs = count_programs(arguments->words);

@@ -18,7 +18,7 @@ static json_t *exchange(GIOChannel *channel, const json_t *request) {
     const char *rest = line;
     for (ssize_t sent = 0; *rest && sent >= 0; rest += MAX(sent, 0))
         sent = send(g_io_channel_unix_get_fd(channel), rest, strlen(rest), MSG_NOSIGNAL);
-    g_autoptr(json_t) reply = receive(channel);
+    json_auto_t *reply = receive(channel);
     return json_is_boolean(json_object_get(reply, "ok")) ? g_steal_pointer(&reply) : NULL;
 }
 
@@ -26,7 +26,7 @@ static json_t *exchange(GIOChannel *channel, const json_t *request) {
 static json_t *exchange_in_parts(GIOChannel *channel, json_t *request) {
     enum { PART_BYTES = 512 * 1024, PUNCTUATION = 3 };
     const json_t *values = json_object_get(request, "values");
-    g_autoptr(json_t) part = json_copy(request);
+    json_auto_t *part = json_copy(request);
     for (size_t next = 0; values;) {
         json_t *some = json_array();
         for (size_t bytes = 0; bytes < PART_BYTES && next < json_array_size(values); next++) {
@@ -37,7 +37,7 @@ static json_t *exchange_in_parts(GIOChannel *channel, json_t *request) {
         if (next == json_array_size(values))
             break;
         json_object_set_new(part, "more", json_true());
-        g_autoptr(json_t) reply = exchange(channel, part);
+        json_auto_t *reply = exchange(channel, part);
         if (!gp_reply_is_ok(reply))
             return g_steal_pointer(&reply);
         json_object_del(part, "more");
@@ -48,7 +48,7 @@ static json_t *exchange_in_parts(GIOChannel *channel, json_t *request) {
 // Returns the failure with which the events have ended, if any.
 static json_t *pass_on_events(GIOChannel *channel, cli_event_handler on_event) {
     for (;;) {
-        g_autoptr(json_t) line = receive(channel);
+        json_auto_t *line = receive(channel);
         if (!json_object_get(line, "event"))
             return g_steal_pointer(&line);
         if (!on_event(line))
@@ -58,7 +58,7 @@ static json_t *pass_on_events(GIOChannel *channel, cli_event_handler on_event) {
 
 json_t *cli_ask(const struct sockaddr_un *address, json_t *request, cli_event_handler on_event) {
     json_t *failure = NULL;
-    g_autoptr(json_t) reply = NULL;
+    json_auto_t *reply = NULL;
     const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || connect(fd, (const struct sockaddr *)address, sizeof *address) != 0) {
         const int number = errno;

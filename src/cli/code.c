@@ -87,7 +87,7 @@ static void add_commands(json_t *database, const json_t *common, const plugin_co
 // Keeps what a database that is there already says of other files.
 static gboolean write_database(const char *directory, json_t *database, json_t **failure) {
     g_autofree char *path = g_build_filename(directory, DATABASE, NULL);
-    g_autoptr(json_t) old = json_load_file(path, 0, NULL);
+    json_auto_t *old = json_load_file(path, 0, NULL);
     if (!json_is_array(old) && g_file_test(path, G_FILE_TEST_EXISTS))
         return gp_refuse(failure, PLUGIN_ERROR_SYSTEM,
                          "%s is not a list of commands, so it is left as it is", path);
@@ -117,8 +117,8 @@ gboolean cli_write_code(const cli_arguments *arguments, plugin_runtime *runtime,
     g_autofree char *place =
         arguments->commands ? g_canonicalize_filename(arguments->commands, NULL) : NULL;
     g_autofree char *headers = place ? g_build_filename(place, HEADERS, NULL) : NULL;
-    g_autoptr(json_t) common = place ? clang_arguments(headers) : NULL;
-    g_autoptr(json_t) database = json_array();
+    json_auto_t *common = place ? clang_arguments(headers) : NULL;
+    json_auto_t *database = json_array();
     for (size_t i = 0; (place || arguments->emit) && i < report->plugin_count; i++) {
         const plugin_info *info = report->plugins[i];
         plugin_code *code = NULL;

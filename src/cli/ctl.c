@@ -50,7 +50,7 @@ static json_t *assignments(draft *self, const char *const *texts, size_t count) 
     for (size_t i = 0; i < count; i++) {
         const char *value = NULL;
         g_autofree char *name = cli_split_assignment(texts[i], &value);
-        g_autoptr(json_t) key = exact_text(self, name);
+        json_auto_t *key = exact_text(self, name);
         json_object_set_new(object, json_string_value(key), exact_text(self, value));
     }
     return object;
@@ -278,7 +278,7 @@ static cli_exit ctl(const cli_arguments *arguments) {
     const verb *chosen = find_verb(arguments);
     if (!chosen)
         return CLI_USAGE;
-    g_autoptr(json_t) request = json_object();
+    json_auto_t *request = json_object();
     draft self = {arguments, (const char *const *)arguments->words->pdata + 1,
                   arguments->words->len - 1, request, NULL};
     if (compose(&self, chosen) == CLI_USAGE) {
@@ -286,7 +286,7 @@ static cli_exit ctl(const cli_arguments *arguments) {
         return CLI_USAGE;
     }
     const cli_event_handler on_event = arguments->json ? show_event_as_json : show_event;
-    g_autoptr(json_t) reply =
+    json_auto_t *reply =
         self.failure ? self.failure : cli_ask(&address, request, chosen->view ? NULL : on_event);
     if (!chosen->view && gp_reply_is_ok(reply))
         return CLI_SUCCESS;

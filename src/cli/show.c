@@ -14,7 +14,7 @@ typedef struct column {
 } column;
 
 cli_exit cli_finish(const cli_arguments *arguments, json_t *reply, cli_view view) {
-    g_autoptr(json_t) owned = reply;
+    json_auto_t *owned = reply;
     const json_t *first = json_array_get(json_object_get(owned, "diagnostics"), 0);
     const char *error = gp_json_string_at(owned, "error");
     if (arguments->json) {
@@ -128,7 +128,7 @@ static void show_notes(const json_t *rows, const char *key, const char *label) {
     }
 }
 
-void cli_show_compilers(const json_t *plugins) {
+static void show_compilers(const json_t *plugins) {
     for (size_t i = 0; i < json_array_size(plugins); i++) {
         const json_t *plugin = json_array_get(plugins, i);
         const char *compiler = gp_json_string_at(plugin, "compiler");
@@ -263,7 +263,7 @@ void cli_show_runtime(const json_t *reply) {
     const json_t *plugins = json_object_get(reply, "plugins");
     putchar('\n');
     show_table(plugins, columns);
-    cli_show_compilers(plugins);
+    show_compilers(plugins);
     show_notes(plugins, "error", "error");
     show_problems(json_object_get(reply, "problems"), "held");
     const json_t *bindings = json_object_get(reply, "bindings");

@@ -14,7 +14,6 @@ cli_exit cli_finish(const cli_arguments *arguments, json_t *reply, cli_view view
 
 // Of gp_describe_slots(): what each function costs, and what each slot calls.
 void cli_show_costs(const json_t *reply);
-void cli_show_compilers(const json_t *plugins);
 void cli_show_slots(const json_t *reply);
 
 // Of gp_describe_runtime().

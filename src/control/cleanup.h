@@ -9,7 +9,6 @@
 #include <gpuplug/transaction.h>
 #include <jansson.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(plugin_cache_info, plugin_cache_info_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(plugin_report, plugin_report_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(plugin_runtime, plugin_runtime_destroy)

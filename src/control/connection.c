@@ -43,7 +43,7 @@ static gboolean send_reply(const gp_connection *connection, const json_t *reply)
 }
 
 void gp_connection_refuse(int fd, plugin_status status, const char *reason) {
-    g_autoptr(json_t) failure = NULL;
+    json_auto_t *failure = NULL;
     gp_refuse(&failure, status, "%s", reason);
     send_reply(&(gp_connection){.fd = fd, .stop_fd = -1}, failure);
 }
@@ -89,7 +89,7 @@ static void send_events(const gp_connection *connection, gp_event_queue *events)
         if (!send_text(connection, lines))
             return;
     }
-    g_autoptr(json_t) failure = NULL;
+    json_auto_t *failure = NULL;
     if (overflowed && !gp_refuse(&failure, PLUGIN_ERROR_LIMIT,
                                  "this client fell more than 1 MiB behind, and has missed events"))
         send_reply(connection, failure);
@@ -102,7 +102,7 @@ void gp_connection_serve(const gp_connection *connection) {
     g_autoptr(GString) input = g_string_new(NULL);
     for (size_t size = 0; (size = receive_line(connection, input)) != 0;) {
         if (strspn(input->str, " \t\r\n") < size) {
-            g_autoptr(json_t) reply = gp_request_answer(&client, input->str, size);
+            json_auto_t *reply = gp_request_answer(&client, input->str, size);
             if (!send_reply(connection, reply) || is_stopping(connection))
                 return;
         }

@@ -29,7 +29,7 @@ static void add_event(const plugin_event *event, void *data) {
     gp_event_queue *queue = data;
     if (event->kind >= G_N_ELEMENTS(kinds) || !kinds[event->kind])
         return;
-    g_autoptr(json_t) object =
+    json_auto_t *object =
         json_pack("{ss so so so so}", "event", kinds[event->kind], "time",
                   gp_json_time(event->time), "subject", gp_json_text(event->subject), "origin",
                   gp_json_text(event->origin), "message", gp_json_text(event->message));

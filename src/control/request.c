@@ -186,7 +186,7 @@ static plugin_status add_load(plugin_transaction *transaction, const json_t *req
             transaction, json_string_value(json_array_get(paths, i)), NULL, error);
     if (status != PLUGIN_OK || (!plugins && !directories))
         return status;
-    g_autoptr(json_t) manifest =
+    json_auto_t *manifest =
         json_pack("{si sO* sO*}", "version", 1, "plugins", plugins, "directories", directories);
     char *text = json_dumps(manifest, 0);
     status = gp_transaction_load_generated(transaction, text, error);
@@ -354,7 +354,7 @@ void gp_client_clear(gp_client *client) {
 json_t *gp_request_answer(gp_client *client, const char *text, size_t size) {
     json_t *failure = NULL;
     json_error_t problem;
-    g_autoptr(json_t) request = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
+    json_auto_t *request = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
     if (!request) {
         gp_refuse(&failure, PLUGIN_ERROR_ARGUMENT,
                   "a request is one JSON object on one line; at column %d: %s", problem.column,

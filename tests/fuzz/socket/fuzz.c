@@ -26,7 +26,7 @@ plugin_status fuzz_load_path(G_GNUC_UNUSED plugin_transaction *transaction, cons
 
 plugin_status fuzz_load_manifest(G_GNUC_UNUSED plugin_transaction *transaction, const char *text,
                                  G_GNUC_UNUSED plugin_error **error) {
-    g_autoptr(json_t) manifest = json_loads(text, 0, NULL);
+    json_auto_t *manifest = json_loads(text, 0, NULL);
     g_assert_cmpint(json_integer_value(json_object_get(manifest, "version")), ==, 1);
     return PLUGIN_OK;
 }
@@ -88,7 +88,7 @@ static void converse(const uint8_t *data, size_t size) {
     char *line = NULL;
     size_t count = 0;
     for (size_t capacity = 0; getline(&line, &capacity, replies) > 0; count++) {
-        g_autoptr(json_t) reply = json_loads(line, 0, NULL);
+        json_auto_t *reply = json_loads(line, 0, NULL);
         g_assert_true(gp_reply_is_ok(reply) || gp_json_string_at(reply, "error"));
     }
     free(line);
@@ -99,7 +99,7 @@ static void converse(const uint8_t *data, size_t size) {
 
 static void read_numbers(const uint8_t *data, size_t size) {
     g_autoptr(GString) text = g_string_new_len((const char *)data, (gssize)size);
-    g_autoptr(json_t) failure = NULL;
+    json_auto_t *failure = NULL;
     g_autoptr(gp_number_list) list = gp_number_list_new(GP_NUMBERS_STDIN);
     if (!gp_number_list_split(list, text->str, text->len, &failure))
         return;

@@ -9,7 +9,7 @@
 
 // The numbers as floats with a space after each, or else the error.
 static char *read_list(gp_number_source source, const char *text) {
-    g_autoptr(json_t) failure = NULL;
+    json_auto_t *failure = NULL;
     g_autoptr(gp_number_list) list = gp_number_list_new(source);
     g_autoptr(GArray) numbers = gp_number_list_split(list, text, strlen(text), &failure)
                                     ? gp_number_list_convert(list, GP_FLOAT, &failure)

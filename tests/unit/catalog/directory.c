@@ -293,7 +293,7 @@ static void outcomes_decide_what_is_offered_again(void **state) {
 static void a_lone_file_is_required_at_first(void **state) {
     harness *h = *state;
     g_autoptr(GError) error = NULL;
-    assert_null(gp_catalog_new(path_of(h, "a.cu"), NULL, &h->limits, 0, &error));
+    assert_null(gp_catalog_new(path_of(h, "a.cu"), NULL, &h->limits, 0, NULL, &error));
     assert_int_equal(error->code, PLUGIN_ERROR_NOT_FOUND);
     shell(h, "mkfifo pipe.cu; echo > a.cu");
     ASSERT_CONTAINS(watch(h, "pipe.cu", NULL, 0), "pipe.cu: error: this is not a regular file");

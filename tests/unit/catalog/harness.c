@@ -91,7 +91,7 @@ const char *rescan(harness *h) {
 const char *watch(harness *h, const char *name, const plugin_watch_options *options,
                   unsigned rescan_ms) {
     gp_catalog_free(h->catalog);
-    h->catalog = gp_catalog_new(path_of(h, name), options, &h->limits, rescan_ms, NULL);
+    h->catalog = gp_catalog_new(path_of(h, name), options, &h->limits, rescan_ms, NULL, NULL);
     assert_non_null(h->catalog);
     return rescan(h);
 }
