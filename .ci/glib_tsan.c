@@ -140,6 +140,7 @@ UNREF(g_bytes_unref, GBytes *, bytes)
 UNREF(g_hash_table_unref, GHashTable *, hash_table)
 UNREF(g_ptr_array_unref, GPtrArray *, array)
 UNREF(g_variant_unref, GVariant *, value)
+UNREF(g_ref_string_release, char *, str)
 
 void g_atomic_rc_box_release_full(gpointer mem_block, GDestroyNotify clear_func) {
     turn mine = {.object = mem_block};
