@@ -6,6 +6,7 @@
 #include <gpuplug/device.cuh>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <initializer_list>
 #include <string>
@@ -59,6 +60,14 @@ T fetch(const T *from) {
     return value;
 }
 
+constexpr int skipped = 77;
+
+// For a case with two kernels at once: compute-sanitizer runs one at a time.
+inline void skip_under_sanitizer() {
+    if (std::getenv("GPUPLUG_TEST_SANITIZER"))
+        std::exit(skipped);
+}
+
 struct test_case {
     const char *name;
     void (*run)();
@@ -82,8 +91,10 @@ inline int run_cases(int argc, char **argv, std::initializer_list<test_case> cas
         }
         int status = -1;
         waitpid(child, &status, 0);
-        std::printf("%s %s (status %d)\n", status ? "FAILED" : "ok", each.name, status);
-        failed += status != 0;
+        const bool ran = !WIFEXITED(status) || WEXITSTATUS(status) != skipped;
+        const char *outcome = status ? "FAILED" : "ok";
+        std::printf("%s %s (status %d)\n", ran ? outcome : "SKIPPED", each.name, status);
+        failed += ran && status != 0;
         tried++;
     }
     return failed || !tried;

@@ -239,6 +239,7 @@ __global__ void serve(volatile mailbox *box) {
 
 // With printf() in the generation, a kernel's first launch can wait for those that are running.
 static void first_launched_beside_a_persistent_kernel() {
+    skip_under_sanitizer();
     fixture t;
     load("speaks", "__device__ float speaks(float x) { return printf(\"%f\", x); }");
     cudaGraphExec_t executable = instantiate(t.capture(add, 1, add, 2));
