@@ -44,7 +44,8 @@ static void choose_compiler(char *text) {
 static void read_log(const char *log) {
     char path[] = "/a.cu";
     char text[] = "__device__ float gelu(float x);";
-    const gp_source source = {.name = path, .path = path, .text = text};
+    plugin_load_options options = {0};
+    const gp_source source = {.name = path, .path = path, .text = text, .options = &options};
     const plugin_pair *exports = PLUGIN_PAIRS({"gelo", "float(float)"}, {"gelu", "rule"});
     const gp_log_context context = {.source = &source, .exports = exports};
     g_autoptr(GArray) errors = gp_read_compile_log(log, &context, FALSE);

@@ -7,7 +7,8 @@
 static char *rewrite(const char *log, gboolean warnings) {
     char path[] = "/a.cu";
     char text[] = "\n__device__ float gelu(float x);";
-    const gp_source source = {.name = path, .path = path, .text = text};
+    plugin_load_options options = {0};
+    const gp_source source = {.name = path, .path = path, .text = text, .options = &options};
     const gp_log_context context = {.source = &source,
                                     .exports = PLUGIN_PAIRS({"gelo", "rule"}, {"gelu", "rule"})};
     g_autoptr(GArray) list = gp_read_compile_log(log, &context, warnings);
