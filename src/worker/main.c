@@ -10,7 +10,10 @@
 #include "worker/tools.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <signal.h>
+
+enum { LARGE_JOB_BYTES = 4 << 20 };
 
 static char *list_architectures(void) {
     int count = 0;
@@ -63,6 +66,24 @@ static void run_job(GVariant *job, GVariantDict *reply, GError **error) {
     }
 }
 
+// Returns the job's size.
+static size_t answer_next_job(void) {
+    g_autoptr(GVariant) job = gp_helper_receive();
+    g_auto(GVariantDict) reply = G_VARIANT_DICT_INIT(NULL);
+    g_autoptr(GError) error = NULL;
+    run_job(job, &reply, &error);
+    if (error) {
+        gp_put_failure(&reply, "trouble", error);
+        // The only files that a job can miss are those that it has just made.
+        if (gp_error_status(error) == PLUGIN_ERROR_NOT_FOUND ||
+            g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+            gp_put_number(&reply, "lost_files", TRUE);
+    }
+    g_autoptr(GVariant) answer = gp_message_end(&reply);
+    gp_helper_reply(answer);
+    return g_variant_get_size(job);
+}
+
 int main(int argc, char **argv) {
     gp_helper_init(argc, argv);
     g_autoptr(GVariant) toolkit = gp_helper_receive();
@@ -74,18 +95,8 @@ int main(int argc, char **argv) {
     g_autoptr(GVariant) greeting = greet();
     gp_helper_reply(greeting);
     for (;;) {
-        g_autoptr(GVariant) job = gp_helper_receive();
-        g_auto(GVariantDict) reply = G_VARIANT_DICT_INIT(NULL);
-        g_autoptr(GError) error = NULL;
-        run_job(job, &reply, &error);
-        if (error) {
-            gp_put_failure(&reply, "trouble", error);
-            // The only files that a job can miss are those that it has just made.
-            if (gp_error_status(error) == PLUGIN_ERROR_NOT_FOUND ||
-                g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
-                gp_put_number(&reply, "lost_files", TRUE);
-        }
-        g_autoptr(GVariant) answer = gp_message_end(&reply);
-        gp_helper_reply(answer);
+        // A link of many plugins would leave tens of megabytes in a process that is mostly idle.
+        if (answer_next_job() > LARGE_JOB_BYTES)
+            malloc_trim(0);
     }
 }
