@@ -35,7 +35,9 @@ __attribute__((visibility("default"))) void *gp_mmap(void *address, size_t size,
                                                      int flags, int fd,
                                                      off_t offset) __asm__("mmap");
 
-void *gp_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
+// ThreadSanitizer comes here before it is ready to watch.
+__attribute__((no_sanitize("thread"))) void *gp_mmap(void *address, size_t size, int protection,
+                                                     int flags, int fd, off_t offset) {
     const gboolean own_copy = protection == (PROT_READ | PROT_WRITE) &&
                               (flags & ~MAP_ANONYMOUS) == (MAP_PRIVATE | MAP_FIXED);
     const gboolean anonymous = (flags & MAP_ANONYMOUS) != 0;
