@@ -17,8 +17,9 @@ foreach name : ['cases', 'choice', 'compilers', 'files', 'flags', 'inlined', 'me
     depends: helper_programs, timeout: 600)
 endforeach
 foreach name : ['cases', 'choice', 'files', 'messages', 'parts', 'rewritten']
-  test('source-' + name, source_programs[name], suite: 'gpu', env: gpu_environment,
-    depends: helper_programs, timeout: 600, priority: 1)
+  test('source-' + name, source_programs[name], env: gpu_environment,
+    suite: name == 'cases' ? ['gpu', 'faulting'] : ['gpu'], depends: helper_programs, timeout: 600,
+    priority: 1)
 endforeach
 
 # On a GPU every file is inlined in turn, so several processes share them.

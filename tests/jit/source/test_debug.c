@@ -84,6 +84,7 @@ static void every_line_is_the_users(void **state) {
 }
 
 static void a_change_is_a_range_for_profilers(void **state) {
+    test_skip_under_sanitizer(); // under it, the test's profiler gets no range
     test_load_adder(test_runtime(state), "traced", 1);
     void *profiler = dlopen(g_getenv("NVTX_INJECTION64_PATH"), RTLD_NOW | RTLD_NOLOAD);
     assert_non_null(profiler);

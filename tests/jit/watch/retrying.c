@@ -79,6 +79,7 @@ static void what_a_manifests_edit_lacked_arrives(void **state) {
 }
 
 static void descriptors_come_back(void **state) {
+    test_skip_under_sanitizer(); // it needs descriptors of its own
     test_fixture *f = *state;
     save_plugin(f, "next/a.cu", "2");
     save_plugin(f, "d/a.cu", "1");
