@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "process/serialised.h"
 
 #include <errno.h>
 #include <string.h>
@@ -119,46 +120,51 @@ GVariant *gp_message_end(GVariantDict *message) {
     return ended;
 }
 
-// By bisection. GLib's own look-up goes through every field, which is most of the time that a
-// cached plugin takes to read.
+static gp_serialised field_of(GVariant *message, const char *key, const GVariantType *type) {
+    return gp_serialised_look_up(
+        (gp_serialised){g_variant_get_data(message), g_variant_get_size(message)}, key, type);
+}
+
+static GBytes *bytes_of(GVariant *message, gp_serialised field) {
+    return g_bytes_new_with_free_func(field.data, field.size, (GDestroyNotify)g_variant_unref,
+                                      g_variant_ref(message));
+}
+
+static const char *text_of(gp_serialised bytes) {
+    return bytes.size && !bytes.data[bytes.size - 1] ? bytes.data : "";
+}
+
 GVariant *gp_get_variant(GVariant *message, const char *key, const GVariantType *type) {
-    for (size_t low = 0, high = g_variant_n_children(message); low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        g_autoptr(GVariant) field = g_variant_get_child_value(message, middle);
-        // A field starts with its key, so that needs no GVariant of its own.
-        const size_t size = g_variant_get_size(field);
-        const int order = size ? strncmp(key, g_variant_get_data(field), size) : 1;
-        if (order < 0) {
-            high = middle;
-        } else if (order > 0) {
-            low = middle + 1;
-        } else {
-            g_autoptr(GVariant) box = g_variant_get_child_value(field, 1);
-            g_autoptr(GVariant) value = g_variant_get_variant(box);
-            return g_variant_is_of_type(value, type) ? g_steal_pointer(&value) : NULL;
-        }
-    }
-    return NULL;
+    const gp_serialised field = field_of(message, key, type);
+    g_autoptr(GBytes) bytes = field.data ? bytes_of(message, field) : NULL;
+    return bytes ? g_variant_ref_sink(g_variant_new_from_bytes(type, bytes, FALSE)) : NULL;
 }
 
 const char *gp_get_text(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE_BYTESTRING);
-    return value ? g_variant_get_bytestring(value) : NULL;
+    const gp_serialised field = field_of(message, key, G_VARIANT_TYPE_BYTESTRING);
+    return field.data ? text_of(field) : NULL;
 }
 
 const char **gp_get_texts(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE_BYTESTRING_ARRAY);
-    return value ? g_variant_get_bytestring_array(value, NULL) : g_new0(const char *, 1);
+    const gp_serialised list = field_of(message, key, G_VARIANT_TYPE_BYTESTRING_ARRAY);
+    const size_t count = gp_serialised_count(list);
+    const char **texts = g_new0(const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = text_of(gp_serialised_element(list, i, 1));
+    return texts;
 }
 
 GBytes *gp_get_bytes(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE_BYTESTRING);
-    return value ? g_variant_get_data_as_bytes(value) : NULL;
+    const gp_serialised field = field_of(message, key, G_VARIANT_TYPE_BYTESTRING);
+    return field.data ? bytes_of(message, field) : NULL;
 }
 
 guint64 gp_get_number(GVariant *message, const char *key) {
-    g_autoptr(GVariant) value = gp_get_variant(message, key, G_VARIANT_TYPE_UINT64);
-    return value ? g_variant_get_uint64(value) : 0;
+    const gp_serialised field = field_of(message, key, G_VARIANT_TYPE_UINT64);
+    guint64 number = 0;
+    if (field.size == sizeof number)
+        memcpy(&number, field.data, sizeof number);
+    return number;
 }
 
 GArray *gp_get_inputs(GVariant *message) {

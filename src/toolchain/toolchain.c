@@ -108,6 +108,19 @@ GVariant *gp_toolchain_assemble(const gp_toolchain *toolchain, const gp_assembly
     return g_steal_pointer(&reply);
 }
 
+// A kind has 64 bits, so that the code after it is aligned as the linker needs it.
+static GVariant *list_pieces(const gp_piece *pieces, size_t count) {
+    g_autofree GVariant **list = g_new(GVariant *, count);
+    for (size_t i = 0; i < count; i++) {
+        GVariant *const fields[] = {
+            g_variant_new_uint64(pieces[i].kind),
+            g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, pieces[i].code, TRUE),
+            g_variant_new_bytestring(pieces[i].name)};
+        list[i] = g_variant_new_tuple(fields, G_N_ELEMENTS(fields));
+    }
+    return g_variant_new_array(G_VARIANT_TYPE("(tayay)"), list, count);
+}
+
 static GBytes *run_linker(const gp_toolchain *toolchain, const gp_piece *pieces, size_t count,
                           unsigned flags, unsigned registers, const char *kernel, GError **error) {
     g_autoptr(GPtrArray) options = gp_strings_new();
@@ -133,19 +146,13 @@ static GBytes *run_linker(const gp_toolchain *toolchain, const gp_piece *pieces,
     if (registers)
         gp_strings_add(options, "-maxrregcount=%u", registers);
 
-    GVariantBuilder list;
-    g_variant_builder_init(&list, G_VARIANT_TYPE("a(uayay)"));
-    for (const gp_piece *piece = pieces; piece < pieces + count; piece++)
-        g_variant_builder_add(
-            &list, "(u^ay@ay)", piece->kind, piece->name,
-            g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, piece->code, TRUE));
     GVariantDict job;
     g_variant_dict_init(&job, NULL);
     gp_put_text(&job, "job", "link");
     gp_put_texts(&job, "options", gp_strings_vector(options));
     gp_put_number(&job, "ptx", flags & GP_LINK_PTX);
     gp_put_number(&job, "device_runtime", flags & GP_LINK_DEVICE_RUNTIME);
-    g_variant_dict_insert_value(&job, "pieces", g_variant_builder_end(&list));
+    g_variant_dict_insert_value(&job, "pieces", list_pieces(pieces, count));
 
     return run_for_output(toolchain, &job, "linking", error);
 }

@@ -19,7 +19,7 @@ void gp_job_nvrtc(GVariant *job, GVariantDict *reply, GError **error);
 // named GP_KERNEL_VARIABLE.
 void gp_job_nvcc(GVariant *job, GVariantDict *reply, GError **error);
 
-// nvJitLink. Takes "options", the "pieces" as (kind, name, code), and "device_runtime". The output
+// nvJitLink. Takes "options", the "pieces" as (kind, code, name), and "device_runtime". The output
 // is a cubin, or PTX with "ptx".
 void gp_job_link(GVariant *job, GVariantDict *reply);
 

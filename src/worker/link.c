@@ -1,9 +1,8 @@
 #include "process/helper.h"
 #include "toolchain/source/source.h"
 #include "worker/jobs.h"
+#include "toolchain/link/tool_notes.h"
 #include "worker/tools.h"
-
-#include <string.h>
 
 static const nvJitLinkInputType input_types[] = {
     [GP_CODE_CUBIN] = NVJITLINK_INPUT_CUBIN,   [GP_CODE_PTX] = NVJITLINK_INPUT_PTX,
@@ -14,7 +13,8 @@ static const nvJitLinkInputType input_types[] = {
 typedef struct linker {
     nvJitLinkHandle handle;
     nvJitLinkResult result; // of the first call that failed
-    GPtrArray *code;        // which the linker reads until the end
+    GPtrArray *texts; // of PTX, which the linker reads until the end
+    GHashTable *tool_notes;
 } linker;
 
 static linker begin(const char **options) {
@@ -22,20 +22,29 @@ static linker begin(const char **options) {
     g_ptr_array_add(all, (char *)"-no-cache");
     for (; *options; options++)
         g_ptr_array_add(all, (char *)*options);
-    linker link = {.code = g_ptr_array_new_with_free_func(g_free)};
+    linker link = {.texts = g_ptr_array_new_with_free_func(g_free),
+.tool_notes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL)};
     link.result = gp_tools.nvJitLinkCreate(&link.handle, all->len, (const char **)all->pdata);
     return link;
 }
 
-static void add(linker *link, gp_code_kind kind, const char *name, const void *code, size_t size) {
-    // PTX must end in a NUL, and the other kinds are read as aligned structs.
-    char *copy = g_malloc(size + 1);
-    g_ptr_array_add(link->code, copy);
-    memcpy(copy, code, size);
-    copy[size] = '\0';
+// The linker reads the code where it lies in the job, which nothing else will read again.
+static void add(linker *link, GVariant *piece) {
+    g_autoptr(GVariant) number = g_variant_get_child_value(piece, 0);
+    g_autoptr(GVariant) bytes = g_variant_get_child_value(piece, 1);
+    g_autoptr(GVariant) name = g_variant_get_child_value(piece, 2);
+    const gp_code_kind kind = (gp_code_kind)g_variant_get_uint64(number);
+    char *code = (char *)g_variant_get_data(bytes);
+    size_t size = g_variant_get_size(bytes);
+    if (kind == GP_CODE_CUBIN)
+        gp_drop_repeated_tool_note(code, size, link->tool_notes);
+    if (kind == GP_CODE_PTX) { // which must end in a NUL
+        code = g_strndup(code, size++);
+        g_ptr_array_add(link->texts, code);
+    }
     if (link->result == NVJITLINK_SUCCESS)
-        link->result = gp_tools.nvJitLinkAddData(link->handle, input_types[kind], copy,
-                                                 size + (kind == GP_CODE_PTX), name);
+        link->result = gp_tools.nvJitLinkAddData(link->handle, input_types[kind], code, size,
+                                                 g_variant_get_bytestring(name));
 }
 
 static char *fetch_log(nvJitLinkHandle handle) {
@@ -71,21 +80,18 @@ static GBytes *finish(linker *link, gboolean ptx, GString *log) {
     g_string_append_printf(log, "%s%s\n", errors, printed);
     if (link->handle)
         gp_tools.nvJitLinkDestroy(&link->handle);
-    g_ptr_array_unref(link->code);
+    g_hash_table_unref(link->tool_notes);
+    g_ptr_array_unref(link->texts);
     return output;
 }
 
 void gp_job_link(GVariant *job, GVariantDict *reply) {
     g_autofree const char **options = gp_get_texts(job, "options");
     linker link = begin(options);
-    g_autoptr(GVariant) list = gp_get_variant(job, "pieces", G_VARIANT_TYPE("a(uayay)"));
-    g_autoptr(GVariantIter) pieces = g_variant_iter_new(list);
-    guint kind = 0;
-    const char *name = NULL;
-    GVariant *code = NULL;
-    while (g_variant_iter_next(pieces, "(u^&ay@ay)", &kind, &name, &code)) {
-        add(&link, kind, name, g_variant_get_data(code), g_variant_get_size(code));
-        g_variant_unref(code);
+    g_autoptr(GVariant) pieces = gp_get_variant(job, "pieces", G_VARIANT_TYPE("a(tayay)"));
+    for (size_t i = 0, count = g_variant_n_children(pieces); i < count; i++) {
+        g_autoptr(GVariant) piece = g_variant_get_child_value(pieces, i);
+        add(&link, piece);
     }
     const char *device_runtime = gp_get_text(gp_tools.toolkit, "device_runtime");
     if (gp_get_number(job, "device_runtime") && device_runtime && link.result == NVJITLINK_SUCCESS)

@@ -10,10 +10,7 @@
 #include "worker/tools.h"
 
 #include <dlfcn.h>
-#include <malloc.h>
 #include <signal.h>
-
-enum { LARGE_JOB_BYTES = 4 << 20 };
 
 static char *list_architectures(void) {
     int count = 0;
@@ -66,8 +63,7 @@ static void run_job(GVariant *job, GVariantDict *reply, GError **error) {
     }
 }
 
-// Returns the job's size.
-static size_t answer_next_job(void) {
+static void answer_next_job(void) {
     g_autoptr(GVariant) job = gp_helper_receive();
     g_auto(GVariantDict) reply = G_VARIANT_DICT_INIT(NULL);
     g_autoptr(GError) error = NULL;
@@ -81,7 +77,6 @@ static size_t answer_next_job(void) {
     }
     g_autoptr(GVariant) answer = gp_message_end(&reply);
     gp_helper_reply(answer);
-    return g_variant_get_size(job);
 }
 
 int main(int argc, char **argv) {
@@ -94,9 +89,6 @@ int main(int argc, char **argv) {
     (void)signal(SIGPIPE, SIG_IGN); // an assembler that has refused its options reads no input
     g_autoptr(GVariant) greeting = greet();
     gp_helper_reply(greeting);
-    for (;;) {
-        // A link of many plugins would leave tens of megabytes in a process that is mostly idle.
-        if (answer_next_job() > LARGE_JOB_BYTES)
-            malloc_trim(0);
-    }
+    for (;;)
+        answer_next_job();
 }

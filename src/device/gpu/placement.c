@@ -206,6 +206,8 @@ static void find_code(const placer *p, gp_function_table *table) {
 }
 
 static gboolean fill_function_table(const placer *p, guint count) {
+    if (!p->addresses->looks_up_functions)
+        return TRUE;
     g_autofree guint64 *addresses = g_new0(guint64, count);
     for (guint i = 0; i < p->addresses->functions->len; i++)
         addresses[(size_t)2 * p->numbers[i]] = function_address(p, i);

@@ -190,6 +190,7 @@ static void plan_object(const planner *p, const gp_object *object, guint part) {
     const gp_rewritten *rewritten = object->rewritten;
     p->result->plain_code |=
         !rewritten && (object == p->definitions.merged || !part_at(p, part)->source->ours);
+    p->result->looks_up_functions |= object->looks_up_functions;
     if (!rewritten)
         return;
     for (guint i = 0; i < rewritten->addresses->len; i++) {

@@ -63,6 +63,7 @@ typedef struct gp_addresses {
     GArray *loaded_words, *storage, *functions, *word_arrays;
     // Some of the users' code is plain, so a function pointer has to be a real address.
     gboolean plain_code;
+    gboolean looks_up_functions; // as some object does
     GHashTable *by_variable, *by_export;
     GStringChunk *strings;
 } gp_addresses;

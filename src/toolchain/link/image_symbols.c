@@ -7,7 +7,7 @@
 
 typedef struct checker {
     const gp_image *image;
-    GHashTable *defined; // the linked code's symbols, by name
+    GHashTable *defined; // the linked code's variables and kernels, by name
     const gp_source **culprit;
     GError **error;
 } checker;
@@ -72,7 +72,12 @@ static gboolean check_addresses(const checker *c) {
             !has_data(c, storage->part, storage->definition->name, storage->definition->size))
             return FALSE;
     }
-    GP_EACH(const gp_loaded_word, word, addresses->loaded_words) {
+    // The words of one symbol follow each other, so its last word tells how large it must be.
+    for (guint i = 0; i < addresses->loaded_words->len; i++) {
+        const gp_loaded_word *word = &g_array_index(addresses->loaded_words, gp_loaded_word, i);
+        if (i + 1 < addresses->loaded_words->len && word[1].symbol == word->symbol &&
+            word[1].offset > word->offset)
+            continue;
         if (!has_data(c, word->part, word->symbol, word->offset + sizeof(guint64)))
             return FALSE;
     }
@@ -100,7 +105,7 @@ gboolean gp_check_image_symbols(const gp_image *image, const gp_source **culprit
     g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < image->linked->count; i++) {
         gp_symbol *symbol = &image->linked->symbols[i];
-        if (symbol->defined && symbol->kind != GP_SYMBOL_OTHER)
+        if (symbol->defined && symbol->kind != GP_SYMBOL_OTHER && symbol->kind != GP_SYMBOL_FUNCTION)
             g_hash_table_insert(defined, (char *)symbol->name, symbol);
     }
     const checker c = {image, defined, culprit, error};

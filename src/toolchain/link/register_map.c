@@ -1,9 +1,8 @@
 #include "toolchain/link/register_map.h"
 
 #include "toolchain/names.h"
-#include "toolchain/object/cubin.h"
+#include "toolchain/object/section.h"
 
-#include <gelf.h>
 #include <string.h>
 
 // For each function the table has its name, a count, and that many ranges. A range is an index, the
@@ -49,20 +48,8 @@ static size_t drop_suffixes(char *table, size_t size) {
 GBytes *gp_register_map_drop_suffixes(GBytes *image) {
     size_t size = 0;
     char *copy = g_bytes_unref_to_data(g_bytes_ref(image), &size);
-    Elf *elf = gp_elf_open(image);
-    GElf_Ehdr file;
-    size_t names = 0;
-    const gboolean readable = elf && gelf_getehdr(elf, &file) && !elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; readable && (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (!name || !g_str_equal(name, ".nv_debug_info_reg_sass") || header.sh_offset > size ||
-            header.sh_size > size - header.sh_offset)
-            continue;
-        header.sh_size = drop_suffixes(copy + header.sh_offset, header.sh_size);
-        memcpy(copy + file.e_shoff + elf_ndxscn(section) * sizeof header, &header, sizeof header);
-    }
-    elf_end(elf);
+    gp_section table;
+    if (gp_find_section(image, ".nv_debug_info_reg_sass", &table))
+        gp_shrink_section(copy, &table, drop_suffixes(copy + table.offset, table.size));
     return g_bytes_new_take(copy, size);
 }

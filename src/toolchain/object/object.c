@@ -79,13 +79,13 @@ static gboolean is_slot_object(const gp_object *object, const gp_symbol *symbol,
 // A cubin does not say what is const, so everything counts as state unless it is known not to be.
 // A constant in a header is local or weak, so a variable that is neither counts wherever it stands.
 static gboolean is_stateless(const gp_object *object, const gp_symbol *symbol, const char *name) {
-    if (is_compilers_constant(symbol) || is_ours(object, symbol))
-        return TRUE;
     return (symbol->local || symbol->weak) &&
            (gp_is_library_name(name) || is_slot_object(object, symbol, name));
 }
 
 static void read_variable(const gp_object *object, const gp_symbol *symbol) {
+    if (is_ours(object, symbol) || is_compilers_constant(symbol))
+        return;
     g_autofree char *name = gp_demangle(symbol->name);
     if (is_stateless(object, symbol, name))
         return;
@@ -137,6 +137,7 @@ static gboolean describe(gp_object *object, const char *const *kernels, GError *
             read_kernel(object, symbol, kernels);
         else if (symbol->defined && symbol->kind == GP_SYMBOL_SHARED)
             object->shared_bytes += symbol->size;
+        object->looks_up_functions |= object->rewritten && g_str_equal(symbol->name, "gpuplug_functions");
         object->frames += symbol->frame;
     }
     gp_read_variable_records(object);

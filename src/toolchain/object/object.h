@@ -84,6 +84,7 @@ typedef struct gp_object {
     GPtrArray *parameters; // of gp_parameters
     size_t shared_bytes;
     gboolean recursive;
+    gboolean looks_up_functions; // it may read the table from functions' numbers to addresses
     unsigned frames; // the sum of its functions' frames
     GStringChunk *strings;
 } gp_object;

@@ -111,9 +111,10 @@ static void add_symbols(const reader *r, GVariant *variables) {
     }
 }
 
-static gboolean read_list(const reader *r, const char **names, GArray *indices) {
-    for (guint index = 0; *names; names++) {
-        if (!find_symbol(r, *names, &index))
+static gboolean read_list(const reader *r, GVariant *list, GArray *indices) {
+    g_autofree const char **names = g_variant_get_strv(list, NULL);
+    for (guint i = 0, index = 0; names[i]; i++) {
+        if (!find_symbol(r, names[i], &index))
             return FALSE;
         g_array_append_val(indices, index);
     }
@@ -123,12 +124,11 @@ static gboolean read_list(const reader *r, const char **names, GArray *indices) 
 gp_rewritten *gp_rewritten_apply(GVariant *description, gp_cubin *cubin, GError **error) {
     // A GVariant in its serialised form keeps its texts in place for as long as it lives.
     g_variant_get_data(description);
-    const char *suffix = NULL;
-    g_autoptr(GVariant) variables = NULL;
-    g_autofree const char **words = NULL;
-    g_autofree const char **addresses = NULL;
-    g_variant_get(description, "(&s@a" GP_REWRITE_VARIABLE_TYPE "^a&s^a&s)", &suffix, &variables,
-                  &words, &addresses);
+    g_autoptr(GVariant) ending = g_variant_get_child_value(description, 0);
+    g_autoptr(GVariant) variables = g_variant_get_child_value(description, 1);
+    g_autoptr(GVariant) words = g_variant_get_child_value(description, 2);
+    g_autoptr(GVariant) addresses = g_variant_get_child_value(description, 3);
+    const char *suffix = g_variant_get_string(ending, NULL);
     g_autoptr(gp_rewritten) rewritten = g_new(gp_rewritten, 1);
     *rewritten = (gp_rewritten){
         .words_symbol = g_strconcat(GP_WORDS_SYMBOL, suffix, NULL),
@@ -138,6 +138,8 @@ gp_rewritten *gp_rewritten_apply(GVariant *description, gp_cubin *cubin, GError 
         .description = g_variant_ref(description),
         .initialisers = g_ptr_array_new_with_free_func(g_free),
     };
+    if (!g_variant_get_size(variables) && !g_variant_get_size(words) && !g_variant_get_size(addresses))
+        return g_steal_pointer(&rewritten);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
     const reader r = {rewritten, cubin, indices, error};
     add_symbols(&r, variables);

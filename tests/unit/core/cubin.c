@@ -4,7 +4,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "process/wire.h"
+#include "toolchain/link/tool_notes.h"
 #include "toolchain/object/object.h"
+#include "toolchain/object/section.h"
 
 #include <elf.h>
 #include <string.h>
@@ -137,6 +139,29 @@ UNIT_TEST(a_relocation_that_is_no_whole_address_is_refused) {
     expect_refusal(bytes, "only part of an address");
 }
 
+// The size of the note that is left.
+static size_t drop_note(GBytes *bytes, GHashTable *seen) {
+    gp_drop_repeated_tool_note((char *)g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), seen);
+    g_autoptr(gp_cubin) cubin = gp_cubin_read(bytes, NULL);
+    assert_non_null(cubin);
+    gp_section note;
+    assert_true(gp_find_section(bytes, ".note.nv.tkinfo", &note));
+    return note.size;
+}
+
+UNIT_TEST(only_a_repeated_note_of_the_tools_is_dropped) {
+    g_autoptr(GBytes) first = copy_seed();
+    g_autoptr(GBytes) same = copy_seed();
+    g_autoptr(GBytes) other = copy_seed();
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    const size_t size = drop_note(first, seen);
+    assert_int_not_equal(size, 0);
+    assert_int_equal(drop_note(same, seen), 0);
+    ((char *)section_named(other, ".note.nv.tkinfo"))[size - 1] ^= 1;
+    assert_int_equal(drop_note(other, seen), size);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_describe_the_object),
@@ -145,6 +170,7 @@ int main(void) {
         cmocka_unit_test(a_symbols_space_is_a_field_and_internal_symbols_are_no_variables),
         cmocka_unit_test(an_unknown_space_or_type_of_symbol_is_refused),
         cmocka_unit_test(a_relocation_that_is_no_whole_address_is_refused),
+        cmocka_unit_test(only_a_repeated_note_of_the_tools_is_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
