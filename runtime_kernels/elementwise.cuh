@@ -18,9 +18,12 @@ __device__ bool is_aligned(const T *pointer) {
 // several 16-byte loads in flight for each thread keep the memory busy all the same.
 template <class T, int Bytes>
 struct share {
-    static constexpr int packets = Bytes / sizeof(packet<T>);
-    static constexpr int size = packets * packet<T>::size;
-    static constexpr int tile = size * GP_BLOCK_THREADS;
+    // NVRTC would make variables of static members, and each variable slows a module's load.
+    enum : int {
+        packets = Bytes / sizeof(packet<T>),
+        size = packets * packet<T>::size,
+        tile = size * GP_BLOCK_THREADS,
+    };
     T value[size];
 
     __device__ void load(const T *from) {

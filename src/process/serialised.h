@@ -1,5 +1,6 @@
-// Reads a serialised GVariant where it lies. GLib allocates an object for each child that it is asked
-// for and takes a global lock to free it, which would be most of the time that cached plugins take.
+// Reads a serialised GVariant where it lies. GLib allocates an object for each child that it is
+// asked for and takes a global lock to free it, which would be most of the time that cached plugins
+// take.
 //
 // The bytes need not be trusted: whatever is malformed reads as absent or empty.
 #ifndef GP_PROCESS_SERIALISED_H

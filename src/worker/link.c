@@ -1,7 +1,7 @@
 #include "process/helper.h"
+#include "toolchain/link/tool_notes.h"
 #include "toolchain/source/source.h"
 #include "worker/jobs.h"
-#include "toolchain/link/tool_notes.h"
 #include "worker/tools.h"
 
 static const nvJitLinkInputType input_types[] = {
@@ -13,7 +13,7 @@ static const nvJitLinkInputType input_types[] = {
 typedef struct linker {
     nvJitLinkHandle handle;
     nvJitLinkResult result; // of the first call that failed
-    GPtrArray *texts; // of PTX, which the linker reads until the end
+    GPtrArray *texts;       // of PTX, which the linker reads until the end
     GHashTable *tool_notes;
 } linker;
 
@@ -23,7 +23,8 @@ static linker begin(const char **options) {
     for (; *options; options++)
         g_ptr_array_add(all, (char *)*options);
     linker link = {.texts = g_ptr_array_new_with_free_func(g_free),
-.tool_notes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL)};
+                   .tool_notes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                       (GDestroyNotify)g_bytes_unref, NULL)};
     link.result = gp_tools.nvJitLinkCreate(&link.handle, all->len, (const char **)all->pdata);
     return link;
 }

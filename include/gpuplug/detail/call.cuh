@@ -156,21 +156,31 @@ struct loop_caller;
 template <class Loop, class Signature, class R, class... B>
 struct loop_caller<Loop, Signature, R(B...)> {
 #ifdef __CUDACC__
-    // The loop as it was compiled into the callee's plugin; its `call` is null if it was not.
-    GPUPLUG_DEVICE static resolved<R(B...)> compiled_into(plugin_ref<Signature> callee) {
+    using pointer = typename resolved<R(B...)>::pointer;
+
+    // Whether this loop was compiled into the entry's plugin.
+    GPUPLUG_DEVICE static bool is_compiled_into(const gpuplug_entry &entry) {
         GPUPLUG_RECORD(about_interface<name<0>, R(B...)>);
         constexpr word type = measure<Loop>().hash;
+        return entry.loop_type == type;
+    }
+
+    // The loop in the callee's plugin; its `call` is null if there is none.
+    GPUPLUG_DEVICE static resolved<R(B...)> compiled_into(plugin_ref<Signature> callee) {
         const gpuplug_entry &entry = entry_of<Signature>(callee.slot);
-        if (entry.loop_type != type)
-            return {};
-        return {(R(*)(B..., const void *))entry.loop, (const void *)entry.parameters};
+        return {pointer(is_compiled_into(entry) ? entry.loop : 0), (const void *)entry.parameters};
     }
 #endif
 
     GPUPLUG_DEVICE R operator()(plugin_ref<Signature> callee, B... b) const {
 #ifdef __CUDACC__
-        if (const auto loop = compiled_into(callee); loop.call)
-            return loop(static_cast<B &&>(b)...);
+        if (const gpuplug_entry &entry = entry_of<Signature>(callee.slot);
+            is_compiled_into(entry)) {
+            // The stand-in is never chosen. It marks this as a call through the table, which the
+            // library need not check as it does a call through a user's pointer.
+            const word loop = entry.loop ? entry.loop : word(resolved<Signature>::missing);
+            return pointer(loop)(static_cast<B &&>(b)..., (const void *)entry.parameters);
+        }
 #endif
         return Loop::gpuplug_run(resolved<Signature>::from(callee.slot), static_cast<B &&>(b)...);
     }

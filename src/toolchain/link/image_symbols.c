@@ -105,7 +105,8 @@ gboolean gp_check_image_symbols(const gp_image *image, const gp_source **culprit
     g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < image->linked->count; i++) {
         gp_symbol *symbol = &image->linked->symbols[i];
-        if (symbol->defined && symbol->kind != GP_SYMBOL_OTHER && symbol->kind != GP_SYMBOL_FUNCTION)
+        if (symbol->defined && symbol->kind != GP_SYMBOL_OTHER &&
+            symbol->kind != GP_SYMBOL_FUNCTION)
             g_hash_table_insert(defined, (char *)symbol->name, symbol);
     }
     const checker c = {image, defined, culprit, error};

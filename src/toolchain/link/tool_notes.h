@@ -1,5 +1,5 @@
-// Each cubin has a note that names the assembler and its options. nvJitLink keeps them all, in a time
-// that grows with the square of their number: a sixth of a link of thousands of plugins.
+// Each cubin has a note that names the assembler and its options. nvJitLink keeps them all, in a
+// time that grows with the square of their number: a sixth of a link of thousands of plugins.
 #ifndef GP_TOOLCHAIN_LINK_TOOL_NOTES_H
 #define GP_TOOLCHAIN_LINK_TOOL_NOTES_H
 

@@ -137,7 +137,8 @@ static gboolean describe(gp_object *object, const char *const *kernels, GError *
             read_kernel(object, symbol, kernels);
         else if (symbol->defined && symbol->kind == GP_SYMBOL_SHARED)
             object->shared_bytes += symbol->size;
-        object->looks_up_functions |= object->rewritten && g_str_equal(symbol->name, "gpuplug_functions");
+        object->looks_up_functions |=
+            object->rewritten && g_str_equal(symbol->name, "gpuplug_functions");
         object->frames += symbol->frame;
     }
     gp_read_variable_records(object);

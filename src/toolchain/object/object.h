@@ -85,7 +85,7 @@ typedef struct gp_object {
     size_t shared_bytes;
     gboolean recursive;
     gboolean looks_up_functions; // it may read the table from functions' numbers to addresses
-    unsigned frames; // the sum of its functions' frames
+    unsigned frames;             // the sum of its functions' frames
     GStringChunk *strings;
 } gp_object;
 

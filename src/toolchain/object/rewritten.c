@@ -138,7 +138,8 @@ gp_rewritten *gp_rewritten_apply(GVariant *description, gp_cubin *cubin, GError 
         .description = g_variant_ref(description),
         .initialisers = g_ptr_array_new_with_free_func(g_free),
     };
-    if (!g_variant_get_size(variables) && !g_variant_get_size(words) && !g_variant_get_size(addresses))
+    if (!g_variant_get_size(variables) && !g_variant_get_size(words) &&
+        !g_variant_get_size(addresses))
         return g_steal_pointer(&rewritten);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
     const reader r = {rewritten, cubin, indices, error};

@@ -7,12 +7,13 @@ foreach name : ['cases', 'choice', 'differential', 'files', 'flags', 'inlined', 
     link_with: source_cases, dependencies: [support_dep, gpuplug_dep, dl])}
 endforeach
 
-foreach name : ['compilers', 'debug']
+foreach name : ['compilers', 'debug', 'overhead']
   source_programs += {name: executable('test_' + name, 'test_' + name + '.c',
     dependencies: [support_dep, gpuplug_dep, internal_dep, dl])}
 endforeach
 
-foreach name : ['cases', 'choice', 'compilers', 'files', 'flags', 'inlined', 'messages', 'parts']
+foreach name : ['cases', 'choice', 'compilers', 'files', 'flags', 'inlined', 'messages', 'overhead',
+                'parts']
   test('source-' + name, source_programs[name], suite: 'jit', env: cpu_environment,
     depends: helper_programs, timeout: 600)
 endforeach

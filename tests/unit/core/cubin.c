@@ -141,7 +141,8 @@ UNIT_TEST(a_relocation_that_is_no_whole_address_is_refused) {
 
 // The size of the note that is left.
 static size_t drop_note(GBytes *bytes, GHashTable *seen) {
-    gp_drop_repeated_tool_note((char *)g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), seen);
+    gp_drop_repeated_tool_note((char *)g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                               seen);
     g_autoptr(gp_cubin) cubin = gp_cubin_read(bytes, NULL);
     assert_non_null(cubin);
     gp_section note;
