@@ -84,11 +84,16 @@ static int spawn(gp_process *process, char *path, int socket, int lock, int log)
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-    // A compile touches its memory once, so page faults take a tenth of its time without these
-    // settings of the allocator.
+    // A compile or a link touches its memory once, so page faults take a tenth of its time unless
+    // the allocator takes even large blocks from a heap of huge pages.
     g_auto(GStrv) environment =
         g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES",
-                         "glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1", FALSE);
+                         "glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1:"
+                         "glibc.malloc.mmap_threshold=33554432",
+                         FALSE);
+    // A helper's ranges are not the program's, and compute-sanitizer's library for them would wait
+    // for ever in a process that the tool does not follow.
+    environment = g_environ_unsetenv(environment, "NVTX_INJECTION64_PATH");
     char *const argv[] = {path, process->directory, NULL};
     const int result = posix_spawn(&process->pid, path, &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);

@@ -7,6 +7,7 @@
 #include "toolchain/nvidia_log.h"
 #include "worker/assemble.h"
 #include "worker/jobs.h"
+#include "worker/make_rule.h"
 #include "worker/scratch.h"
 #include "worker/tools.h"
 
@@ -68,18 +69,11 @@ static char *run_nvcc(GVariant *job, const char *source, gboolean plain, int *st
 
 // -H leaves out the pre-included headers and all that they include, but the make rule has them.
 static void put_headers(GVariantDict *reply) {
-    g_autofree char *rule = gp_read_text(RULE_FILE, G_MAXINT, NULL);
-    g_autoptr(GRegex) word = g_regex_new("(?:\\\\[ \\t]|[^ \\t\\n])++", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) escape =
-        g_regex_new("\\\\([ \\t#]|\\\\(?=\\\\+[ \\t]))|\\$(\\$)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GPtrArray) words = gp_read_make_rule(RULE_FILE);
     g_autoptr(GPtrArray) headers = gp_strings_new();
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(word, rule ? rule : "", 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *escaped = g_match_info_fetch(match, 0);
-        g_autofree char *path = g_regex_replace(escape, escaped, -1, 0, "\\1\\2", 0, NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS)) // a rule cannot spell every name
-            gp_strings_add(headers, "%s", path);
+    for (guint i = 0; words && i < words->len; i++) {
+        if (g_file_test(words->pdata[i], G_FILE_TEST_EXISTS))
+            gp_strings_add(headers, "%s", (const char *)words->pdata[i]);
     }
     gp_put_texts(reply, "headers", gp_strings_vector(headers));
 }

@@ -2,22 +2,21 @@
 #include "base/file.h"
 #include "process/process.h"
 #include "worker/jobs.h"
+#include "worker/make_rule.h"
 #include "worker/scratch.h"
 #include "worker/tools.h"
 
 #include <string.h>
 #include <unistd.h>
 
-// The compiler's list of what it read is a make rule, whose words split much as a shell's do.
 static void put_headers(GVariantDict *reply) {
-    g_autofree char *rule = gp_read_text("twin.d", G_MAXINT, NULL);
-    g_auto(GStrv) words = NULL;
+    g_autoptr(GPtrArray) words = gp_read_make_rule("twin.d");
     g_autoptr(GPtrArray) headers = gp_strings_new();
-    if (!rule || !g_shell_parse_argv(rule, NULL, &words, NULL))
+    if (!words)
         gp_strings_add(headers, "/"); // unknown, so it matches no input
-    for (char **word = words; word && *word; word++) {
-        if (g_path_is_absolute(*word))
-            gp_strings_add(headers, "%s", *word);
+    for (guint i = 0; words && i < words->len; i++) {
+        if (g_path_is_absolute(words->pdata[i]))
+            gp_strings_add(headers, "%s", (const char *)words->pdata[i]);
     }
     gp_put_texts(reply, "headers", gp_strings_vector(headers));
 }

@@ -3,6 +3,7 @@
 #include "processes.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,6 +117,18 @@ static void a_worker_killed_while_idle_costs_nothing(void **state) {
     ASSERT_OK(plugin_load_source(fixture->runtime, "twice", "// edited\n" TWICE, NULL, ERROR));
 }
 
+static void a_worker_does_not_load_the_programs_profiler(void **state) {
+    g_setenv("NVTX_INJECTION64_PATH", "absent-profiler.so", TRUE);
+    start_with_workers(*state, 1);
+    g_unsetenv("NVTX_INJECTION64_PATH");
+    g_autofree char *path = g_strdup_printf("/proc/%d/environ", busy_worker(getpid(), 0));
+    g_autofree char *environment = NULL;
+    size_t size = 0;
+    assert_true(g_file_get_contents(path, &environment, &size, NULL));
+    assert_non_null(memmem(environment, size, "GPUPLUG_TEST_", strlen("GPUPLUG_TEST_")));
+    assert_null(memmem(environment, size, "absent-profiler", strlen("absent-profiler")));
+}
+
 // A worker's earlier jobs count towards its time, so the first to go may be an idle one.
 static void kill_stuck_worker(unsigned *killed) {
     const GPid worker = busy_worker(getpid(), STUCK_SECONDS);
@@ -172,6 +185,7 @@ int main(void) {
         TEST_WITHOUT_RUNTIME(one_worker_is_enough),
         TEST_WITHOUT_RUNTIME(the_thread_that_started_a_worker_may_end),
         TEST_WITHOUT_RUNTIME(a_worker_killed_while_idle_costs_nothing),
+        TEST_WITHOUT_RUNTIME(a_worker_does_not_load_the_programs_profiler),
         TEST(a_worker_killed_in_a_job_costs_one_load),
         TEST_WITHOUT_RUNTIME(workers_do_not_outlive_a_killed_program),
         TEST_WITHOUT_RUNTIME(an_interrupt_to_the_group_does_not_end_a_compile),
