@@ -10,6 +10,11 @@
 #define GP_REDUCE_TILE_BYTES 2048 // for one warp in one step
 #define GP_REDUCE_SHARED_BYTES (GP_REDUCE_WARPS * sizeof(double))
 
+// A warp of a reduction takes more tiles once there are blocks enough to fill any GPU, but only a
+// few: with spans of 128 KiB, an H200 reads a tenth slower than with 32 KiB.
+#define GP_REDUCE_ENOUGH_BLOCKS 4096
+#define GP_REDUCE_MOST_TILES 16
+
 typedef enum gp_move_kind {
     GP_MOVE_COPY,    // the word at the address `operand`
     GP_MOVE_STORE,   // `value`

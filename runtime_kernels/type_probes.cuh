@@ -47,6 +47,13 @@ GPUPLUG_PROBE_QUALIFIED(const)
 GPUPLUG_PROBE_QUALIFIED(&)
 GPUPLUG_PROBE_QUALIFIED(const &)
 GPUPLUG_PROBE_QUALIFIED(&&)
+GPUPLUG_PROBE_QUALIFIED(const &&)
+GPUPLUG_PROBE_QUALIFIED(volatile)
+GPUPLUG_PROBE_QUALIFIED(const volatile)
+GPUPLUG_PROBE_QUALIFIED(volatile &)
+GPUPLUG_PROBE_QUALIFIED(const volatile &)
+GPUPLUG_PROBE_QUALIFIED(volatile &&)
+GPUPLUG_PROBE_QUALIFIED(const volatile &&)
 __device__ auto without_this(...) -> void (*)();
 
 // Debug information describes a class only if some code needs its size.

@@ -62,7 +62,7 @@ PLUGIN_API struct CUfunc_st *plugin_work_function(plugin_work *work, plugin_kern
 // kernel: see plugin_auto_inline().
 PLUGIN_API struct CUfunc_st *plugin_work_launch_function(plugin_work *work, plugin_kernel *kernel);
 
-// For before a call that may wait for running kernels: has the persistent ones parked. False on
+// Parks the persistent kernels. Call it before anything that may wait for running kernels. False on
 // failure.
 PLUGIN_API bool plugin_work_park(plugin_work *work);
 

@@ -8,7 +8,7 @@
 //     plugin_index     no array: the element's position, counted in row-major order
 //
 // T is a number, bool, __half, __nv_bfloat16, a complex number, an enum, a pointer, or a plain
-// struct. An array must have exactly that type: none is converted.
+// struct of up to 256 bytes. An array must have exactly that type: none is converted.
 //
 // The first call for an interface and a kind of layout compiles a kernel, or takes it from the
 // cache, and waits as plugin_load() does. Later calls only launch. They are ordered in `stream`,

@@ -23,11 +23,12 @@
 // too, so `options` must be NULL after that; their device and context are ignored. The runtime is
 // not the caller's to destroy. After cudaDeviceReset() its calls fail, and the device's next use
 // frees it and starts another.
-PLUGIN_CUDART_API plugin_status plugin_program_runtime(
-    const plugin_runtime_options *options, plugin_runtime **runtime,
-    plugin_error *
-        *error) __asm__("plugin_program_runtime.link_with_gpuplug_cudart"); // for the linker's
-                                                                            // message
+// clang-format off
+PLUGIN_CUDART_API plugin_status plugin_program_runtime(const plugin_runtime_options *options,
+                                                       plugin_runtime **runtime,
+                                                       plugin_error **error)
+    __asm__("plugin_program_runtime.link_with_gpuplug_cudart"); // for the linker's message
+// clang-format on
 
 // The message behind the latest CUDA error that gpuplug gave this thread, or "". It lasts until the
 // thread's next such error.

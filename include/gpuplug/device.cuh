@@ -53,6 +53,8 @@ struct plugin_ref<R(A...)> {
         __syncthreads();
         return gpuplug_shared;
     }
+#elif defined(GPUPLUG_TWIN) // a kernel may sit beside a function, and never runs on the CPU
+    gpuplug::detail::resolved<R(A...)> resolve_block() const;
 #endif
 };
 
@@ -95,7 +97,8 @@ struct plugin_ref<plugin_global<void(A...)>> {
                      decltype(gpuplug_loop_of(::gpuplug_detail::tag_of<interface>{})),             \
                      ::gpuplug_detail::exporter_of<interface>::pick_overload(__VA_ARGS__)>)
 
-// Lists up to 32 fields of a struct of parameters, whose initialisers are their defaults:
+// Lists up to 32 fields of a struct of parameters, whose initialisers are their defaults. Put it in
+// the struct's namespace, and give the name without that:
 //     struct Decay { float rate = 0.1f; };
 //     PLUGIN_PARAMETERS(Decay, rate);
 //     __device__ float decay(const Decay &p, float t);     // still a float(float)
@@ -174,6 +177,10 @@ struct plugin_ref<plugin_global<void(A...)>> {
 // from which the block sees the rebinds and parameter values that were written before.
 template <class Dependent = void>
 GPUPLUG_DEVICE bool plugin_should_park() {
+#ifdef GPUPLUG_MAY_RUN_OUTSIDE
+    if (!gpuplug::detail::state<Dependent>().signals)
+        return false;
+#endif
     unsigned park;
     asm volatile("ld.acquire.sys.u32 %0, [%1];"
                  : "=r"(park)
@@ -181,6 +188,8 @@ GPUPLUG_DEVICE bool plugin_should_park() {
                  : "memory");
     return park != 0;
 }
+#elif defined(GPUPLUG_TWIN)
+bool plugin_should_park(); // declared only, like resolve_block()
 #endif
 
 #endif

@@ -123,8 +123,8 @@ PLUGIN_API plugin_status plugin_inspect_code(plugin_runtime *runtime, const char
 // Accepts NULL.
 PLUGIN_API void plugin_code_free(plugin_code *code);
 
-// Stores the live slots: all, or those of `interface`, which is a name or a type. The caller frees
-// the list.
+// Stores the live slots: all, or those of `interface`, which is a name or a type. One that no
+// loaded code has takes a compile. The caller frees the list.
 PLUGIN_API plugin_status plugin_list(plugin_runtime *runtime, const char *interface,
                                      plugin_slot_list **list, plugin_error **error);
 

@@ -89,7 +89,7 @@ GPUPLUG_DEVICE void store_packet(unsigned long long to, const unsigned (&w)[4]) 
 }
 
 // The word of the lane whose number differs in these bits. The whole warp must call it.
-GPUPLUG_DEVICE unsigned trade_word(unsigned word, int bits) {
+GPUPLUG_DEVICE unsigned shuffle_word(unsigned word, int bits) {
     return __shfl_xor_sync(~0u, word, bits);
 }
 

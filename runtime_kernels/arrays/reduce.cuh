@@ -31,12 +31,12 @@ GPUPLUG_DEVICE T pick(bool first, T a, T b) {
 
 // The value of the lane whose number differs in these bits. The whole warp must call it.
 template <class T>
-GPUPLUG_DEVICE T trade(const T &value, int bits) {
+GPUPLUG_DEVICE T shuffle(const T &value, int bits) {
     unsigned words[(sizeof(T) + 3) / 4] = {};
     memcpy(words, (const void *)&value, sizeof value);
 #pragma unroll
     for (unsigned &each : words)
-        each = trade_word(each, bits);
+        each = shuffle_word(each, bits);
     return from_bytes<T>(words);
 }
 
@@ -54,7 +54,7 @@ GPUPLUG_DEVICE void finish(const parameters<V> &p, const Function &function, con
 
 // Folds into lane 0 the rows of a tile, in which each lane has one value. Unless it is `Full`, only
 // the first `filled` count. Each row must be folded across the lanes before it meets the next. The
-// rows share that work: neighbours trade until each lane holds a piece of one row only.
+// rows share that work: neighbours swap pieces until each lane holds a piece of one row only.
 template <bool Full, int Rows, class Function, class T>
 GPUPLUG_DEVICE T fold_rows(const Function &function, T (&row)[Rows], unsigned filled) {
     const unsigned lane = threadIdx.x % GP_ARRAY_WARP;
@@ -65,7 +65,7 @@ GPUPLUG_DEVICE T fold_rows(const Function &function, T (&row)[Rows], unsigned fi
 #pragma unroll
         for (int r = 0; r < Rows; r += 2 * distance) {
             const T upper = row[r], lower = row[r + distance];
-            const T given = trade(pick(later, upper, lower), distance);
+            const T given = shuffle(pick(later, upper, lower), distance);
             row[r] = pick(later, given, upper);
             if (Full || (r + within) * GP_ARRAY_WARP + lane - within + distance < filled)
                 row[r] = combine(function, row[r], pick(later, lower, given));
@@ -78,7 +78,7 @@ GPUPLUG_DEVICE T fold_rows(const Function &function, T (&row)[Rows], unsigned fi
 #pragma unroll(Full ? GP_ARRAY_WARP : 1)
     for (int ahead = Rows; ahead < Rows * GP_ARRAY_WARP; ahead *= 2) {
         const int distance = ahead < GP_ARRAY_WARP ? ahead : ahead / GP_ARRAY_WARP;
-        const T given = trade(value, distance);
+        const T given = shuffle(value, distance);
         done |= distance;
         if (!(lane & done) && (Full || own + ahead < filled))
             value = combine(function, value, given);

@@ -2,16 +2,13 @@
 
 #include "array/choose.h"
 
+#include <builtin.h>
 #include <string.h>
 
 enum {
     WARPS = GP_ARRAY_REDUCE_THREADS / GP_ARRAY_WARP,
-    SOME_BLOCKS = 2048,   // fill any GPU, so that more are not worth a second pass
-    ENOUGH_BLOCKS = 4096, // leave little idle while the last ones finish
+    SOME_BLOCKS = 2048, // fill any GPU, so that more are not worth a second pass
     MOST_SEGMENTS = 16384,
-    // A warp takes more tiles once there are blocks enough, but only a few: with spans of 128 KiB,
-    // an H200 reads a tenth slower than with 32 KiB.
-    MOST_TILES = 16,
     SHORTEST_SLICE = 32, // that pays for being folded with the others
     FEW_STEPS = 4,       // of one thread's loop, which take less time than a launch
 };
@@ -47,8 +44,8 @@ static grid cut_along(const gp_array_form *form, gboolean last, gp_array_work *w
     const guint64 tile = (guint64)GP_ARRAY_WARP * form->packets * form->width;
     const guint64 tiles = divide_up(work->reduced, tile);
     const guint64 in_one_block = divide_up(tiles, WARPS);
-    const double share = (double)tiles * (double)work->kept / (WARPS * ENOUGH_BLOCKS);
-    guint64 each = (guint64)CLAMP(share, 1, MOST_TILES);
+    const double share = (double)tiles * (double)work->kept / (WARPS * GP_REDUCE_ENOUGH_BLOCKS);
+    guint64 each = (guint64)CLAMP(share, 1, GP_REDUCE_MOST_TILES);
     if (last || in_one_block <= FEW_STEPS || work->kept >= SOME_BLOCKS)
         each = MAX(each, in_one_block);
     each = MAX(each, divide_up(in_one_block, MOST_SEGMENTS));
@@ -65,7 +62,7 @@ static grid cut_across(const gp_array_variant *variant, gboolean last, gp_array_
     // Slices that would have little to do become columns.
     while (slices > 1 &&
            work->reduced <
-               slices * (packets >> work->shift >= ENOUGH_BLOCKS ? SHORTEST_SLICE : 2)) {
+               slices * (packets >> work->shift >= GP_REDUCE_ENOUGH_BLOCKS ? SHORTEST_SLICE : 2)) {
         slices /= 2;
         work->shift++;
     }
@@ -73,7 +70,7 @@ static grid cut_across(const gp_array_variant *variant, gboolean last, gp_array_
     const guint64 segments = last || blocks >= SOME_BLOCKS
                                  ? 1
                                  : CLAMP(work->reduced / (slices * SHORTEST_SLICE), 1,
-                                         (guint64)2 * ENOUGH_BLOCKS / blocks);
+                                         (guint64)2 * GP_REDUCE_ENOUGH_BLOCKS / blocks);
     work->span = MAX(1, divide_up(work->reduced, segments * slices));
     return (grid){blocks, MAX(1, divide_up(work->reduced, work->span * slices))};
 }

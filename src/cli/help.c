@@ -27,7 +27,7 @@ void cli_help(const cli_command *command) {
             continue;
         const char letter[] = {'-', option->letter, ',', '\0'};
         g_autofree char *form = g_strjoin(" ", option->name, option->placeholder, NULL);
-        printf("  %3s --%-21s%s\n", option->letter ? letter : "", form, option->help);
+        printf("  %3s --%-20s %s\n", option->letter ? letter : "", form, option->help);
     }
     printf("\nExamples:\n%s", command->examples);
 }

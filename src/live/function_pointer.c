@@ -21,11 +21,11 @@ static gboolean check_slot(const plugin_runtime *runtime, plugin_slot number, co
     if (type && g_str_has_prefix(type, "__global__"))
         return gp_fail(error, PLUGIN_ERROR_UNSUPPORTED,
                        "'%s' is a kernel, which is launched and not called", slot->name);
-    if (!type || !gp_equal_but_for_spaces(type, wanted)) {
+    if (!type || !gp_is_same_type(type, wanted)) {
         why = gp_explain_bad_slot(runtime, number, signature);
         return gp_fail(error, PLUGIN_ERROR_ARGUMENT, "cannot point at %s", why);
     }
-    return gp_layouts_agree(signature, "the caller", slot->interface, slot->name, &why) ||
+    return gp_spelt_sizes_agree(signature, "the caller", slot->interface, slot->name, &why) ||
            gp_fail(error, PLUGIN_ERROR_CONFLICT, "cannot point at '%s': %s", slot->name, why);
 }
 

@@ -44,7 +44,7 @@ static plugin_host_function *hold(const gp_slot *slot, const gp_twin_function *f
 
 static gboolean is_spelt(const char *interface, const char *type) {
     g_autofree char *own = gp_interface_type(interface);
-    return gp_equal_but_for_spaces(own, type);
+    return gp_is_same_type(own, type);
 }
 
 plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot number,
@@ -74,7 +74,8 @@ plugin_host_function *gp_host_acquire(plugin_runtime *runtime, plugin_slot numbe
                           is_spelt(slot->interface, type))) {
         why = gp_explain_bad_slot(runtime, number, signature);
         gp_fail(error, PLUGIN_ERROR_ARGUMENT, "cannot call %s", why);
-    } else if (!gp_layouts_agree(signature, "the caller", function->interface, slot->name, &why)) {
+    } else if (!gp_spelt_sizes_agree(signature, "the caller", function->interface, slot->name,
+                                     &why)) {
         gp_fail(error, PLUGIN_ERROR_CONFLICT, "cannot call '%s': %s", slot->name, why);
     } else {
         return hold(slot, function);

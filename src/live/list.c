@@ -15,7 +15,7 @@ static guint64 known_type(const gp_model *model, const char *interface) {
     }
     GP_EACH_VALUE(const gp_slot, slot, model->slots) {
         g_autofree char *type = gp_interface_type(slot->interface);
-        if (gp_equal_but_for_spaces(type, interface))
+        if (gp_is_same_type(type, interface))
             return slot->type;
     }
     return 0;

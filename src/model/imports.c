@@ -41,7 +41,7 @@ static char *compare_shapes(const view *a, const view *b) {
     g_autofree char *second = gp_spelling_unqualified(b->shape->element);
     char *difference = NULL;
     if (g_str_equal(first, second) && (unbounded || a->shape->count == b->shape->count)) {
-        gp_layouts_agree(a->shape->element, a->unit, b->shape->element, b->unit, &difference);
+        gp_spelt_sizes_agree(a->shape->element, a->unit, b->shape->element, b->unit, &difference);
         return difference;
     }
     g_autofree char *in_a = gp_shape_describe(a->shape);

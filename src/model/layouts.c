@@ -75,7 +75,7 @@ static gboolean admit_sizes(const admission *a, const char *spelling) {
             return TRUE;
         g_autofree char *origin = origin_of(a, known);
         g_autofree char *difference = NULL;
-        if (!gp_layouts_agree(spelling, "this file", known->spelling, origin, &difference))
+        if (!gp_spelt_sizes_agree(spelling, "this file", known->spelling, origin, &difference))
             return refuse(a, NULL, difference);
     }
     remember(a->layouts, a->type, a->unit)->spelling = g_strdup(spelling);
@@ -88,12 +88,12 @@ static gboolean admit_class(const admission *a, const char *scope, const gp_name
     const gp_digest digest = gp_layout_digest(named->layout);
     for (const gp_known_layout *known = g_hash_table_lookup(a->layouts, key); known;
          known = known->earlier) {
-        if (g_str_equal(known->digest.text, digest.text))
-            return TRUE;
         g_autofree char *origin = origin_of(a, known);
         g_autofree char *difference = NULL;
         if (!gp_layout_agrees(named->layout, "this file", known->layout, origin, &difference))
             return refuse(a, named, difference);
+        if (g_str_equal(known->digest.text, digest.text))
+            return TRUE;
     }
     gp_known_layout *known = remember(a->layouts, key, a->unit);
     known->types = gp_types_ref(a->unit->types);

@@ -60,8 +60,7 @@ static gboolean has_variable_with_layout(const gp_source *source, const gp_objec
 // Any public function of a dispatcher counts, since a symbol does not tell the type of a result.
 static gboolean shares_symbols(const gp_source *source, const gp_cubin *cubin) {
     GP_EACH_SYMBOL(s, cubin) {
-        if (gp_is_imported(s) || (source->dispatcher && s->kind == GP_SYMBOL_FUNCTION &&
-                                  s->defined && !s->local && !s->weak))
+        if (gp_is_imported(s) || (source->dispatcher && gp_is_offered(s)))
             return TRUE;
     }
     return FALSE;

@@ -21,7 +21,7 @@ static char *compare_shapes(const gp_shape *old, const gp_shape *shape) {
     g_autofree char *now = gp_shape_describe(shape);
     char *difference = NULL;
     if (old->element && shape->element && g_str_equal(was, now) &&
-        !gp_layouts_agree(old->element, OLD, shape->element, NEW, &difference))
+        !gp_spelt_sizes_agree(old->element, OLD, shape->element, NEW, &difference))
         return difference;
     return g_strdup_printf("it was %s, and is now %s", was, now);
 }

@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 
+#include <gpuplug/common.h>
 #include <gpuplug/detail/abi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -137,6 +138,34 @@ char *gp_interface_type(const char *spelling) {
     return g_string_free(type, FALSE);
 }
 
+// Writes integer types and constants in one way, where "long unsigned int" and "3UL" have several.
+static char *with_plain_integers(const char *type) {
+    static const plugin_pair rules[] = {
+        {"\\b(\\d+)[uUlL]+\\b", "\\1"},
+        {"\\b(long) long\\b", "\\1"},
+        {"\\b(short|long) unsigned\\b", "unsigned \\1"},
+        {"\\b(short|long|unsigned) int\\b", "\\1"},
+        {"\\bsigned (?!char)", ""},
+    };
+    char *plain = g_strdup(type);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        g_autofree char *before = plain;
+        g_autoptr(GRegex) pattern = g_regex_new(rules[i].name, G_REGEX_RAW, 0, NULL);
+        plain = g_regex_replace(pattern, before, -1, 0, rules[i].value, 0, NULL);
+    }
+    return plain;
+}
+
+gboolean gp_is_same_type(const char *a, const char *b) {
+    if (gp_equal_but_for_spaces(a, b))
+        return TRUE;
+    if (!strchr(a, '<') || !strchr(b, '<'))
+        return FALSE;
+    g_autofree char *first = with_plain_integers(a);
+    g_autofree char *second = with_plain_integers(b);
+    return gp_equal_but_for_spaces(first, second);
+}
+
 guint64 gp_interface_hash(const char *spelling) {
     guint64 hash = GPUPLUG_HASH_START;
     for (const char *c = skip_layout(spelling); *c; c = skip_layout(c + 1))
@@ -151,8 +180,8 @@ static char *describe_layout(const char *braces, const char *where) {
                            size, g_ascii_strtoull(comma + (*comma == ','), NULL, 10), where);
 }
 
-gboolean gp_layouts_agree(const char *a, const char *a_name, const char *b, const char *b_name,
-                          char **difference) {
+gboolean gp_spelt_sizes_agree(const char *a, const char *a_name, const char *b, const char *b_name,
+                              char **difference) {
     const char *const start = a;
     // The two texts spell the same types in the same order, though host compilers may word them
     // otherwise.

@@ -54,9 +54,12 @@ gboolean gp_equal_but_for_spaces(const char *a, const char *b);
 char *gp_interface_type(const char *spelling);
 guint64 gp_interface_hash(const char *spelling);
 
+// Compares two results of gp_interface_type(), of which one may be from a host compiler.
+gboolean gp_is_same_type(const char *a, const char *b);
+
 // Whether each type that has a size and alignment in both spellings has the same ones. If not,
 // `difference`, which may be NULL, gets "Neuron has size 8 and alignment 4 in A, but ... in B".
-gboolean gp_layouts_agree(const char *a, const char *a_name, const char *b, const char *b_name,
-                          char **difference);
+gboolean gp_spelt_sizes_agree(const char *a, const char *a_name, const char *b, const char *b_name,
+                              char **difference);
 
 #endif

@@ -64,12 +64,10 @@ static GBytes *fetch_output(nvJitLinkHandle handle, gboolean ptx) {
                                                                                           &size) ||
         !size)
         return NULL;
-    char *data = g_malloc(size);
-    if (ptx)
-        gp_tools.nvJitLinkGetLinkedPtx(handle, data);
-    else
-        gp_tools.nvJitLinkGetLinkedCubin(handle, data);
-    return g_bytes_new_take(data, size);
+    g_autofree char *data = g_malloc(size);
+    const nvJitLinkResult result = ptx ? gp_tools.nvJitLinkGetLinkedPtx(handle, data)
+                                       : gp_tools.nvJitLinkGetLinkedCubin(handle, data);
+    return result == NVJITLINK_SUCCESS ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
 }
 
 static GBytes *finish(linker *link, gboolean ptx, GString *log) {

@@ -170,6 +170,18 @@ static void failures_are_cuda_errors() {
 // The linker's own name for the call that we stand in for.
 extern "C" decltype(cudaLaunchKernelExC) __real_cudaLaunchKernelExC;
 
+__global__ void ask_to_park(float *out) {
+    *out = plugin_should_park() ? 1 : 2;
+}
+
+static void nothing_parks_outside_its_generation() {
+    float *out = on_device<float>();
+    void *arguments[] = {&out};
+    const cudaLaunchConfig_t config = {1, 1};
+    OK(__real_cudaLaunchKernelExC(&config, (const void *)ask_to_park, arguments));
+    EXPECT_EQUAL(fetch(out), 2);
+}
+
 static void a_slot_outside_its_generation_asserts() {
     float *out = on_device<float>();
     float x = 1;
@@ -238,6 +250,7 @@ int main(int argc, char **argv) {
     return run_cases(argc, argv,
                      {CASE(every_launch), CASE(named_slot_and_inlining), CASE(handles),
                       CASE(attributes_and_occupancy), CASE(failures_are_cuda_errors),
+                      CASE(nothing_parks_outside_its_generation),
                       CASE(a_slot_outside_its_generation_asserts), CASE(limits_after_the_start),
                       CASE(reset), CASE(threads_beside_commits)});
 }

@@ -31,7 +31,8 @@ GPUPLUG_DEVICE packet<T> read_once(const packet<T> *from) {
 //
 // Loads are only fast if the lanes read side by side, so a tile is a few rows with one packet for
 // each lane. The function need not commute, so each row must be folded across the lanes before it
-// meets the next. The rows share that work: neighbours trade until each lane holds one row only.
+// meets the next. The rows share that work: neighbours swap pieces until each lane holds one row
+// only.
 template <class T>
 struct fold {
     static constexpr int rows = 4;

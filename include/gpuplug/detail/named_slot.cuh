@@ -4,8 +4,9 @@
 
 #include <gpuplug/detail/call.cuh>
 
-// In dispatcher code a slot asks its pin first. This one folds away. To inline the slot, the
-// library links the dispatcher's LTO-IR with a strong definition that returns a constant function.
+// In dispatcher code, a call of a slot first calls this function, and uses the table if that gives
+// null. This definition always does, so the test compiles to nothing. To inline the slot, the
+// library links the dispatcher's LTO-IR with a strong definition that returns the bound function.
 #if defined(__CUDACC__) && !defined(GPUPLUG_PLUGIN)
 #define GPUPLUG_DEFINE_PIN(name)                                                                   \
     extern "C" inline __device__ void *gpuplug_callee_##name() {                                   \
@@ -42,11 +43,11 @@ struct slot_access {
     GPUPLUG_DEVICE static auto resolve() {
 #ifdef __CUDACC__
         if (void *const pinned = Pin()) {
-            // A specialised kernel may run while its slot is rebound, so it is told its entry.
+            // A specialised kernel may run while its slot is rebound, so its record has the entry.
             const gpuplug_entry *const table = state<Name>().table;
             __builtin_assume(__isGlobal(table));
-            const word told = gpuplug_record_v1<about_slot<Name, Interface>>.second;
-            const unsigned entry = told ? unsigned(told) : table[ref().slot].target;
+            const word given = gpuplug_record_v1<about_slot<Name, Interface>>.second;
+            const unsigned entry = given ? unsigned(given) : table[ref().slot].target;
             return resolved<Interface>{(typename resolved<Interface>::pointer)pinned,
                                        (const void *)table[entry].parameters};
         }
@@ -57,6 +58,14 @@ struct slot_access {
 
 template <class Name, class Interface, void *(*Pin)()>
 struct named_slot : slot_access<Name, Interface, Pin> {};
+
+#ifdef __CUDACC__
+template <class Name, class Kernel, void *(*Pin)()>
+struct named_slot<Name, plugin_global<Kernel>, Pin>
+    : slot_access<Name, plugin_global<Kernel>, Pin> {
+    GPUPLUG_DEVICE static auto resolve() { return named_slot::ref().resolve(); }
+};
+#endif
 
 template <class Name, class R, class... A, void *(*Pin)()>
 struct named_slot<Name, R(A...), Pin> : slot_access<Name, R(A...), Pin> {

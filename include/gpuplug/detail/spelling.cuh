@@ -1,5 +1,6 @@
-// Spells C++ types at compile time, the same way under NVRTC, nvcc and host compilers. Mangled
-// names would not do: int64_t is `long` for one and `long long` for another. Not for direct use.
+// Spells C++ types at compile time, the same way under NVRTC and nvcc. Host compilers differ only
+// in how they write a template's integers. Mangled names would not do: int64_t is `long` for one
+// and `long long` for another. Not for direct use.
 #ifndef GPUPLUG_DETAIL_SPELLING_CUH
 #define GPUPLUG_DETAIL_SPELLING_CUH
 
@@ -99,6 +100,14 @@ GPUPLUG_ANYWHERE constexpr const char *pretty() {
     return __PRETTY_FUNCTION__; // "... T = Neuron]"
 }
 
+// The length of a needless "signed " at `s`, which is not the start of its text. A template's
+// argument has one if the first typedef that named it had, as glibc's int32_t does.
+GPUPLUG_ANYWHERE constexpr int redundant_sign(const char *s) {
+    const int length =
+        s[-1] == ' ' || s[-1] == '<' || s[-1] == '(' ? prefix_length(s, "signed ") : 0;
+    return prefix_length(s + length, "char") ? 0 : length;
+}
+
 template <class T, class = void>
 struct layout {
     GPUPLUG_ANYWHERE static constexpr void write(writer &) {}
@@ -163,6 +172,7 @@ struct spelling {
 #ifdef GPUPLUG_WRAPPER // the namespace around an inlined plugin is no part of its types' names
                 s += prefix_length(s, GPUPLUG_STRING(GPUPLUG_WRAPPER) "::");
 #endif
+                s += redundant_sign(s);
                 out.put(*s == '{' ? '(' : *s == '}' ? ')' : *s);
             }
             layout<T>::write(out);

@@ -5,9 +5,7 @@
 
 #include <builtin.h>
 
-// A warp of a reduction takes more tiles once there are blocks enough to fill any GPU, but only a
-// few: with spans of 128 KiB, an H200 reads a tenth slower than with 32 KiB.
-enum { WARP = 32, ENOUGH_BLOCKS = 4096, MOST_TILES = 16, MOST_TILES_IN_LAST_PASS = 4 };
+enum { WARP = 32, MOST_TILES_IN_LAST_PASS = 4 };
 
 void gp_operations_declare(gp_gpu *gpu) {
     static const char *const names[] = {
@@ -66,7 +64,8 @@ static gboolean reduce(gp_submission *submission, const gp_operation *op, GError
     if (tiles_in_one_block <= MOST_TILES_IN_LAST_PASS)
         return fold(submission, *op, 1, tiles_in_one_block * tile, error);
 
-    const size_t tiles = MIN(divide_up(tiles_in_one_block, ENOUGH_BLOCKS), MOST_TILES);
+    const size_t tiles =
+        MIN(divide_up(tiles_in_one_block, GP_REDUCE_ENOUGH_BLOCKS), GP_REDUCE_MOST_TILES);
     const size_t blocks = divide_up(tiles_in_one_block, tiles);
     const CUdeviceptr partials =
         gp_scratch_take(submission, blocks * gp_operation_element_size(op), error);

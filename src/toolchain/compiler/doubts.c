@@ -95,6 +95,18 @@ static gboolean is_bit_field(const gp_token *t, const gp_token *first, const gp_
            !is_any(t - 2, " case unsigned int char short long bool uint32_t uint64_t ");
 }
 
+// For NVRTC `pow` is a macro, which would rename a field or a function of the user's.
+static gboolean is_standard_pow(const gp_token *t, const gp_token *first, const gp_token *end) {
+    const gboolean scoped = t - first >= 3 && gp_token_is(t - 1, ":") && gp_token_is(t - 2, ":");
+    const gp_token *before = scoped ? t - 3 : t > first ? t - 1 : NULL;
+    if (scoped && gp_token_is(before, "std"))
+        return TRUE;
+    const gboolean starts_macro = before == first + 1 && gp_token_is(first, "define");
+    const gboolean named = before && before->kind == GP_TOKEN_IDENTIFIER && !starts_macro &&
+                           !is_any(before, " return else do ");
+    return !named && t + 1 < end && gp_token_is(t + 1, "(");
+}
+
 static void search_code(search *s, const gp_token *t, const GArray *tokens) {
     const gp_token *first = (const void *)tokens->data;
     const gp_token *end = first + tokens->len;
@@ -110,6 +122,8 @@ static void search_code(search *s, const gp_token *t, const GArray *tokens) {
         doubt(s, &s->found.code, "uses", word);
     else if (g_str_equal(word, "long") && t + 1 < end && gp_token_is(t + 1, "double"))
         doubt(s, &s->found.code, "uses", "long double");
+    else if (g_str_equal(word, "pow") && !is_standard_pow(t, first, end))
+        doubt(s, &s->found.code, "uses", "the name pow for something of its own");
 }
 
 static void search_include(search *s, const gp_token *directive) {

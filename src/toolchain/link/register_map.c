@@ -49,7 +49,7 @@ GBytes *gp_register_map_drop_suffixes(GBytes *image) {
     size_t size = 0;
     char *copy = g_bytes_unref_to_data(g_bytes_ref(image), &size);
     gp_section table;
-    if (gp_find_section(image, ".nv_debug_info_reg_sass", &table))
+    if (gp_find_sections(image, ".nv_debug_info_reg_sass", &table) > 0)
         gp_shrink_section(copy, &table, drop_suffixes(copy + table.offset, table.size));
     return g_bytes_new_take(copy, size);
 }

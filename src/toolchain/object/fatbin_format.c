@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "toolchain/object/cubin.h"
+#include "toolchain/object/section.h"
 
 #include <gelf.h>
 #include <lz4.h>
@@ -73,37 +74,12 @@ static void *unusable(GError **error, const char *reason) {
     return NULL;
 }
 
-static GBytes *section_bytes(GBytes *file, Elf_Scn *section) {
-    GElf_Shdr header;
-    if (!gelf_getshdr(section, &header) ||
-        !fits(header.sh_offset, header.sh_size, g_bytes_get_size(file)))
-        return NULL;
-    return g_bytes_new_from_bytes(file, header.sh_offset, header.sh_size);
-}
-
-// Counts the sections called `name`, and stores the first. Returns -1 if the file is damaged.
+// As gp_find_sections(), but it stores the section's bytes.
 static int find_sections(GBytes *file, const char *name, GBytes **first) {
-    g_autoptr(Elf) elf = gp_elf_open(file);
-    size_t index = 0;
-    g_autoptr(GBytes) table =
-        elf && !elf_getshdrstrndx(elf, &index) ? section_bytes(file, elf_getscn(elf, index)) : NULL;
-    size_t size = 0;
-    const char *names = table ? g_bytes_get_data(table, &size) : NULL;
-    if (!size || names[size - 1])
-        return -1;
-    int count = 0;
-    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_name >= size)
-            return -1;
-        if (!g_str_equal(names + header.sh_name, name))
-            continue;
-        if (!*first)
-            *first = section_bytes(file, section);
-        if (!*first)
-            return -1;
-        count++;
-    }
+    gp_section section;
+    const int count = gp_find_sections(file, name, &section);
+    if (count > 0)
+        *first = g_bytes_new_from_bytes(file, section.offset, section.size);
     return count;
 }
 
@@ -154,11 +130,26 @@ static size_t read_entry(const guint8 *data, size_t size, gp_fatbin_entry *entry
 }
 
 // The host's linker joins the fatbins of its inputs, with zeros between them for alignment.
-static gboolean fatbin_follows(const guint8 *data, size_t size, size_t offset) {
+static size_t skip_padding(const guint8 *data, size_t size, size_t offset) {
     while (offset < size && !data[offset])
         offset++;
+    return offset;
+}
+
+// Reads the header of the next fatbin from `*offset` on, and leaves that at its start. FALSE if no
+// whole one is there.
+static gboolean next_fatbin(const guint8 *data, size_t size, size_t *offset,
+                            fatbin_header *header) {
+    *offset = skip_padding(data, size, *offset);
+    return read_at(data, size, *offset, header, sizeof *header) && header->magic == FATBIN_MAGIC &&
+           header->header_size >= sizeof *header &&
+           fits(*offset + header->header_size, header->size, size);
+}
+
+static gboolean fatbin_follows(const guint8 *data, size_t size, size_t offset) {
     guint32 magic = 0;
-    return read_at(data, size, offset, &magic, sizeof magic) && magic == FATBIN_MAGIC;
+    return read_at(data, size, skip_padding(data, size, offset), &magic, sizeof magic) &&
+           magic == FATBIN_MAGIC;
 }
 
 GArray *gp_fatbin_entries(GBytes *fatbin, GError **error) {
@@ -196,9 +187,7 @@ GArray *gp_fatbin_lto_entries(GBytes *code, gboolean host_object) {
     size_t size = 0;
     const guint8 *data = g_bytes_get_data(fatbins, &size);
     fatbin_header header;
-    for (size_t offset = 0; read_at(data, size, offset, &header, sizeof header) &&
-                            header.magic == FATBIN_MAGIC && header.header_size >= sizeof header &&
-                            fits(offset + header.header_size, header.size, size);) {
+    for (size_t offset = 0; next_fatbin(data, size, &offset, &header);) {
         const size_t end = offset + header.header_size + header.size;
         for (offset += header.header_size; offset < end;) {
             gp_fatbin_entry entry;
@@ -225,21 +214,13 @@ static gboolean add_fatbins_of_elf(GBytes *file, GPtrArray *fatbins, GError **er
         return damaged(error, "table of ELF sections") != NULL;
     size_t size = 0;
     const guint8 *data = section ? g_bytes_get_data(section, &size) : NULL;
-    for (size_t offset = 0; offset < size;) {
-        fatbin_header header;
-        if (!data[offset]) {
-            offset++;
-            continue;
-        }
-        if (!read_at(data, size, offset, &header, sizeof header) || header.magic != FATBIN_MAGIC ||
-            header.header_size < sizeof header ||
-            !fits(offset + header.header_size, header.size, size))
-            return damaged(error, "fatbin") != NULL;
+    size_t offset = 0;
+    for (fatbin_header header; next_fatbin(data, size, &offset, &header);) {
         g_ptr_array_add(fatbins,
                         g_bytes_new_from_bytes(section, offset, header.header_size + header.size));
         offset += header.header_size + header.size;
     }
-    return TRUE;
+    return offset == size || damaged(error, "fatbin") != NULL;
 }
 
 gboolean gp_fatbins_of_file(GBytes *file, GPtrArray *fatbins, GError **error) {

@@ -90,7 +90,7 @@ typedef struct gp_object {
 } gp_object;
 
 // Describes the relocatable cubin in an entry's "output". `kernels` are the expressions that its
-// "lowered" names stand for, or NULL. Messages have no place in them.
+// "lowered" names stand for, or NULL. An error names no file or line.
 gp_object *gp_object_new(GVariant *entry, const char *const *kernels, GError **error);
 gp_object *gp_object_ref(gp_object *object);
 void gp_object_unref(gp_object *object);

@@ -122,8 +122,6 @@ static gboolean read_list(const reader *r, GVariant *list, GArray *indices) {
 }
 
 gp_rewritten *gp_rewritten_apply(GVariant *description, gp_cubin *cubin, GError **error) {
-    // A GVariant in its serialised form keeps its texts in place for as long as it lives.
-    g_variant_get_data(description);
     g_autoptr(GVariant) ending = g_variant_get_child_value(description, 0);
     g_autoptr(GVariant) variables = g_variant_get_child_value(description, 1);
     g_autoptr(GVariant) words = g_variant_get_child_value(description, 2);

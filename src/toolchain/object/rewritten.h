@@ -13,7 +13,8 @@ typedef struct gp_rewritten {
 } gp_rewritten;
 
 // Puts the described variables back among the cubin's symbols, so that the rest of the library sees
-// rewritten and plain code alike. The result must outlive any use of the cubin.
+// rewritten and plain code alike. The result must outlive any use of the cubin, and `description`
+// must be a message's field, whose texts never move.
 gp_rewritten *gp_rewritten_apply(GVariant *description, gp_cubin *cubin, GError **error);
 void gp_rewritten_free(gp_rewritten *rewritten);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gp_rewritten, gp_rewritten_free)

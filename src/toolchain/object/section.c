@@ -5,34 +5,44 @@
 #include <gelf.h>
 #include <string.h>
 
-static gboolean find(Elf *elf, const char *name, gp_section *section) {
-    GElf_Ehdr file;
-    size_t names = 0;
-    if (gelf_getclass(elf) != ELFCLASS64 || !gelf_getehdr(elf, &file) ||
-        elf_getshdrstrndx(elf, &names))
-        return FALSE;
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));) {
+static gboolean fits(size_t offset, size_t size, GBytes *file) {
+    return offset <= g_bytes_get_size(file) && size <= g_bytes_get_size(file) - offset;
+}
+
+static int find(Elf *elf, GBytes *file, const char *name, gp_section *first) {
+    GElf_Ehdr start;
+    GElf_Shdr table;
+    size_t index = 0;
+    if (gelf_getclass(elf) != ELFCLASS64 || !gelf_getehdr(elf, &start) ||
+        elf_getshdrstrndx(elf, &index) || !gelf_getshdr(elf_getscn(elf, index), &table) ||
+        !table.sh_size || !fits(table.sh_offset, table.sh_size, file))
+        return -1;
+    const char *names = (const char *)g_bytes_get_data(file, NULL) + table.sh_offset;
+    if (names[table.sh_size - 1])
+        return -1;
+    int count = 0;
+    for (Elf_Scn *each = elf_nextscn(elf, NULL); each; each = elf_nextscn(elf, each)) {
         GElf_Shdr header;
-        if (gelf_getshdr(each, &header) &&
-            g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0) {
-            *section = (gp_section){header.sh_offset, header.sh_size,
-                                    file.e_shoff + elf_ndxscn(each) * sizeof header};
-            return TRUE;
-        }
+        if (!gelf_getshdr(each, &header) || header.sh_name >= table.sh_size)
+            return -1;
+        if (!g_str_equal(names + header.sh_name, name) || count++)
+            continue;
+        *first = (gp_section){header.sh_offset, header.sh_size,
+                              start.e_shoff + elf_ndxscn(each) * sizeof header};
+        if (!fits(first->offset, first->size, file) || !fits(first->header, sizeof header, file))
+            return -1;
     }
-    return FALSE;
+    return count;
 }
 
-gboolean gp_find_section(GBytes *cubin, const char *name, gp_section *section) {
-    const size_t size = g_bytes_get_size(cubin);
-    Elf *elf = gp_elf_open(cubin);
-    const gboolean found = elf && find(elf, name, section);
+int gp_find_sections(GBytes *file, const char *name, gp_section *first) {
+    Elf *elf = gp_elf_open(file);
+    const int count = elf ? find(elf, file, name, first) : -1;
     elf_end(elf);
-    return found && section->offset <= size && section->size <= size - section->offset &&
-           section->header <= size - sizeof(Elf64_Shdr);
+    return count;
 }
 
-void gp_shrink_section(char *cubin, const gp_section *section, size_t size) {
+void gp_shrink_section(char *file, const gp_section *section, size_t size) {
     const Elf64_Xword field = size;
-    memcpy(cubin + section->header + offsetof(Elf64_Shdr, sh_size), &field, sizeof field);
+    memcpy(file + section->header + offsetof(Elf64_Shdr, sh_size), &field, sizeof field);
 }

@@ -81,8 +81,8 @@ gp_twin *gp_twin_open(GBytes *library, const gp_object *object, const gp_host_ca
     GP_EACH(const gp_export, export, object->exports) {
         const gp_twin_function *function = gp_twin_function_of(twin, export);
         g_autofree char *difference = NULL;
-        if (function && !gp_layouts_agree(export->interface, "device code", function->interface,
-                                          "host code", &difference)) {
+        if (function && !gp_spelt_sizes_agree(export->interface, "device code", function->interface,
+                                              "host code", &difference)) {
             gp_fail(error, PLUGIN_ERROR_UNSUPPORTED, "'%s' cannot run on the CPU: %s", export->name,
                     difference);
             return NULL;

@@ -145,6 +145,23 @@ static char *demangle_without_scope(const char *name) {
     return last && *last != '{' ? g_strdup(last) : NULL;
 }
 
+// An enumerator in a scope has a mangled name, as its enum has.
+static GArray *read_enumerators(const reader *r, Dwarf_Die *die) {
+    GArray *enumerators = g_array_new(FALSE, FALSE, sizeof(gp_enumerator));
+    Dwarf_Die child;
+    for (int end = dwarf_child(die, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        Dwarf_Attribute attribute;
+        Dwarf_Sword value = 0;
+        if (dwarf_formsdata(dwarf_attr(&child, DW_AT_const_value, &attribute), &value) != 0)
+            continue;
+        char *last = demangle_without_scope(name_of(&child));
+        const gp_enumerator made = {
+            gp_debug_info_keep(r->info, last ? last : g_strdup(name_of(&child))), value};
+        g_array_append_val(enumerators, made);
+    }
+    return enumerators;
+}
+
 static gp_layout *read_named(const reader *r, gp_layout_kind kind, Dwarf_Die *die) {
     gp_layout *layout = add_layout(r, kind, die);
     const char *name = name_of(die);
@@ -160,6 +177,7 @@ static gp_layout *read_named(const reader *r, gp_layout_kind kind, Dwarf_Die *di
     layout->size = number_of(die, DW_AT_byte_size);
     layout->file = kind == GP_LAYOUT_CLASS ? file_of(r, die) : NULL;
     layout->line = (unsigned)number_of(die, DW_AT_decl_line);
+    layout->enumerators = kind == GP_LAYOUT_ENUM ? read_enumerators(r, die) : NULL;
     read_members(r, layout, die, DW_TAG_member);
     return layout;
 }

@@ -29,7 +29,9 @@ static void write_file(GString *out, const char *directive) {
         return;
     g_string_append_printf(out, ".global .b8 " GP_FILE_VARIABLE "%u[] = {",
                            (unsigned)g_ascii_strtoull(line + strlen(".file"), NULL, 10));
-    for (const char *c = open + 1; c < close; c++)
+    g_autofree char *escaped = g_strndup(open + 1, (size_t)(close - open - 1));
+    g_autofree char *path = g_strcompress(escaped);
+    for (const char *c = path; *c; c++)
         g_string_append_printf(out, "%u, ", (guint8)*c);
     g_string_append(out, "0};");
 }

@@ -12,6 +12,7 @@ gp_layout *gp_layout_new(gp_layout_kind kind) {
 
 void gp_layout_free(gp_layout *layout) {
     g_array_unref(layout->members);
+    g_clear_pointer(&layout->enumerators, g_array_unref);
     g_clear_pointer(&layout->virtuals, g_array_unref);
     g_free(layout);
 }
@@ -161,6 +162,27 @@ static gboolean same_virtuals(comparison *c, const char *name, const gp_layout *
     return TRUE;
 }
 
+static gboolean is_last(const GArray *enumerators, const gp_enumerator *which) {
+    return which == &g_array_index(enumerators, gp_enumerator, enumerators->len - 1);
+}
+
+// Either may have enumerators that the other lacks, and then a last one that counts them differs.
+static gboolean same_enumerators(comparison *c, const char *name, const GArray *a,
+                                 const GArray *b) {
+    g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
+    GP_EACH(gp_enumerator, each, b)
+        g_hash_table_insert(others, (char *)each->name, each);
+    GP_EACH(const gp_enumerator, in_a, a) {
+        const gp_enumerator *in_b = g_hash_table_lookup(others, in_a->name);
+        if (in_b && in_a->value != in_b->value &&
+            !(a->len != b->len && is_last(a, in_a) && is_last(b, in_b)))
+            return differ(c, g_strdup_printf("the enumerator %s of %s", in_a->name, name),
+                          g_strdup_printf("%" G_GINT64_FORMAT, in_a->value),
+                          g_strdup_printf("%" G_GINT64_FORMAT, in_b->value));
+    }
+    return TRUE;
+}
+
 static gboolean same_contents(comparison *c, const gp_layout *a, const gp_layout *b) {
     g_autofree char *name = gp_layout_spell(a);
     for (guint i = 0; i < MAX(a->members->len, b->members->len); i++) {
@@ -175,7 +197,8 @@ static gboolean same_contents(comparison *c, const gp_layout *a, const gp_layout
     if (a->size != b->size)
         return differ(c, g_strdup_printf("the size of %s", name), g_strdup_printf("%zu", a->size),
                       g_strdup_printf("%zu", b->size));
-    return same_virtuals(c, name, a, b);
+    return a->kind == GP_LAYOUT_ENUM ? same_enumerators(c, name, a->enumerators, b->enumerators)
+                                     : same_virtuals(c, name, a, b);
 }
 
 gboolean gp_layout_agrees(const gp_layout *a, const char *a_name, const gp_layout *b,

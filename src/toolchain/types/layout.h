@@ -35,6 +35,11 @@ typedef struct gp_virtual {
     const char *expression; // for that type, in a probe
 } gp_virtual;
 
+typedef struct gp_enumerator {
+    const char *name;
+    gint64 value;
+} gp_enumerator;
+
 struct gp_layout {
     gp_layout_kind kind;
     const char *name;     // of a scalar, an enum or a class
@@ -48,6 +53,7 @@ struct gp_layout {
     gp_layout *target;      // what is pointed to, an array's element, or a function's result
     const char *underlying; // of an enum; NULL if unknown
     GArray *members;        // of gp_member
+    GArray *enumerators;    // of gp_enumerator, for an enum; otherwise NULL
     GArray *virtuals;       // of gp_virtual, by slot; NULL if unknown
 };
 
@@ -61,9 +67,9 @@ void gp_layout_free(gp_layout *layout);
 gboolean gp_layout_agrees(const gp_layout *a, const char *a_name, const gp_layout *b,
                           const char *b_name, char **difference);
 
-// Covers all that the layout leads to, and nothing else about its unit. Layouts with one digest
-// agree. Those with two may agree as well, if one knows less than the other or a typedef that names
-// a struct was renamed.
+// Covers all that the layout leads to, and nothing else about its unit. It leaves out enumerators,
+// to which an edit may add; but for those, layouts with one digest agree. Those with two may agree
+// as well, if one knows less than the other or a typedef that names a struct was renamed.
 gp_digest gp_layout_digest(const gp_layout *layout);
 
 // The type, for a message: "Neuron *[4]".

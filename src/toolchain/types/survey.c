@@ -240,17 +240,24 @@ static void survey_vtable(walk w, const char *bare) {
     add_symbol(s, bare, layout);
 }
 
-// The names that the compiler and the device runtime supply.
+// The names that the compiler, the driver and this library supply.
 static gboolean is_built_in(const char *symbol) {
-    return !*symbol || strchr(".$", *symbol) || g_str_has_prefix(symbol, "__") ||
-           (g_str_has_prefix(symbol, "cuda") && g_ascii_isupper(symbol[strlen("cuda")])) ||
-           g_str_has_prefix(symbol, "gpuplug_") ||
-           g_strv_contains((const char *[]){"vprintf", "malloc", "free", NULL}, symbol);
+    return !*symbol || *symbol == '$' || gp_is_drivers_name(symbol) ||
+           g_str_has_prefix(symbol, "gpuplug_");
 }
 
+// The device runtime has only functions, so a variable such as `cudaScale` is the user's.
 gboolean gp_is_imported(const gp_symbol *symbol) {
+    const gboolean variable =
+        symbol->kind == GP_SYMBOL_GLOBAL || symbol->kind == GP_SYMBOL_CONSTANT;
     return !symbol->defined && symbol->kind != GP_SYMBOL_OTHER &&
-           symbol->kind != GP_SYMBOL_SHARED && !is_built_in(symbol->name);
+           symbol->kind != GP_SYMBOL_SHARED &&
+           (!is_built_in(symbol->name) || (variable && g_str_has_prefix(symbol->name, "cuda")));
+}
+
+gboolean gp_is_offered(const gp_symbol *symbol) {
+    return symbol->kind == GP_SYMBOL_FUNCTION && symbol->defined && !symbol->local &&
+           !is_built_in(symbol->name) && !strstr(symbol->name, "7gpuplug6detail");
 }
 
 // The length of "ns::Shape" in the name of a constructor or destructor of it; otherwise 0.

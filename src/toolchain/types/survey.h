@@ -20,4 +20,7 @@ void gp_survey_run(const gp_survey *survey, const gp_object *object);
 // Whether the symbol is a function or a variable that another unit of the user's must define.
 gboolean gp_is_imported(const gp_symbol *symbol);
 
+// Whether it is a function of the user's that other code could import. That may be a template's.
+gboolean gp_is_offered(const gp_symbol *symbol);
+
 #endif

@@ -68,9 +68,9 @@ static void read_names(const char *text) {
     g_autofree char *type = gp_interface_type(first);
     g_assert_true(strchr(type, '{') || gp_interface_hash(type) == gp_interface_hash(first));
     g_assert_true(gp_equal_but_for_spaces(first, second) == gp_equal_but_for_spaces(second, first));
-    g_assert_true(gp_layouts_agree(first, "a", first, "b", NULL));
+    g_assert_true(gp_spelt_sizes_agree(first, "a", first, "b", NULL));
     g_autofree char *difference = NULL;
-    const gboolean agree = gp_layouts_agree(first, "a", second, "b", &difference);
+    const gboolean agree = gp_spelt_sizes_agree(first, "a", second, "b", &difference);
     g_assert_true(agree == !difference);
 }
 

@@ -52,6 +52,49 @@ static void an_interface_keeps_its_virtual_functions(void **state) {
                  "virtual function 1 of Shape is 'float edge()' in this file");
 }
 
+static void enumerators_may_be_added_but_keep_their_values(void **state) {
+#define MODE(kind, ...)                                                                            \
+    "namespace m { " kind " Mode { " #__VA_ARGS__ " }; }\n"                                        \
+    "struct Job { m::Mode mode; };\n__device__ void f(Job &) {}\nPLUGIN_EXPORT(void(Job &), f);"
+    ASSERT_OK(load(state, "a", MODE("enum class", idle = -1, slow, fast, count)));
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+                 load(state, "b", MODE("enum class", idle = -1, fast, slow, count)),
+                 "the enumerator fast of Mode is 0 in this file, but 1 in a");
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+                 load(state, "b", MODE("enum class", idle = -1, slow, fast, count = 9)),
+                 "the enumerator count");
+    ASSERT_OK(load(state, "b", MODE("enum class", idle = -1, slow, fast, faster, count)));
+}
+
+static void a_path_is_shown_as_it_is_spelt(void **state) {
+    ASSERT_OK(load_kernels(state, CELL "PLUGIN_SLOT(model, void(Cell &));"));
+    const char *path = test_write(*state, "caf\xc3\xa9 back\\slash/leak.cu", SWAPPED LEAK);
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, plugin_load(test_runtime(state), path, NULL, ERROR),
+                 "caf\xc3\xa9 back\\slash/leak.cu:1: note: Cell is defined here");
+}
+
+static void unusual_declarations_are_checked_too(void **state) {
+#define USING(expression) "\n__device__ float f(float x) { return " expression "; }"
+#define WITH(members, qualifier)                                                                   \
+    "struct P { float " members "; __device__ float g() " qualifier "; };"
+#define GENERIC(members) "template <class T> struct P { T " members "; __device__ T g() const; };"
+    static const plugin_pair cases[] = {
+        {CELL "__device__ Cell cudaCell;",
+         SWAPPED "extern __device__ Cell cudaCell;" USING("cudaCell.u")},
+        {WITH("u, v", "volatile") "__device__ float P::g() volatile { return u; }",
+         WITH("v, u", "volatile") USING("P().g()")},
+        {WITH("u, v", "const &&") "__device__ float P::g() const && { return u; }",
+         WITH("v, u", "const &&") USING("P().g()")},
+        {GENERIC("u, v") "template <class T> __device__ T P<T>::g() const { return u; }\n"
+                         "template struct P<float>;",
+         GENERIC("v, u") USING("P<float>().g()")},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        ASSERT_OK(load_kernels(state, cases[i].name));
+        ASSERT_FAILS(PLUGIN_ERROR_SOURCE, load(state, "f", cases[i].value), "member 1 of");
+    }
+}
+
 static void a_form_that_knows_less_hides_no_difference(void **state) {
 #define NET "struct Net { Cell *cells; };\n__device__ void f(Net) {}\nPLUGIN_EXPORT(void(Net), f);"
     ASSERT_OK(load(state, "a", "struct Cell;\n" NET));
@@ -195,6 +238,9 @@ int main(void) {
         TEST(an_interface_keeps_its_members),
         TEST(a_class_in_memory_is_placed_by_its_source_name),
         TEST(an_interface_keeps_its_virtual_functions),
+        TEST(enumerators_may_be_added_but_keep_their_values),
+        TEST(a_path_is_shown_as_it_is_spelt),
+        TEST(unusual_declarations_are_checked_too),
         TEST(a_form_that_knows_less_hides_no_difference),
         TEST(a_class_is_known_by_its_interface_or_its_header),
         TEST(a_declaration_must_match_the_dispatcher),

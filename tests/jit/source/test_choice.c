@@ -29,11 +29,64 @@ static void common_files_stay_with_nvrtc(void **state) {
                  "x") "#endif",
              "struct __align__(16) V { unsigned bits : 3; };\n" F("isnan(x) ? 0 : !isinf(x)"),
              "__device__ float f(float x) { if (isnan(x) || isinf(x)) return 0; return x; }",
-             "float f(float x) { return x; }");
+             "#include <cmath>\n#define CUBE pow(2, 3)\nusing std::pow;\n" F(
+                 "CUBE * std::pow(x, 2) + ::pow(x, x)"),
+             F("pow(x, 2)"), "float f(float x) { return x; }");
          *source; source++) {
         ASSERT_OK(plugin_load(runtime, test_write(*state, "f.cu", *source), NULL, ERROR));
         expect_compiler(runtime, "nvrtc", "nothing on which the compilers differ");
     }
+}
+
+static void a_name_of_the_users_may_be_pow(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(plugin_load_source(runtime, "f",
+                                 "struct P { float pow = 2; };\nPLUGIN_PARAMETERS(P, pow);\n"
+                                 "__device__ float f(const P &p, float x) { return p.pow * x; }",
+                                 NULL, ERROR));
+    ASSERT_OK(plugin_set(runtime, "f.pow", "3", NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "f", 2), 6);
+
+    runtime = start_without_device(state);
+    ASSERT_OK(plugin_load_dispatcher_source(
+        runtime, "kernels", "namespace own { __device__ float pow(float x) { return x; } }", NVCC,
+        ERROR));
+    ASSERT_OK(plugin_load_source(
+        runtime, "f", "namespace own { __device__ float pow(float); }\n" F("own::pow(x)"), NULL,
+        ERROR));
+    expect_compiler(runtime, "nvcc", "the name pow");
+}
+
+// glibc spells these types with "signed", and nvcc repeats that in a template's arguments.
+static void both_compilers_give_an_interface_one_type(void **state) {
+#define BOXES                                                                                      \
+    "#include <cstdint>\ntemplate <class... T> struct Box {};\n"                                   \
+    "using rule = float(Box<int32_t, int64_t, const int16_t *, int8_t, uint32_t, uint64_t, "       \
+    "int32_t(int64_t)>);\n"
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(plugin_load_dispatcher_source(runtime, "kernels", BOXES "PLUGIN_SLOT(step, rule);",
+                                            NVCC, ERROR));
+    ASSERT_OK(plugin_load_source(
+        runtime, "f",
+        BOXES "template <class T> __device__ float f(T) { return 1; }\nPLUGIN_EXPORT(rule, f);",
+        NULL, ERROR));
+    expect_compiler(runtime, "nvrtc", "nothing");
+    ASSERT_OK(plugin_declare_slot(runtime, "step", "f", NULL, ERROR));
+}
+
+static void a_kernel_beside_a_function_may_use_all_of_the_device_header(void **state) {
+    plugin_runtime *runtime = test_runtime(state);
+    ASSERT_OK(plugin_load_source(
+        runtime, "f",
+        "__global__ void serve(plugin_ref<float(float)> task, float *x) {\n"
+        "    while (!plugin_should_park()) *x = task.resolve_block()(*x);\n}\n" F("x + 1"),
+        NULL, ERROR));
+    ASSERT_EQUAL(test_apply(runtime, "f", 2), 3);
+    ASSERT_OK(plugin_load_dispatcher_source(
+        start_without_device(state), "kernels",
+        "PLUGIN_SLOT(child, plugin_global<void(float *)>);\n"
+        "__global__ void parent(float *x) { child.resolve()<<<1, 1>>>(x); }",
+        NULL, ERROR));
 }
 
 static void agreed_macros_have_nvccs_types(void **state) {
@@ -338,6 +391,9 @@ static void the_dispatcher_may_need_nvcc(void **state) {
 
 int main(void) {
     const struct CMUnitTest anywhere[] = {
+        TEST(a_name_of_the_users_may_be_pow),
+        TEST(both_compilers_give_an_interface_one_type),
+        TEST(a_kernel_beside_a_function_may_use_all_of_the_device_header),
         TEST(agreed_macros_have_nvccs_types),
         TEST(a_doubt_in_a_header_goes_to_nvcc_and_is_named),
         TEST_WITHOUT_RUNTIME(a_watched_header_is_followed_and_the_result_cached),

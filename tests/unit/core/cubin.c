@@ -146,7 +146,7 @@ static size_t drop_note(GBytes *bytes, GHashTable *seen) {
     g_autoptr(gp_cubin) cubin = gp_cubin_read(bytes, NULL);
     assert_non_null(cubin);
     gp_section note;
-    assert_true(gp_find_section(bytes, ".note.nv.tkinfo", &note));
+    assert_true(gp_find_sections(bytes, ".note.nv.tkinfo", &note) > 0);
     return note.size;
 }
 

@@ -40,25 +40,36 @@ UNIT_TEST(layouts_are_no_part_of_a_type) {
     assert_int_not_equal(gp_interface_hash("void(A&)"), gp_interface_hash("void(B&)"));
 }
 
+UNIT_TEST(a_host_compiler_writes_a_templates_integers_otherwise) {
+    assert_true(gp_is_same_type("void(A<float, 3>)", "void(A<float, 3UL>)"));
+    assert_true(gp_is_same_type("B<long int, short unsigned int>", "B<long, unsigned short>"));
+    assert_true(gp_is_same_type("B<long long unsigned int>", "B<unsigned long>"));
+    assert_true(gp_is_same_type("B<B<unsigned int> >", "B<B<unsigned>>"));
+    assert_false(gp_is_same_type("B<Vec3u>", "B<Vec3>"));
+    assert_false(gp_is_same_type("B<signed char>", "B<char>"));
+    assert_false(gp_is_same_type("B<unsigned int>", "B<int>"));
+    assert_false(gp_is_same_type("B<long int>", "B<int>"));
+}
+
 UNIT_TEST(the_first_differing_layout_is_named) {
     g_autofree char *difference = NULL;
-    assert_false(gp_layouts_agree("void(A{4,4}, B{8,4}&)", "old", "void(A{4,4}, B{8,8}&)", "new",
-                                  &difference));
+    assert_false(gp_spelt_sizes_agree("void(A{4,4}, B{8,4}&)", "old", "void(A{4,4}, B{8,8}&)",
+                                      "new", &difference));
     assert_string_equal(difference,
                         "B has size 8 and alignment 4 in old, but size 8 and alignment 8 in new");
 }
 
 UNIT_TEST(an_incomplete_type_agrees_with_any_layout) {
-    assert_true(gp_layouts_agree("void(A*, B{8,4})", "a", "void(A{4,4}*, B{8,4})", "b", NULL));
-    assert_false(gp_layouts_agree("void(A*, B{8,4})", "a", "void(A{4,4}*, B{4,4})", "b", NULL));
+    assert_true(gp_spelt_sizes_agree("void(A*, B{8,4})", "a", "void(A{4,4}*, B{8,4})", "b", NULL));
+    assert_false(gp_spelt_sizes_agree("void(A*, B{8,4})", "a", "void(A{4,4}*, B{4,4})", "b", NULL));
 }
 
 UNIT_TEST(a_layout_that_is_cut_short_ends_with_its_text) {
     g_autofree char *difference = NULL;
-    assert_false(gp_layouts_agree("A{4,4}", "a",
-                                  "A{8\0"
-                                  "16",
-                                  "b", &difference));
+    assert_false(gp_spelt_sizes_agree("A{4,4}", "a",
+                                      "A{8\0"
+                                      "16",
+                                      "b", &difference));
     ASSERT_CONTAINS(difference, "size 8 and alignment 0 in b");
 }
 
@@ -68,6 +79,7 @@ int main(void) {
         cmocka_unit_test(only_a_versioned_namespace_is_the_toolkits),
         cmocka_unit_test(names_are_cut_at_matching_brackets),
         cmocka_unit_test(layouts_are_no_part_of_a_type),
+        cmocka_unit_test(a_host_compiler_writes_a_templates_integers_otherwise),
         cmocka_unit_test(the_first_differing_layout_is_named),
         cmocka_unit_test(an_incomplete_type_agrees_with_any_layout),
         cmocka_unit_test(a_layout_that_is_cut_short_ends_with_its_text),

@@ -38,7 +38,7 @@ static void barrier(void) {
     wait_as(AT_BARRIER);
 }
 
-static unsigned trade(unsigned word, int bits) {
+static unsigned shuffle(unsigned word, int bits) {
     current()->offered = word;
     current()->bits = bits;
     wait_as(TRADING);
@@ -95,7 +95,7 @@ void emulate_grid(emulated_gpu *gpu, const unsigned grid[2], unsigned threads,
     block.entry = entry;
     block.parameters = parameters;
     gpu->barrier = barrier;
-    gpu->trade = trade;
+    gpu->shuffle = shuffle;
     gpu->block_size = (emulated_index){threads, 1};
     for (gpu->block.y = 0; gpu->block.y < grid[1]; gpu->block.y++) {
         for (gpu->block.x = 0; gpu->block.x < grid[0]; gpu->block.x++)

@@ -68,8 +68,8 @@ void store_packet(unsigned long long to, const unsigned (&words)[4]) {
     memcpy(emulated->check_access(to, Bytes, Bytes), words, Bytes);
 }
 
-inline unsigned trade_word(unsigned word, int bits) {
-    return emulated->trade(word, bits);
+inline unsigned shuffle_word(unsigned word, int bits) {
+    return emulated->shuffle(word, bits);
 }
 
 } // namespace gpuplug::arrays
