@@ -93,6 +93,7 @@ static void the_index_passes_2_to_the_32(void **state) {
 
 // The kernels are made during the capture, and the reduction has two passes.
 static void a_first_call_may_be_captured(void **state) {
+    test_skip_under_sanitizer(); // with it, loading a module ends any capture
     plugin_runtime *runtime = test_runtime(state);
     load_input(runtime, "integers.cu");
     g_autoptr(view) in = view_new(runtime, TYPE(UINT, 32), (layout){2, {300, 1000}});

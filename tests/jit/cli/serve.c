@@ -116,6 +116,7 @@ static void a_broken_lone_file_keeps_it_from_starting(void **state) {
 }
 
 static void a_device_fault_ends_it(void **state) {
+    test_skip_under_sanitizer(); // which would report the fault
     if (!test_on_gpu())
         skip();
     test_write(*state, "live/positive.cu",

@@ -167,6 +167,8 @@ static const char user[] =
     "__device__ float f(float x) { x = helper(lib(x)); return x + *counted; }\n";
 
 static void several_files_make_one_plugin(void **state) {
+    if (test_under_sanitizer()) // with it, this case's second process never returns from cuInit()
+        g_setenv("GPUPLUG_TRIAL_DEVICE", "cpu", TRUE);
     plugin_runtime *runtime = test_runtime(state);
     test_write(*state, "f.cu", user);
     g_autofree char *first = g_strconcat("#include \"step.h\"\n", library, NULL);
