@@ -53,17 +53,15 @@ static void an_interface_keeps_its_virtual_functions(void **state) {
 }
 
 static void enumerators_may_be_added_but_keep_their_values(void **state) {
-#define MODE(kind, ...)                                                                            \
-    "namespace m { " kind " Mode { " #__VA_ARGS__ " }; }\n"                                        \
+#define MODE(...)                                                                                  \
+    "namespace m { enum class Mode { " #__VA_ARGS__ " }; }\n"                                      \
     "struct Job { m::Mode mode; };\n__device__ void f(Job &) {}\nPLUGIN_EXPORT(void(Job &), f);"
-    ASSERT_OK(load(state, "a", MODE("enum class", idle = -1, slow, fast, count)));
-    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
-                 load(state, "b", MODE("enum class", idle = -1, fast, slow, count)),
+    ASSERT_OK(load(state, "a", MODE(idle = -1, slow, fast, count)));
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, load(state, "b", MODE(idle = -1, fast, slow, count)),
                  "the enumerator fast of Mode is 0 in this file, but 1 in a");
-    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
-                 load(state, "b", MODE("enum class", idle = -1, slow, fast, count = 9)),
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, load(state, "b", MODE(idle = -1, slow, fast, count = 9)),
                  "the enumerator count");
-    ASSERT_OK(load(state, "b", MODE("enum class", idle = -1, slow, fast, faster, count)));
+    ASSERT_OK(load(state, "b", MODE(idle = -1, slow, fast, faster, count)));
 }
 
 static void a_path_is_shown_as_it_is_spelt(void **state) {
