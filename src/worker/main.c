@@ -10,7 +10,10 @@
 #include "worker/tools.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <signal.h>
+
+enum { LARGE_JOB_BYTES = 8 << 20 };
 
 static char *list_architectures(void) {
     int count = 0;
@@ -63,7 +66,8 @@ static void run_job(GVariant *job, GVariantDict *reply, GError **error) {
     }
 }
 
-static void answer_next_job(void) {
+// Returns the job's size.
+static size_t answer_next_job(void) {
     g_autoptr(GVariant) job = gp_helper_receive();
     g_auto(GVariantDict) reply = G_VARIANT_DICT_INIT(NULL);
     g_autoptr(GError) error = NULL;
@@ -77,6 +81,7 @@ static void answer_next_job(void) {
     }
     g_autoptr(GVariant) answer = gp_message_end(&reply);
     gp_helper_reply(answer);
+    return g_variant_get_size(job);
 }
 
 int main(int argc, char **argv) {
@@ -89,6 +94,10 @@ int main(int argc, char **argv) {
     (void)signal(SIGPIPE, SIG_IGN); // an assembler that has refused its options reads no input
     g_autoptr(GVariant) greeting = greet();
     gp_helper_reply(greeting);
-    for (;;)
-        answer_next_job();
+    for (;;) {
+        // A link of thousands of plugins would leave tens of megabytes in a process that is mostly
+        // idle. A smaller one keeps its memory, which the next link would have to fault in again.
+        if (answer_next_job() > LARGE_JOB_BYTES)
+            malloc_trim(0);
+    }
 }
