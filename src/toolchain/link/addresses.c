@@ -56,7 +56,8 @@ static const char *type_of(const planner *p, const gp_definition *d) {
     const gp_symbol_type *type =
         types && d->original ? gp_types_symbol(types, d->original->name) : NULL;
     return type && type->layout
-               ? g_string_chunk_insert(p->result->strings, gp_layout_digest(type->layout).text)
+               ? g_string_chunk_insert(p->result->strings,
+                                       gp_layout_digest_without_enumerators(type->layout).text)
                : NULL;
 }
 

@@ -221,12 +221,18 @@ gboolean gp_layout_agrees(const gp_layout *a, const char *a_name, const gp_layou
     return same;
 }
 
-// A class stands for its place in `classes`, to which it is added when first met.
-static void write_layout(GString *out, GPtrArray *classes, const gp_layout *layout, gboolean open) {
+typedef struct description {
+    GString *text;
+    GPtrArray *classes; // a class stands for its place here, and is added when first met
+    gboolean with_enumerators;
+} description;
+
+static void write_layout(const description *d, const gp_layout *layout, gboolean open) {
+    GString *out = d->text;
     if (layout->kind == GP_LAYOUT_CLASS && !open) {
-        guint place = classes->len;
-        if (!g_ptr_array_find(classes, layout, &place))
-            g_ptr_array_add(classes, (void *)layout);
+        guint place = d->classes->len;
+        if (!g_ptr_array_find(d->classes, layout, &place))
+            g_ptr_array_add(d->classes, (void *)layout);
         g_string_append_printf(out, "#%u\n", place);
         return;
     }
@@ -237,23 +243,36 @@ static void write_layout(GString *out, GPtrArray *classes, const gp_layout *layo
     GP_EACH(const gp_member, member, layout->members) {
         g_string_append_printf(out, "%s %zu %u %u\n", member->base ? ":" : member->name,
                                member->offset, member->first_bit, member->bits);
-        write_layout(out, classes, member->type, FALSE);
+        write_layout(d, member->type, FALSE);
+    }
+    if (d->with_enumerators && layout->enumerators) {
+        GP_EACH(const gp_enumerator, each, layout->enumerators)
+            g_string_append_printf(out, "%s = %" G_GINT64_FORMAT "\n", each->name, each->value);
     }
     for (guint i = 0; layout->virtuals && i < layout->virtuals->len; i++) {
         const gp_virtual *function = &g_array_index(layout->virtuals, gp_virtual, i);
         g_string_append_printf(out, "virtual %u %s\n", function->slot, function->signature);
         if (function->type)
-            write_layout(out, classes, function->type, FALSE);
+            write_layout(d, function->type, FALSE);
     }
     if (layout->target)
-        write_layout(out, classes, layout->target, FALSE);
+        write_layout(d, layout->target, FALSE);
+}
+
+static gp_digest digest_layout(const gp_layout *layout, gboolean with_enumerators) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+    const description d = {text, classes, with_enumerators};
+    write_layout(&d, layout, FALSE);
+    for (guint i = 0; i < classes->len; i++)
+        write_layout(&d, classes->pdata[i], TRUE);
+    return gp_digest_of(text->str, text->len);
 }
 
 gp_digest gp_layout_digest(const gp_layout *layout) {
-    g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    write_layout(out, classes, layout, FALSE);
-    for (guint i = 0; i < classes->len; i++)
-        write_layout(out, classes, classes->pdata[i], TRUE);
-    return gp_digest_of(out->str, out->len);
+    return digest_layout(layout, TRUE);
+}
+
+gp_digest gp_layout_digest_without_enumerators(const gp_layout *layout) {
+    return digest_layout(layout, FALSE);
 }

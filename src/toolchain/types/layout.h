@@ -67,10 +67,13 @@ void gp_layout_free(gp_layout *layout);
 gboolean gp_layout_agrees(const gp_layout *a, const char *a_name, const gp_layout *b,
                           const char *b_name, char **difference);
 
-// Covers all that the layout leads to, and nothing else about its unit. It leaves out enumerators,
-// to which an edit may add; but for those, layouts with one digest agree. Those with two may agree
-// as well, if one knows less than the other or a typedef that names a struct was renamed.
+// Covers all that the layout leads to, and nothing else about its unit. Layouts with one digest
+// agree. Those with two may agree as well, if one knows less than the other or a typedef that names
+// a struct was renamed.
 gp_digest gp_layout_digest(const gp_layout *layout);
+
+// The same for a type's identity across edits, which may add enumerators.
+gp_digest gp_layout_digest_without_enumerators(const gp_layout *layout);
 
 // The type, for a message: "Neuron *[4]".
 char *gp_layout_spell(const gp_layout *layout);

@@ -62,6 +62,10 @@ static void enumerators_may_be_added_but_keep_their_values(void **state) {
     ASSERT_FAILS(PLUGIN_ERROR_CONFLICT, load(state, "b", MODE(idle = -1, slow, fast, count = 9)),
                  "the enumerator count");
     ASSERT_OK(load(state, "b", MODE(idle = -1, slow, fast, faster, count)));
+    ASSERT_FAILS(PLUGIN_ERROR_CONFLICT,
+                 load(state, "c", MODE(idle = -1, slow, fast, fastest, faster, count)),
+                 "the enumerator faster of Mode is 3 in this file, but 2 in b");
+    ASSERT_OK(load(state, "c", MODE(idle = -1, slow, fast, faster, fastest, count)));
 }
 
 static void a_path_is_shown_as_it_is_spelt(void **state) {
