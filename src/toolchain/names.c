@@ -138,20 +138,30 @@ char *gp_interface_type(const char *spelling) {
     return g_string_free(type, FALSE);
 }
 
+// Patterns and their replacements, which apply in this order.
+static const plugin_pair integer_rules[] = {
+    {"\\b(\\d+)[uUlL]+\\b", "\\1"},
+    {"\\b(long) long\\b", "\\1"},
+    {"\\b(short|long) unsigned\\b", "unsigned \\1"},
+    {"\\b(short|long|unsigned) int\\b", "\\1"},
+    {"\\bsigned (?!char)", ""},
+};
+
+static void *compile_integer_rules(G_GNUC_UNUSED void *nothing) {
+    static GRegex *patterns[G_N_ELEMENTS(integer_rules)];
+    for (size_t i = 0; i < G_N_ELEMENTS(integer_rules); i++)
+        patterns[i] = g_regex_new(integer_rules[i].name, G_REGEX_RAW, 0, NULL);
+    return (void *)patterns;
+}
+
 // Writes integer types and constants in one way, where "long unsigned int" and "3UL" have several.
 static char *with_plain_integers(const char *type) {
-    static const plugin_pair rules[] = {
-        {"\\b(\\d+)[uUlL]+\\b", "\\1"},
-        {"\\b(long) long\\b", "\\1"},
-        {"\\b(short|long) unsigned\\b", "unsigned \\1"},
-        {"\\b(short|long|unsigned) int\\b", "\\1"},
-        {"\\bsigned (?!char)", ""},
-    };
+    static GOnce compiled = G_ONCE_INIT;
+    GRegex *const *patterns = (GRegex **)g_once(&compiled, compile_integer_rules, NULL);
     char *plain = g_strdup(type);
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(integer_rules); i++) {
         g_autofree char *before = plain;
-        g_autoptr(GRegex) pattern = g_regex_new(rules[i].name, G_REGEX_RAW, 0, NULL);
-        plain = g_regex_replace(pattern, before, -1, 0, rules[i].value, 0, NULL);
+        plain = g_regex_replace(patterns[i], before, -1, 0, integer_rules[i].value, 0, NULL);
     }
     return plain;
 }
