@@ -144,8 +144,9 @@ inline void watch(plugin_runtime *handle, const std::string &path,
 }
 
 // The slot called `name`, as plugin_lookup() finds it, for a kernel or for call(). It throws
-// std::invalid_argument if the slot has another interface, or gpuplug::error if no loaded code has
-// the one that was asked for. Each call lists the slots, so keep the result, which follows reloads.
+// std::invalid_argument if the slot has another interface, or gpuplug::error if the one that was
+// asked for is in no loaded code and does not compile by itself. Each call lists the slots, so keep
+// the result, which follows reloads.
 template <class Interface>
 plugin_ref<Interface> find(plugin_runtime *handle, const std::string &name) {
     plugin_slot slot = 0;

@@ -13,6 +13,11 @@ const char *const *gp_strings_vector(GPtrArray *strings);
 // A table's values in the order of their keys, which are texts.
 GPtrArray *gp_sorted_values(GHashTable *table);
 
+// Whether `length` bytes at `offset` lie within `size`. The sum of the first two may overflow.
+static inline gboolean gp_range_fits(guint64 offset, guint64 length, guint64 size) {
+    return offset <= size && length <= size - offset;
+}
+
 // Loops over a GArray of structs.
 // NOLINTBEGIN(bugprone-macro-parentheses): a type and a declarator cannot have them
 #define GP_EACH(type, element, array)                                                              \

@@ -36,7 +36,7 @@ static gboolean check_range(const gp_setting *setting, const char *name, gp_rang
     if (range.whole && range.size != size)
         return gp_fail(error, PLUGIN_ERROR_ARGUMENT, "'%s' has %zu bytes, not %zu", name, size,
                        range.size);
-    return (range.offset <= size && range.size <= size - range.offset) ||
+    return gp_range_fits(range.offset, range.size, size) ||
            gp_fail(error, PLUGIN_ERROR_ARGUMENT,
                    "'%s' has %zu bytes, so there are no %zu at offset %zu", name, size, range.size,
                    range.offset);

@@ -1,5 +1,6 @@
 #include "toolchain/object/cubin.h"
 
+#include "base/containers.h"
 #include "base/error.h"
 
 #include <gelf.h>
@@ -89,7 +90,7 @@ static gboolean read_sections(reader *r, Elf *elf) {
         section *s = &r->sections[i];
         if (!gelf_getshdr(elf_getscn(elf, i), &s->header))
             return FALSE;
-        if (s->header.sh_offset <= size && s->header.sh_size <= size - s->header.sh_offset)
+        if (gp_range_fits(s->header.sh_offset, s->header.sh_size, size))
             s->data = file + s->header.sh_offset;
     }
     for (size_t i = 0; i < r->count; i++) {
@@ -224,8 +225,7 @@ static gboolean read_symbols(reader *r) {
             symbol->kind == GP_SYMBOL_GLOBAL || symbol->kind == GP_SYMBOL_CONSTANT;
         if (!stored || !symbol->size || !home || !home->data)
             continue;
-        if (raw.st_value > home->header.sh_size ||
-            raw.st_size > home->header.sh_size - raw.st_value)
+        if (!gp_range_fits(raw.st_value, raw.st_size, home->header.sh_size))
             return FALSE;
         symbol->data = home->data + raw.st_value;
         symbol->data_size = symbol->size;

@@ -1,5 +1,6 @@
 #include "toolchain/object/fatbin_format.h"
 
+#include "base/containers.h"
 #include "base/error.h"
 #include "toolchain/object/cubin.h"
 #include "toolchain/object/section.h"
@@ -52,13 +53,9 @@ typedef struct target_note {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
-static gboolean fits(guint64 offset, guint64 length, guint64 size) {
-    return offset <= size && length <= size - offset;
-}
-
 // Copies a struct out of `data`, where it need not be aligned.
 static gboolean read_at(const guint8 *data, size_t size, size_t offset, void *to, size_t length) {
-    if (!fits(offset, length, size))
+    if (!gp_range_fits(offset, length, size))
         return FALSE;
     memcpy(to, data + offset, length);
     return TRUE;
@@ -104,13 +101,13 @@ GBytes *gp_fatbin_of_object(GBytes *object, GError **error) {
 static size_t read_entry(const guint8 *data, size_t size, gp_fatbin_entry *entry) {
     entry_header header;
     if (!read_at(data, size, 0, &header, sizeof header) || header.header_size < sizeof header ||
-        !fits(header.header_size, header.payload_size, size) ||
+        !gp_range_fits(header.header_size, header.payload_size, size) ||
         header.packed_size > header.payload_size)
         return 0;
     extent options = {0, header.kind == GP_FATBIN_LTO_IR ? header.header_size : 0};
     if (header.kind == GP_FATBIN_PTX && header.options_at &&
         !(read_at(data, header.header_size, header.options_at, &options, sizeof options) &&
-          fits(options.offset, options.size, header.header_size)))
+          gp_range_fits(options.offset, options.size, header.header_size)))
         return 0;
     *entry = (gp_fatbin_entry){
         .kind = header.kind,
@@ -143,7 +140,7 @@ static gboolean next_fatbin(const guint8 *data, size_t size, size_t *offset,
     *offset = skip_padding(data, size, *offset);
     return read_at(data, size, *offset, header, sizeof *header) && header->magic == FATBIN_MAGIC &&
            header->header_size >= sizeof *header &&
-           fits(*offset + header->header_size, header->size, size);
+           gp_range_fits(*offset + header->header_size, header->size, size);
 }
 
 static gboolean fatbin_follows(const guint8 *data, size_t size, size_t offset) {
@@ -160,7 +157,7 @@ GArray *gp_fatbin_entries(GBytes *fatbin, GError **error) {
         return damaged(error, "fatbin");
     if (header.version != FATBIN_VERSION)
         return unusable(error, "its fatbin is of an unknown version");
-    if (header.header_size < sizeof header || !fits(header.header_size, header.size, size))
+    if (header.header_size < sizeof header || !gp_range_fits(header.header_size, header.size, size))
         return damaged(error, "fatbin");
     const size_t end = header.header_size + header.size;
     if (fatbin_follows(data, size, end))

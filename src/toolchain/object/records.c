@@ -48,7 +48,7 @@ static gboolean read_parameters(const gp_object *object, const gp_symbol *record
         return TRUE;
     guint64 place[2];
     memcpy(place, record->data, sizeof place);
-    if (record->relocations || place[0] > record->size || place[1] > record->size - place[0]) {
+    if (record->relocations || !gp_range_fits(place[0], place[1], record->size)) {
         g_autofree char *type = gp_interface_type(fields[1]);
         return gp_fail(error, PLUGIN_ERROR_SOURCE,
                        "the defaults of %s must be plain numbers, not addresses", type);

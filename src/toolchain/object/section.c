@@ -1,21 +1,19 @@
 #include "toolchain/object/section.h"
 
+#include "base/containers.h"
 #include "toolchain/object/cubin.h"
 
 #include <gelf.h>
 #include <string.h>
 
-static gboolean fits(size_t offset, size_t size, GBytes *file) {
-    return offset <= g_bytes_get_size(file) && size <= g_bytes_get_size(file) - offset;
-}
-
 static int find(Elf *elf, GBytes *file, const char *name, gp_section *first) {
+    const size_t size = g_bytes_get_size(file);
     GElf_Ehdr start;
     GElf_Shdr table;
     size_t index = 0;
     if (gelf_getclass(elf) != ELFCLASS64 || !gelf_getehdr(elf, &start) ||
         elf_getshdrstrndx(elf, &index) || !gelf_getshdr(elf_getscn(elf, index), &table) ||
-        !table.sh_size || !fits(table.sh_offset, table.sh_size, file))
+        !table.sh_size || !gp_range_fits(table.sh_offset, table.sh_size, size))
         return -1;
     const char *names = (const char *)g_bytes_get_data(file, NULL) + table.sh_offset;
     if (names[table.sh_size - 1])
@@ -29,7 +27,8 @@ static int find(Elf *elf, GBytes *file, const char *name, gp_section *first) {
             continue;
         *first = (gp_section){header.sh_offset, header.sh_size,
                               start.e_shoff + elf_ndxscn(each) * sizeof header};
-        if (!fits(first->offset, first->size, file) || !fits(first->header, sizeof header, file))
+        if (!gp_range_fits(first->offset, first->size, size) ||
+            !gp_range_fits(first->header, sizeof header, size))
             return -1;
     }
     return count;

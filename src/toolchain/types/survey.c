@@ -240,24 +240,23 @@ static void survey_vtable(walk w, const char *bare) {
     add_symbol(s, bare, layout);
 }
 
-// The names that the compiler, the driver and this library supply.
-static gboolean is_built_in(const char *symbol) {
+// The names that the compiler, the driver and this library supply. The device runtime has only
+// functions, so a variable such as `cudaScale` is the user's.
+static gboolean is_built_in(const char *symbol, gp_symbol_kind kind) {
+    if (gp_is_device_runtime(symbol))
+        return kind == GP_SYMBOL_FUNCTION || kind == GP_SYMBOL_KERNEL;
     return !*symbol || *symbol == '$' || gp_is_drivers_name(symbol) ||
            g_str_has_prefix(symbol, "gpuplug_");
 }
 
-// The device runtime has only functions, so a variable such as `cudaScale` is the user's.
 gboolean gp_is_imported(const gp_symbol *symbol) {
-    const gboolean variable =
-        symbol->kind == GP_SYMBOL_GLOBAL || symbol->kind == GP_SYMBOL_CONSTANT;
     return !symbol->defined && symbol->kind != GP_SYMBOL_OTHER &&
-           symbol->kind != GP_SYMBOL_SHARED &&
-           (!is_built_in(symbol->name) || (variable && g_str_has_prefix(symbol->name, "cuda")));
+           symbol->kind != GP_SYMBOL_SHARED && !is_built_in(symbol->name, symbol->kind);
 }
 
 gboolean gp_is_offered(const gp_symbol *symbol) {
     return symbol->kind == GP_SYMBOL_FUNCTION && symbol->defined && !symbol->local &&
-           !is_built_in(symbol->name) && !strstr(symbol->name, "7gpuplug6detail");
+           !is_built_in(symbol->name, symbol->kind) && !strstr(symbol->name, "7gpuplug6detail");
 }
 
 // The length of "ns::Shape" in the name of a constructor or destructor of it; otherwise 0.
@@ -276,8 +275,8 @@ static int owner_of_special(const char *symbol, const char *name) {
 static const gp_probe *ask_for_function(const gp_survey *s, const char *symbol, const char *full) {
     const char *arguments = gp_arguments_in(full);
     g_autofree char *name = g_strndup(full, (size_t)(arguments - full));
-    if (is_built_in(symbol) || gp_is_library_name(name) || g_str_has_prefix(symbol, "_ZZ") ||
-        g_str_has_prefix(symbol, "_ZT") || strchr(name, '$') ||
+    if (is_built_in(symbol, GP_SYMBOL_FUNCTION) || gp_is_library_name(name) ||
+        g_str_has_prefix(symbol, "_ZZ") || g_str_has_prefix(symbol, "_ZT") || strchr(name, '$') ||
         (g_str_has_suffix(name, ">") && !strstr(name, "operator")))
         return NULL;
     if (!*arguments)
