@@ -50,9 +50,6 @@ static plugin_status start(test_fixture *fixture, const plugin_runtime_options *
     chosen.user = fixture;
     if (chosen.device == PLUGIN_DEVICE_AUTO)
         chosen.device = test_device();
-    const plugin_limits patient = {.size = sizeof patient, .trial_ms = 40000};
-    if (test_under_sanitizer() && !chosen.limits)
-        chosen.limits = &patient;
     return plugin_runtime_create(&chosen, &fixture->runtime, ERROR);
 }
 
