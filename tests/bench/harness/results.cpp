@@ -15,7 +15,7 @@ struct Outcome {
 };
 
 void append_note(std::string &notes, const std::string &note) {
-    if (!note.empty())
+    if (!note.empty() && note != notes)
         notes += (notes.empty() ? "" : "; ") + note;
 }
 
