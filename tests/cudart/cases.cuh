@@ -86,7 +86,7 @@ inline int run_cases(int argc, char **argv, std::initializer_list<test_case> cas
         const pid_t child = fork();
         if (child == 0) {
             // This only ends a hang. A first case assembles all of the program, which takes ptxas
-            // 10 s with Thrust, and several times that beside the other tests.
+            // 10 to 16 s with Thrust, and several times that beside the other tests.
             alarm(110);
             each.run();
             std::exit(failures != 0);
