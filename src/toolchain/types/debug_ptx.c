@@ -29,9 +29,10 @@ static void write_file(GString *out, const char *directive) {
         return;
     g_string_append_printf(out, ".global .b8 " GP_FILE_VARIABLE "%u[] = {",
                            (unsigned)g_ascii_strtoull(line + strlen(".file"), NULL, 10));
-    g_autofree char *escaped = g_strndup(open + 1, (size_t)(close - open - 1));
+    // The closing quote is dropped afterwards, since GLib warns of a text that ends in a backslash.
+    g_autofree char *escaped = g_strndup(open + 1, (size_t)(close - open));
     g_autofree char *path = g_strcompress(escaped);
-    for (const char *c = path; *c; c++)
+    for (const char *c = path; c[0] && c[1]; c++)
         g_string_append_printf(out, "%u, ", (guint8)*c);
     g_string_append(out, "0};");
 }
