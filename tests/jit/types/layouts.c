@@ -80,7 +80,8 @@ static void expect_difference(const gp_layout *a, const gp_layout *b, const char
         fail_msg("expected: %s", words);
     ASSERT_CONTAINS(difference, words);
     assert_false(gp_layout_agrees(b, "B", a, "A", NULL));
-    assert_string_not_equal(gp_layout_digest(a).text, gp_layout_digest(b).text);
+    assert_string_not_equal(gp_layout_digest_without_enumerators(a).text,
+                            gp_layout_digest_without_enumerators(b).text);
 }
 
 static void a_change_at_the_same_size_is_worded(G_GNUC_UNUSED void **state) {
@@ -197,7 +198,8 @@ static const char *const stable_symbols[] = {
 
 static gp_digest digest_of(const unit *u, const char *name) {
     g_autofree char *with_result = g_strconcat("float ", name, NULL);
-    return gp_layout_digest(type_of(u, strstr(name, "generic") ? with_result : name)->layout);
+    return gp_layout_digest_without_enumerators(
+        type_of(u, strstr(name, "generic") ? with_result : name)->layout);
 }
 
 static void digests_follow_types_and_nothing_else(void **state) {
