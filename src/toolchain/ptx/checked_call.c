@@ -89,8 +89,6 @@ static guint stand_in_for(gp_checked_calls *calls, const gp_indirect_call *call)
 }
 
 // Jumps to its call, with the function's address, if the pointer is a number that this module has.
-// Every virtual call comes this way, so only the address's low half is tested. The next check takes
-// an address that has zero there.
 static void write_function_look_up(GString *out, guint site) {
     g_string_append_printf(out,
                            "mov.b64 {%%gp_low, %%gp_tag}, %%gp_pointer;\n"
@@ -99,18 +97,19 @@ static void write_function_look_up(GString *out, guint site) {
                            "min.u32 %%gp_index, %%gp_low, %%gp_count;\n"
                            "mad.wide.u32 %%gp_at, %%gp_index, 8, %%gp_table;\n"
                            "ld.global.nc.u64 %%gp_callee, [%%gp_at];\n"
-                           "setp.eq.u32 %%gp_numbered, %%gp_tag, %#x;\n"
-                           "cvt.u32.u64 %%gp_index, %%gp_callee;\n"
-                           "setp.ne.and.u32 %%gp_ok, %%gp_index, 0, %%gp_numbered;\n"
+                           "setp.eq.u32 %%gp_ok, %%gp_tag, %#x;\n"
+                           "mov.b64 {%%gp_index, %%gp_count}, %%gp_callee;\n"
+                           "or.b32 %%gp_index, %%gp_index, %%gp_count;\n"
+                           "setp.ne.and.u32 %%gp_ok, %%gp_index, 0, %%gp_ok;\n"
                            "@%%gp_ok bra $gp_number%u;\n",
                            offsetof(gp_function_table, last),
                            offsetof(gp_function_table, addresses), GP_FUNCTION_TAG, site);
 }
 
-// The same if the pointer, or what its number gave, is a real address in this module's code.
+// The same if the pointer is a real address in this module's code.
 static void write_address_check(GString *out, guint site) {
     g_string_append_printf(out,
-                           "selp.b64 %%gp_callee, %%gp_callee, %%gp_pointer, %%gp_numbered;\n"
+                           "mov.b64 %%gp_callee, %%gp_pointer;\n"
                            "ld.const.u64 %%gp_at, [gpuplug_functions+%zu];\n"
                            "sub.s64 %%gp_at, %%gp_callee, %%gp_at;\n"
                            "ld.const.u64 %%gp_table, [gpuplug_functions+%zu];\n"
@@ -151,14 +150,13 @@ static void write_list(GString *out, gp_ptx_range list, const char *extra) {
 }
 
 // A slot's function takes its parameters as one more argument, and so does the stand-in.
-static void write_call(GString *out, const gp_indirect_call *call, const char *kind, guint site,
-                       gboolean extended, const char *before, const char *after) {
+static void write_call(GString *out, const gp_indirect_call *call, gboolean extended,
+                       const char *before, const char *after) {
     g_string_append_printf(out, "{\n%s", before);
     if (extended)
         g_string_append(out, ".param .b64 gpuplug_extra;\n"
                              "st.param.b64 [gpuplug_extra], %gp_extra;\n");
-    g_autofree char *prototype = g_strdup_printf("$gp_%s_type%u", kind, site);
-    g_string_append_printf(out, "%s: .callprototype ", prototype);
+    g_string_append(out, "$gp_prototype: .callprototype ");
     write_list(out, call->result_type, "");
     g_string_append(out, " _ ");
     write_list(out, call->argument_types, extended ? ".param .b64 _" : "");
@@ -169,7 +167,7 @@ static void write_call(GString *out, const gp_indirect_call *call, const char *k
     }
     g_string_append(out, "%gp_callee, ");
     write_list(out, call->arguments, extended ? "gpuplug_extra" : "");
-    g_string_append_printf(out, ", %s;\n%s}\n", prototype, after);
+    g_string_append_printf(out, ", $gp_prototype;\n%s}\n", after);
 }
 
 gboolean gp_write_checked_call(gp_checked_calls *calls, GString *out, const gp_indirect_call *call,
@@ -182,20 +180,20 @@ gboolean gp_write_checked_call(gp_checked_calls *calls, GString *out, const gp_i
         out,
         "{\n.reg .b64 %%gp_pointer, %%gp_callee, %%gp_extra, %%gp_table, %%gp_at;\n"
         ".reg .b32 %%gp_low, %%gp_tag, %%gp_count, %%gp_index;\n"
-        ".reg .pred %%gp_ok, %%gp_numbered;\n"
+        ".reg .pred %%gp_ok;\n"
         "mov.b64 %%gp_pointer, %.*s;\n",
         (int)call->pointer->length, call->pointer->start);
     write_function_look_up(out, site);
     write_address_check(out, site);
     write_slot_look_up(out, stand_in);
-    write_call(out, call, "slot", site, TRUE, before, after);
+    write_call(out, call, TRUE, before, after);
     // The other two calls are alike. If they were one, with two branches to it, ptxas would clear a
     // convergence barrier before it, and a virtual call would take 6% longer on sm_90. The order
     // matters as much: the call that comes last needs no barrier of its own.
     g_string_append_printf(out, "bra $gp_done%u;\n$gp_address%u:\n", site, site);
-    write_call(out, call, "address", site, FALSE, before, after);
+    write_call(out, call, FALSE, before, after);
     g_string_append_printf(out, "bra $gp_done%u;\n$gp_number%u:\n", site, site);
-    write_call(out, call, "number", site, FALSE, before, after);
+    write_call(out, call, FALSE, before, after);
     g_string_append_printf(out, "$gp_done%u:\n}\n", site);
     return TRUE;
 }
